@@ -1,0 +1,1 @@
+"""Photographs to activations. Only the modules that build a network import torch."""

@@ -1,0 +1,1 @@
+"""Neo4j: the local server, the store, the readers of each source, and linking. No torch."""

@@ -1,0 +1,1 @@
+"""Choose the WordNet sense of a name."""

@@ -1,0 +1,1 @@
+"""Readers that turn files into plain records. They never touch the graph."""

@@ -1,0 +1,1 @@
+"""Aligners, which put the nodes of two graphs in one embedding space."""

@@ -1,0 +1,1 @@
+"""The scene classifier: features, then concepts, then a linear scene layer."""

@@ -1,0 +1,1 @@
+"""One module per job: read a subgraph, call ml, write back. Also the Python API."""

@@ -1,0 +1,1 @@
+"""The papers' experiments, run through the product's own pipeline."""
