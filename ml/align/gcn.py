@@ -1,0 +1,138 @@
+"""GCN-Align (Wang et al. 2018), as its authors' code has it: the paper's text alone does not learn.
+
+The network has no layer weights. It is a table of embeddings, scaled to unit length, then propagated twice
+with a ReLU between. The gradient is written out, because autograd's temporaries cost more than the products.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch_geometric import EdgeIndex
+from torch_geometric.nn import MessagePassing
+from torch_geometric.nn.conv.gcn_conv import gcn_norm
+
+from ...console import progress
+
+MARGIN = 3.0
+NEGATIVES = 5  # for each side of a seed
+REDRAW = 10  # epochs between draws of negatives
+RATE = 20.0
+LEAST_WEIGHT = 0.3
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+class Propagation(MessagePassing):
+    """Each node takes the weighted sum of its neighbours: `GCNConv` without a weight matrix."""
+
+    SUPPORTS_FUSED_EDGE_INDEX = True
+
+    def forward(self, x: Tensor, edge_index: EdgeIndex, weight: Tensor) -> Tensor:
+        return self.propagate(edge_index, x=x, weight=weight)
+
+    def message_and_aggregate(self, edge_index: EdgeIndex, x: Tensor, weight: Tensor) -> Tensor:  # pyright: ignore[reportIncompatibleMethodOverride]
+        # This is the CSR product, and on a CPU several times as fast as torch.sparse's own.
+        (starts, sources), _ = edge_index.get_csc()
+        return torch.nn.functional.embedding_bag(
+            sources, x, starts, mode="sum", per_sample_weights=weight, include_last_offset=True
+        )
+
+
+_propagate = Propagation()
+
+
+@dataclass(frozen=True)
+class Linear:
+    """A sparse matrix and its transpose, each sorted once for `Propagation`."""
+
+    edges: tuple[EdgeIndex, Tensor]
+    reverse: tuple[EdgeIndex, Tensor]
+
+    @staticmethod
+    def of(matrix: sparse.csr_array) -> "Linear":
+        return Linear(_edges(matrix), _edges(matrix.T))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return _propagate(x, *self.edges)
+
+    def backward(self, gradient: Tensor) -> Tensor:
+        return _propagate(gradient, *self.reverse)
+
+
+def gcn_align(
+    nodes: int, triples: np.ndarray, seeds: np.ndarray, *, epochs: int = 2000, width: int = 200, seed: int = 0
+) -> np.ndarray:
+    """Embeddings [nodes, width] in which matching nodes are near in L1 distance.
+
+    `triples` [E, 3] holds head, relation and tail, and `seeds` [S, 2] the known matches. Both graphs share
+    one id space.
+    """
+    rng = np.random.default_rng(seed)
+    # The authors' scale. A shorter row turns faster, so this sets the size of a step as much as RATE does.
+    start = rng.standard_normal((nodes, width), dtype=np.float32) / np.float32(np.sqrt(nodes))
+    table = torch.from_numpy(start).to(DEVICE)
+    matrix = adjacency(nodes, triples)
+    layer = Linear.of(matrix)
+    for epoch in progress("GCN-Align", range(0, epochs if len(seeds) else 0, REDRAW), unit_scale=REDRAW):
+        last, subtract = loss_layers(matrix, draw_pairs(nodes, seeds, rng))
+        for _ in range(min(REDRAW, epochs - epoch)):
+            descend(table, layer, last, subtract)
+    return layer.forward(layer.forward(torch.nn.functional.normalize(table)).relu_()).cpu().numpy()
+
+
+def adjacency(nodes: int, triples: np.ndarray) -> sparse.csr_array:
+    """The normalised matrix [receiver, sender]. An edge weighs more the fewer others share its sender."""
+    head, relation, tail = np.asarray(triples, dtype=np.int64).reshape(-1, 3).T
+    relation = np.unique(relation, return_inverse=True)[1]
+
+    def functionality(end: np.ndarray) -> np.ndarray:
+        distinct = np.bincount(np.unique(relation * nodes + end) // nodes)
+        return np.maximum(distinct / np.bincount(relation), LEAST_WEIGHT)[relation]
+
+    edges = np.stack([np.r_[head, tail], np.r_[tail, head]])
+    weight = np.r_[functionality(tail), functionality(head)].astype(np.float32)
+    proper = edges[0] != edges[1]
+    index, value = gcn_norm(torch.from_numpy(edges[:, proper]), torch.from_numpy(weight[proper]), nodes)  # pyright: ignore[reportGeneralTypeIssues]
+    return sparse.csr_array((np.asarray(value), tuple(np.asarray(index))), shape=(nodes, nodes))
+
+
+def draw_pairs(nodes: int, seeds: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """[S, 1 + 2 * NEGATIVES, 2]: each seed, then copies of it with one side replaced by any node."""
+    pairs = np.repeat(seeds[:, None].astype(np.int64), 1 + 2 * NEGATIVES, axis=1)
+    pairs[:, 1 : 1 + NEGATIVES, 0] = rng.integers(nodes, size=(len(seeds), NEGATIVES))
+    pairs[:, 1 + NEGATIVES :, 1] = rng.integers(nodes, size=(len(seeds), NEGATIVES))
+    return pairs
+
+
+def loss_layers(matrix: sparse.csr_array, pairs: np.ndarray) -> tuple[Linear, Linear]:
+    """The last propagation, cut to the nodes that the loss reads, and the map to each pair's difference."""
+    read, place = np.unique(pairs.ravel(), return_inverse=True)
+    signs = np.tile(np.float32([1, -1]), len(place) // 2)
+    subtract = sparse.csr_array((signs, place, np.arange(0, len(place) + 1, 2)))
+    return Linear.of(matrix[read]), Linear.of(subtract)
+
+
+def descend(table: Tensor, first: Linear, last: Linear, subtract: Linear) -> None:
+    """One step of SGD, in place, on the mean of relu(MARGIN + seed's distance - negative's distance)."""
+    length = table.norm(dim=1, keepdim=True)
+    unit = table / length
+    hidden = first.forward(unit).relu_()
+    difference = subtract.forward(last.forward(hidden))
+    distance = difference.abs().sum(1).view(-1, 1 + 2 * NEGATIVES)
+
+    active = (MARGIN + distance[:, :1] > distance[:, 1:]).float()
+    slope = torch.cat([active.sum(1, keepdim=True), -active], 1) / active.numel()
+    gradient = last.backward(subtract.backward(difference.sign_().mul_(slope.view(-1, 1))))
+    gradient = first.backward(gradient.mul_(hidden.sign_()))
+    radial = torch.mul(gradient, unit, out=hidden).sum(1, keepdim=True)
+    table.addcmul_(gradient.addcmul_(unit, radial, value=-1), -RATE / length)
+
+
+def _edges(matrix: sparse.csr_array | sparse.csc_array) -> tuple[EdgeIndex, Tensor]:
+    entries = matrix.tocsr().tocoo()
+    index = torch.from_numpy(np.stack([entries.col, entries.row])).to(DEVICE, torch.int64)
+    receivers, senders = np.shape(entries)
+    edge_index = EdgeIndex(index, sparse_size=(senders, receivers), sort_order="col")
+    return edge_index, torch.from_numpy(entries.data).to(DEVICE)
