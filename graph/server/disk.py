@@ -1,0 +1,67 @@
+"""Writing to folders that other commands share, from a process that may be killed at any moment."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from ...console import say
+from ...errors import SynsightError
+
+SCRATCH = "scratch-"
+
+
+@contextmanager
+def writing_in(folder: Path) -> Iterator[None]:
+    """Turn a full disk or a missing permission into one line."""
+    try:
+        yield
+    except OSError as error:
+        raise SynsightError(
+            f"Cannot write in {folder}: {error.strerror or error}. Check its free space and permissions."
+        ) from error
+
+
+@contextmanager
+def exclusive(folder: Path, activity: str) -> Iterator[None]:
+    """Hold the folder's lock, which the system frees if its holder dies, and clear what such a holder left."""
+    from filelock import FileLock
+
+    with writing_in(folder):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = FileLock(folder / "lock")
+        try:
+            lock.acquire(blocking=False)
+        except TimeoutError:
+            say(f"Waiting for another Synsight command that is {activity}")
+            lock.acquire()
+        try:
+            for leftover in folder.glob(f"{SCRATCH}*"):
+                shutil.rmtree(leftover, ignore_errors=True)
+            yield
+        finally:
+            lock.release()
+
+
+@contextmanager
+def scratch(folder: Path) -> Iterator[Path]:
+    """A private, temporary folder inside one that the caller holds `exclusive`."""
+    with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=folder, ignore_cleanup_errors=True) as name:
+        yield Path(name)
+
+
+@contextmanager
+def replacing(file: Path) -> Iterator[IO[bytes]]:
+    """A stream that becomes `file`, readable by its owner only, once it is complete."""
+    descriptor, name = tempfile.mkstemp(prefix=f"{file.name}.", suffix=".part", dir=file.parent)
+    try:
+        with os.fdopen(descriptor, "wb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(descriptor)
+        Path(name).replace(file)
+    finally:
+        Path(name).unlink(missing_ok=True)

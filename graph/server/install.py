@@ -1,0 +1,44 @@
+"""Neo4j's files in the shared cache. They are under the GPL, so they are downloaded and never shipped."""
+
+import hashlib
+import shutil
+import zipfile
+from pathlib import Path
+
+from ... import cypher
+from ...home import shared_cache
+from .disk import exclusive, scratch
+from .maven import Artifact, fetch
+
+BROWSER = "org.neo4j.client:neo4j-browser:"
+
+
+def artifacts() -> list[Artifact]:
+    lines = Path(__file__).with_name("jars.txt").read_text(encoding="utf-8").splitlines()
+    return [Artifact(*line.split()) for line in lines]
+
+
+def class_path() -> list[Path]:
+    """The server's jars, then the folder that Browser is served from."""
+    wanted = artifacts()
+    jars = dict(zip(wanted, fetch(wanted), strict=True))
+    browser = next(artifact for artifact in wanted if artifact.coordinates.startswith(BROWSER))
+    site = _site(jars.pop(browser))
+    return [*jars.values(), site]
+
+
+def _site(browser: Path) -> Path:
+    """Browser with our style and guide among its own files, as it may load nothing from another origin."""
+    ours = sorted(Path(cypher.__file__).with_name("browser").iterdir())
+    digest = hashlib.sha256(browser.name.encode() + b"".join(file.read_bytes() for file in ours))
+    site = shared_cache() / "browser" / digest.hexdigest()[:16]
+    if site.exists():
+        return site
+    with exclusive(site.parent, "unpacking Neo4j Browser"), scratch(site.parent) as partial:
+        if not site.exists():
+            with zipfile.ZipFile(browser) as jar:
+                jar.extractall(partial / "site")
+            for file in ours:
+                shutil.copyfile(file, partial / "site" / "browser" / file.name)
+            (partial / "site").rename(site)
+    return site
