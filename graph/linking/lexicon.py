@@ -1,0 +1,106 @@
+"""WordNet's nouns, indexed for linking. Each index is built when it is first needed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..sources.records import Synset
+from .words import squeeze
+
+
+@dataclass(frozen=True, slots=True)
+class Sense:
+    """A synset, reached through one of its lemmas."""
+
+    synset: Synset
+    position: int  # of that lemma in the synset, from 0
+
+    @property
+    def lemma(self) -> str:
+        return self.synset.lemmas[self.position]
+
+    @property
+    def rank(self) -> int:
+        return self.synset.ranks[self.position]
+
+    @property
+    def count(self) -> int:
+        return self.synset.counts[self.position]
+
+
+class Lexicon:
+    def __init__(self, synsets: Iterable[Synset]) -> None:
+        self._by_id = {synset.id: synset for synset in synsets}
+        self._lineages: dict[str, frozenset[str]] = {}
+
+    def __len__(self) -> int:
+        return len(self._by_id)
+
+    def __getitem__(self, synset: str) -> Synset:
+        return self._by_id[synset]
+
+    def get(self, text: str) -> Synset | None:
+        """The synset with this id (`chair.n.01`) or wnid (`n03001627`)."""
+        text = text.strip().lower()
+        return self._by_id.get(text) or self._by_wnid.get(text)
+
+    def senses(self, phrase: str) -> list[Sense]:
+        """The senses of a phrase, commonest first, whatever its letter case, spaces and hyphens."""
+        found = (Sense(synset, position) for synset, position in self._by_lemma.get(squeeze(phrase), ()))
+        return sorted(found, key=lambda sense: (sense.rank, sense.synset.id, sense.position))
+
+    def __contains__(self, phrase: str) -> bool:
+        return squeeze(phrase) in self._by_lemma
+
+    def defined_as(self, gloss: str) -> list[Synset]:
+        """The synsets with this gloss. Quoted examples after it are ignored."""
+        return self._by_gloss.get(_definition(gloss), [])
+
+    def lineage(self, synset: str) -> frozenset[str]:
+        """The ids of a synset and all its ancestors."""
+        if synset not in self._lineages:
+            found, waiting = {synset}, [synset]
+            while waiting:  # users can edit the graph, so a cycle or a missing parent is possible
+                parents = {p for p in self._by_id[waiting.pop()].parents if p in self._by_id} - found
+                found |= parents
+                waiting += parents
+            self._lineages[synset] = frozenset(found)
+        return self._lineages[synset]
+
+    @cached_property
+    def children(self) -> dict[str, list[str]]:
+        """The direct kinds and instances of each synset that has any."""
+        children = defaultdict(list)
+        for synset in self._by_id.values():
+            for parent in synset.parents:
+                children[parent].append(synset.id)
+        return dict(children)
+
+    @cached_property
+    def wholes(self) -> Counter[str]:
+        """How many things each synset is a part of."""
+        return Counter(part for synset in self._by_id.values() for part in synset.parts)
+
+    @cached_property
+    def _by_wnid(self) -> dict[str, Synset]:
+        return {synset.wnid: synset for synset in self._by_id.values()}
+
+    @cached_property
+    def _by_lemma(self) -> dict[str, list[tuple[Synset, int]]]:
+        index = defaultdict(list)
+        for synset in self._by_id.values():
+            for position, lemma in enumerate(synset.lemmas):
+                index[squeeze(lemma)].append((synset, position))
+        return index
+
+    @cached_property
+    def _by_gloss(self) -> dict[str, list[Synset]]:
+        index = defaultdict(list)
+        for synset in self._by_id.values():
+            index[_definition(synset.gloss)].append(synset)
+        return index
+
+
+def _definition(gloss: str) -> str:
+    return gloss.partition('"')[0].strip("; :").lower()

@@ -1,0 +1,136 @@
+"""From a name to the senses that it could have."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from ..sources.records import Hint
+from .lexicon import Lexicon, Sense
+from .words import FUNCTION_WORDS, PREPOSITIONS, respellings, singulars, words
+
+Test = Callable[[Lexicon, Sense], bool]
+
+_BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
+_LONGEST_NAME = 12  # words; the search for a head noun is quadratic in them
+_SPELLABLE = range(5, 25)  # letters; almost any shorter string is one letter from some word
+_PLACES = frozenset(
+    {
+        *("structure.n.01", "facility.n.01", "way.n.06", "workplace.n.01", "excavation.n.03"),
+        *("geological_formation.n.01", "body_of_water.n.01", "land.n.04", "land.n.02", "vegetation.n.01"),
+        *("geographical_area.n.01", "geographic_point.n.01", "area.n.01"),
+    }
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    sense: Sense
+    phrase: str  # the words of the name that led to it, in the singular where `method` is plural
+    method: str  # exact, plural, synonym, head or spelling
+    plural: bool = False  # whether an ending was taken off
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The senses that a name could have, and what else the name says about them."""
+
+    candidates: tuple[Candidate, ...]
+    synonyms: tuple[str, ...] = ()
+    qualifiers: tuple[str, ...] = ()  # bracketed words, and the ancestors that the source gives
+    modifiers: str = ""  # the words around a head noun
+    trust: float = 1.0  # the chance that the right sense is among the candidates
+
+
+def is_thing(lexicon: Lexicon, sense: Sense) -> bool:
+    """Whether this is a common noun for something that takes up space."""
+    synset = sense.synset
+    if synset.instance or (synset.category == "noun.person" and sense.rank > 1):
+        return False
+    lineage = lexicon.lineage(synset.id)
+    return "physical_entity.n.01" in lineage and "process.n.06" not in lineage
+
+
+def is_place(lexicon: Lexicon, sense: Sense) -> bool:
+    """Whether this is a kind of place that a photograph could be taken in."""
+    return not sense.synset.instance and not _PLACES.isdisjoint(lexicon.lineage(sense.synset.id))
+
+
+def read_name(lexicon: Lexicon, name: str, hint: Hint, wanted: Test = is_thing) -> Reading:
+    """Whole names come first, then a head noun that has a `wanted` sense, then a respelling."""
+    qualifiers = (*_BRACKETS.findall(name), *hint.ancestors)
+    parts = [*re.split(r"[,;|]", _BRACKETS.sub(" ", name)), *hint.synonyms]
+    phrases = tuple(dict.fromkeys(" ".join(found) for part in parts if (found := words(part))))
+    whole = [
+        Candidate(c.sense, c.phrase, "synonym", c.plural) if place else c
+        for place, phrase in enumerate(phrases)
+        for c in look_up(lexicon, phrase)
+    ]
+    if whole or not phrases:
+        return Reading(_distinct(whole), phrases, qualifiers)
+
+    tokens = phrases[0].split()[:_LONGEST_NAME]
+    for span, method, trust, test in _guesses(lexicon, tokens, wanted):
+        spellings = sorted(respellings(span)) if method == "spelling" else [span]
+        found = [c for spelling in spellings for c in look_up(lexicon, spelling)]
+        if any(test(lexicon, c.sense) for c in found):
+            candidates = _distinct([Candidate(c.sense, c.phrase, method, c.plural) for c in found])
+            modifiers = " ".join(token for token in tokens if token not in span.split())
+            return Reading(candidates, phrases, qualifiers, modifiers, trust)
+    return Reading(())
+
+
+def look_up(lexicon: Lexicon, phrase: str) -> list[Candidate]:
+    """The senses of a phrase as it stands, then those of its singular."""
+    found = [Candidate(sense, phrase, "exact") for sense in lexicon.senses(phrase)]
+    for single in singulars(phrase):
+        senses = (sense for sense in lexicon.senses(single) if not sense.synset.instance)
+        found += [Candidate(sense, single, "plural", plural=True) for sense in senses]
+    return found
+
+
+def _guesses(lexicon: Lexicon, tokens: list[str], wanted: Test) -> Iterator[tuple[str, str, float, Test]]:
+    """Runs of words that may be the head of a name, best first, each with the trust that it earns."""
+    core = _before_preposition(lexicon, tokens)
+    for test in dict.fromkeys((wanted, is_thing, _is_common)):
+        for end in range(len(core), 0, -1):
+            # English puts the head last, so to pass over anything but a participle is a long shot.
+            sound = test is wanted and all(word.endswith(("ing", "ed")) for word in core[end:])
+            for start in range(end):
+                span = " ".join(core[start:end])
+                if len(span) > 2 and span not in FUNCTION_WORDS:
+                    yield span, "head", 0.85 if sound else 0.5, test
+            last = core[end - 1]
+            if (
+                test is is_thing
+                and end == len(core)
+                and len(last) in _SPELLABLE
+                and not look_up(lexicon, last)
+            ):
+                if len(core) == 1 or not last.endswith(("ing", "ed")):
+                    yield last, "spelling", 0.4, test
+
+
+def _before_preposition(lexicon: Lexicon, tokens: list[str]) -> list[str]:
+    """`bottle of wine` is a bottle, but `pile of books` is books."""
+    for place, token in enumerate(tokens[1:-1], start=1):
+        if token in PREPOSITIONS:
+            usual = look_up(lexicon, tokens[place - 1])[:1]
+            measure = tokens[place - 1].startswith("piece") or any(
+                not is_thing(lexicon, c.sense) for c in usual
+            )
+            if token == "of" and measure:
+                return _before_preposition(lexicon, tokens[place + 1 :])
+            return tokens[:place]
+    return tokens
+
+
+def _is_common(lexicon: Lexicon, sense: Sense) -> bool:
+    return not sense.synset.instance and sense.lemma.islower()
+
+
+def _distinct(candidates: list[Candidate]) -> tuple[Candidate, ...]:
+    """The first candidate for each synset."""
+    first: dict[str, Candidate] = {}
+    for candidate in candidates:
+        first.setdefault(candidate.sense.synset.id, candidate)
+    return tuple(first.values())

@@ -1,0 +1,177 @@
+"""Link the names of objects, classes and ConceptNet terms to synsets."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ..sources.records import Hint, Synset
+from .context import Belief, Company, evidence
+from .features import Features, describe
+from .lexicon import Lexicon, Sense
+from .readings import Reading, is_place, is_thing, read_name
+from .weights import WEIGHTS
+from .words import singulars, squeeze
+
+DOUBTFUL = 0.6  # a link with less confidence than this is listed for review
+
+_NO_HINT = Hint()
+_WNID = re.compile(r"n\d{8}(?!\d)")
+_PLACE = 4.0  # log odds for a place, where the labels are scenes
+_COVERAGE = 0.98  # WordNet may lack the sense that is meant, even for a word that has only one
+_ALTERNATIVES = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    synset: str
+    method: str  # id, gloss, exact, plural, synonym, head or spelling
+    confidence: float  # an estimate of the chance that the synset is right
+    alternatives: tuple[str, ...] = ()  # the next likeliest synsets
+
+
+def link_names(
+    lexicon: Lexicon,
+    names: Sequence[str],
+    hints: Mapping[str, Hint],
+    *,
+    kind: Literal["object", "class"] = "object",
+) -> dict[str, Link]:
+    """The likeliest sense of each label of one data set. Names with no sense are left out."""
+    links: dict[str, Link] = {}
+    for name in names:
+        if stated := _stated(lexicon, name, hints.get(name, _NO_HINT)):
+            links[name] = stated
+    open_names = sorted(set(names) - links.keys())
+    settled = [{synset: 1.0} for synset in sorted(link.synset for link in links.values())]
+
+    readings = _read(lexicon, open_names, hints, scenes=False)
+    scenes = kind == "class" and _are_scenes(lexicon, readings, settled)
+    if scenes:
+        readings = _read(lexicon, open_names, hints, scenes=True)
+
+    lemmas = {}
+    for name, (rows, offsets) in tabulate(lexicon, readings, settled, WEIGHTS, scenes=scenes).items():
+        reading = readings[name]
+        ranked = sorted(
+            zip(_chances(rows, offsets, WEIGHTS), reading.candidates, strict=True), key=lambda p: -p[0]
+        )
+        chance, best = ranked[0]
+        others = tuple(c.sense.synset.id for _, c in ranked[1 : 1 + _ALTERNATIVES])
+        # A label for a photograph that is no kind of thing is often a sense that WordNet lacks.
+        trust = reading.trust * _COVERAGE * (0.5 if best.sense.synset.instance else 1.0)
+        links[name] = Link(best.sense.synset.id, best.method, round(chance * trust, 3), others)
+        if best.method == "plural" and len(reading.synonyms) == 1 and not reading.qualifiers:
+            lemmas[name] = squeeze(best.phrase)
+    return _join_plurals(links, lemmas)
+
+
+def link_terms(lexicon: Lexicon, names: Sequence[str], hints: Mapping[str, Hint]) -> dict[str, Link]:
+    """Link ConceptNet terms, which are any kind of word, by exact lemma or plural and by sense suffix."""
+    links = {}
+    for name in names:
+        phrase = name.replace("_", " ").lower()
+        for form in (phrase, *singulars(phrase)):
+            if form in lexicon and (senses := _spelt(lexicon, form)):
+                method = "exact" if form == phrase else "plural"
+                links[name] = _usual(lexicon, senses, hints.get(name, _NO_HINT).ancestors, method)
+                break
+    return links
+
+
+def tabulate(
+    lexicon: Lexicon,
+    readings: Mapping[str, Reading],
+    settled: Sequence[Belief],
+    weights: Mapping[str, float],
+    *,
+    scenes: bool = False,
+) -> dict[str, tuple[list[Features], list[float]]]:
+    """For each name, its candidates' features and the log odds that they have besides.
+
+    Names are first judged alone, and those beliefs are the company in which each is judged again.
+    """
+    tables, beliefs = {}, {}
+    for name, reading in readings.items():
+        rows, offsets = describe(lexicon, reading), evidence(lexicon, reading)
+        if scenes:
+            places = (is_place(lexicon, candidate.sense) for candidate in reading.candidates)
+            offsets = [offset + _PLACE * place for offset, place in zip(offsets, places, strict=True)]
+        synsets = (candidate.sense.synset.id for candidate in reading.candidates)
+        tables[name] = rows, offsets
+        beliefs[name] = dict(zip(synsets, _chances(rows, offsets, weights), strict=True))
+    company = Company(lexicon, [*settled, *beliefs.values()])
+    for name, (rows, _) in tables.items():
+        for row, more in zip(rows, company.describe(beliefs[name]), strict=True):
+            row.update(more)
+    return tables
+
+
+def _chances(rows: list[Features], offsets: list[float], weights: Mapping[str, float]) -> list[float]:
+    scores = [
+        offset + sum(weights.get(feature, 0.0) * value for feature, value in row.items())
+        for row, offset in zip(rows, offsets, strict=True)
+    ]
+    best = max(scores)
+    odds = [math.exp(score - best) for score in scores]
+    total = sum(odds)
+    return [each / total for each in odds]
+
+
+def _stated(lexicon: Lexicon, name: str, hint: Hint) -> Link | None:
+    """The link that the source states outright, by an id or by WordNet's own gloss."""
+    wnid = _WNID.match(name)
+    if synset := lexicon.get(hint.wnid) or lexicon.get(wnid[0] if wnid else name):
+        return Link(synset.id, "id", 1.0)
+    if hint.gloss:
+        defined = lexicon.defined_as(hint.gloss)
+        if len(defined) == 1:
+            return Link(defined[0].id, "gloss", 0.99)
+    return None
+
+
+def _read(lexicon: Lexicon, names: list[str], hints: Mapping[str, Hint], scenes: bool) -> dict[str, Reading]:
+    wanted = is_place if scenes else is_thing
+    readings = {name: read_name(lexicon, name, hints.get(name, _NO_HINT), wanted) for name in names}
+    return {name: reading for name, reading in readings.items() if reading.candidates}
+
+
+def _are_scenes(lexicon: Lexicon, readings: Mapping[str, Reading], settled: Sequence[Belief]) -> bool:
+    """Whether most of the labels can name a place."""
+    senses = [[candidate.sense for candidate in reading.candidates] for reading in readings.values()]
+    senses += [[Sense(lexicon[synset], 0) for synset in belief] for belief in settled]
+    return 2 * sum(any(is_place(lexicon, sense) for sense in label) for label in senses) > len(senses)
+
+
+def _join_plurals(links: dict[str, Link], singular_of: Mapping[str, str]) -> dict[str, Link]:
+    """Give a plural the sense that its singular has in the same data set, where hints may have settled it."""
+    by_lemma: dict[str, Link] = {}
+    for name in sorted(links, key=lambda name: (len(name), name)):
+        by_lemma.setdefault(squeeze(re.split("[,;]", name)[0]), links[name])
+    for name, lemma in singular_of.items():
+        if lemma in by_lemma:
+            links[name] = replace(by_lemma[lemma], method="plural")
+    return links
+
+
+def _spelt(lexicon: Lexicon, phrase: str) -> list[Sense]:
+    """The senses whose lemma has these very words: the term `a_part` is not `apart`."""
+    phrase = phrase.replace("-", " ")
+    senses = (sense for sense in lexicon.senses(phrase) if sense.lemma.lower().replace("-", " ") == phrase)
+    return list({sense.synset.id: sense for sense in senses}.values())
+
+
+def _usual(lexicon: Lexicon, senses: list[Sense], suffixes: Sequence[str], method: str) -> Link:
+    """The commonest sense, among those that fit the suffixes if any does."""
+    fitting = [sense for sense in senses if any(_fits(lexicon, sense.synset, suffix) for suffix in suffixes)]
+    senses = fitting or senses
+    odds = [(sense.count + 1) / sense.rank for sense in senses]
+    others = tuple(sense.synset.id for sense in senses[1 : 1 + _ALTERNATIVES])
+    return Link(senses[0].synset.id, method, round(_COVERAGE * odds[0] / sum(odds), 3), others)
+
+
+def _fits(lexicon: Lexicon, synset: Synset, suffix: str) -> bool:
+    suffix = squeeze(suffix)
+    above = (lemma for ancestor in lexicon.lineage(synset.id) for lemma in lexicon[ancestor].lemmas)
+    return synset.category.lower() == f"noun.{suffix}" or suffix in map(squeeze, above)

@@ -1,0 +1,56 @@
+"""The little English that linking needs: words, plurals and slips of the keyboard."""
+
+import re
+import string
+import unicodedata
+
+PREPOSITIONS = frozenset(
+    {"of", "with", "without", "on", "in", "for", "at", "from", "under", "over", "behind", "near", "by", "to"}
+)
+FUNCTION_WORDS = PREPOSITIONS | {"a", "an", "the", "and", "or", "as", "that", "is", "used", "other", "type"}
+
+# Plural ending and singular ending. The lexicon decides which of the results are words.
+_ENDINGS = (
+    *(("s", ""), ("ses", "s"), ("xes", "x"), ("zes", "z"), ("ches", "ch"), ("shes", "sh"), ("oes", "o")),
+    *(("ies", "y"), ("ves", "f"), ("ves", "fe"), ("sses", "s"), ("zzes", "z"), ("ses", "sis")),
+    *(("men", "man"), ("children", "child"), ("feet", "foot"), ("teeth", "tooth"), ("geese", "goose")),
+    *(("mice", "mouse"), ("lice", "louse"), ("oxen", "ox"), ("eaux", "eau"), ("ices", "ex"), ("ices", "ix")),
+    *(("ae", "a"), ("ti", "tus"), ("gi", "gus"), ("pi", "pus"), ("li", "lus"), ("ria", "rium")),
+)
+_PLURAL_ENDINGS = tuple(plural for plural, _ in _ENDINGS)
+_WORD = re.compile(r"[^\W_]+")
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words without accents or apostrophes."""
+    if not text.isascii():
+        text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return _WORD.findall(text.lower().replace("'", "").replace("\N{RIGHT SINGLE QUOTATION MARK}", ""))
+
+
+def squeeze(text: str) -> str:
+    """What `wine glass`, `Wine-glass` and `wineglass` have in common."""
+    joined = text.lower().replace(" ", "")
+    return joined if joined.isascii() and joined.isalnum() else "".join(words(text))
+
+
+def singulars(phrase: str) -> list[str]:
+    """What the phrase might be the plural of, likeliest first."""
+    if not phrase.endswith(_PLURAL_ENDINGS) or phrase.endswith("ss"):
+        return []
+    forms = (phrase.removesuffix(plural) + single for plural, single in _ENDINGS if phrase.endswith(plural))
+    return [form for form in forms if len(form) > 1]
+
+
+def stems(text: str) -> set[str]:
+    """The content words of a text, with common endings cut so that `cooks` meets `cooking`."""
+    content = (word for word in words(text) if word not in FUNCTION_WORDS)
+    return {re.sub(r"(?<=...)(ing|ed|es|e|(?<!s)s)$", "", word) for word in content}
+
+
+def respellings(word: str) -> set[str]:
+    """Every string that is one dropped, added, changed or swapped letter away, with the same initial."""
+    cuts = [(word[:i], word[i:]) for i in range(1, len(word) + 1)]
+    letters = ("", *string.ascii_lowercase)
+    edits = {left + letter + right[skip:] for left, right in cuts for letter in letters for skip in (0, 1)}
+    return edits | {left + right[1::-1] + right[2:] for left, right in cuts}
