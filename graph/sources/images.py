@@ -1,0 +1,62 @@
+"""A user's own photographs: class folders, a flat folder or a labels table."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from ...console import some
+from ...errors import SynsightError
+from .folders import is_photo, list_files
+from .labels import read_labels
+from .records import Collection, Hint, Photo
+from .splits import SPLIT_NAMES
+
+TABLE_NAMES = {"labels.csv", "labels.tsv", "metadata.csv"}
+
+
+def read_images(source: Path) -> Collection:
+    """Read a table, a folder with a `labels.csv` in it, or else a folder whose subfolders are the classes."""
+    if not source.exists():
+        raise SynsightError(f"{source} does not exist; give a folder of photographs or a labels table.")
+    collection = _read_folder(source.resolve()) if source.is_dir() else read_labels(source)
+    labels = {photo.label for photo in collection.photos if photo.label}
+    wnids = {label: re.match(r"(n\d{8})(?:[\W_]|$)", label) for label in sorted(labels)}
+    return replace(collection, class_hints={label: Hint(wnid=m[1]) for label, m in wnids.items() if m})
+
+
+def find_photos(folder: Path) -> list[Path]:
+    """Every photograph under a folder, at any depth, sorted."""
+    return [folder / path for path in list_files(folder) if is_photo(path)]
+
+
+def _read_folder(root: Path) -> Collection:
+    files = list_files(root)
+    paths = [path for path in files if is_photo(path)]
+    if table := next((path for path in files if path.lower() in TABLE_NAMES), None):
+        return _read_table_in(root, table, paths)
+    if not paths:
+        raise SynsightError(
+            f"{root} holds no photographs (JPEG, PNG, WebP, BMP, GIF, TIFF, AVIF); check the path."
+        )
+
+    photos = []
+    for path in paths:
+        folders = [name for name in path.split("/")[:-1] if name.lower() != "images"]
+        split = SPLIT_NAMES.get(folders[0].lower()) if folders else None
+        photos.append(Photo(path, "_".join(_class_folders(folders[bool(split) :])) or None, split=split))
+    unread = [path for path in files if path.lower().endswith((".heic", ".heif"))]
+    notes = [f"Skipped HEIC files; convert them to JPEG: {some(unread)}."] if unread else []
+    return Collection(root, photos, notes=notes)
+
+
+def _class_folders(folders: list[str]) -> list[str]:
+    """Places and SUN file `apse/indoor` under its first letter, which is no part of the name."""
+    return folders[1:] if len(folders) > 1 and folders[0] == folders[1][0] else folders
+
+
+def _read_table_in(root: Path, table: str, paths: list[str]) -> Collection:
+    collection = read_labels(root / table)
+    listed = {collection.root / photo.path for photo in collection.photos}
+    unlisted = [path for path in paths if root / path not in listed]
+    notes = [f"Skipped photographs that {table} does not list: {some(unlisted)}."] if unlisted else []
+    return replace(collection, notes=collection.notes + notes)

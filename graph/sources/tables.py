@@ -1,0 +1,120 @@
+"""Tables and lists as people type them and spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from ...errors import SynsightError
+from .text import read_text
+
+MAX_LINE = 100_000  # characters
+MAX_TITLE_LINES = 30
+DELIMITERS = ",;\t|"
+
+Columns = Mapping[str, Sequence[str]]  # each column's headings, the most telling first
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    line: int
+    cells: dict[str, str]  # by column; a column that the table lacks is absent
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int  # 0 where the table has none
+    delimiter: str
+    cells: list[str]
+    places: dict[str, int]
+
+
+def read_lines(file: Path) -> list[str]:
+    """Every line, empty ones too, with its ending as a newline."""
+    lines = io.StringIO(read_text(file), newline=None).readlines()
+    for number, line in enumerate(lines, 1):
+        if len(line) > MAX_LINE:
+            raise SynsightError(
+                f"{file}, line {number}: over the limit of {MAX_LINE:,} characters. Give one row a line."
+            )
+    return lines
+
+
+def read_table(file: Path, columns: Columns, required: Sequence[str]) -> list[Row]:
+    """The rows under the first header that has the required columns. Unknown columns are ignored."""
+    lines = read_lines(file)
+    header = find_header(lines, columns, required)
+    if header is None:
+        wanted = " and ".join(f"{name} (or {', '.join(columns[name][1:4])})" for name in required)
+        raise SynsightError(f"{file} has no header row with the columns {wanted}; add one.")
+    return rows_under(header, lines, file)
+
+
+def find_header(lines: Sequence[str], columns: Columns, required: Sequence[str]) -> Header | None:
+    """The line near the top, and the delimiter, that give the most known columns."""
+    found = []
+    for number, line in enumerate(islice(lines, MAX_TITLE_LINES), 1):
+        for delimiter in DELIMITERS:
+            cells = _tidy(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+            headings = [_heading(cell) for cell in cells]
+            places = {
+                name: headings.index(heading)
+                for name, known in columns.items()
+                for heading in reversed(known)
+                if heading in headings
+            }
+            if all(name in places for name in required):
+                found.append(Header(number, delimiter, cells, places))
+    return max(found, key=lambda header: len(header.places), default=None)
+
+
+def rows_under(header: Header, lines: Sequence[str], file: Path, spill: str | None = None) -> list[Row]:
+    """The table's rows. Surplus cells are an error, unless the column `spill` may hold unquoted delimiters."""
+    rows = []
+    for number, cells in split_lines(lines, header.delimiter, file, header.line):
+        if cells == header.cells:  # files joined end to end repeat it
+            continue
+        surplus = len(cells) - len(header.cells)
+        if surplus > 0:
+            if spill is None:
+                raise SynsightError(
+                    f"{file}, line {number}: {len(cells)} cells under {len(header.cells)} headings. "
+                    f"Put quotes around a cell that holds {header.delimiter!r}."
+                )
+            span = slice(header.places[spill], header.places[spill] + surplus + 1)
+            cells[span] = [f"{header.delimiter} ".join(cells[span])]
+        cells += [""] * -surplus
+        rows.append(Row(number, {name: cells[place] for name, place in header.places.items()}))
+    return rows
+
+
+def split_lines(
+    lines: Sequence[str], delimiter: str, file: Path, skip: int = 0
+) -> Iterator[tuple[int, list[str]]]:
+    """The line number and cells of each row that is not empty."""
+    reader = csv.reader(lines[skip:], delimiter=delimiter, skipinitialspace=True)
+    number = skip + 1
+    try:
+        for cells in reader:
+            if cells := _tidy(cells):
+                yield number, cells
+            number = skip + reader.line_num + 1
+    except csv.Error as error:
+        raise SynsightError(f"{file}, line {number}: a quote is never closed; close it.") from error
+
+
+def _tidy(cells: list[str]) -> list[str]:
+    """Cells without padding, the apostrophe that keeps one from being a formula, or empty ones at the end."""
+    cells = [
+        cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell for cell in map(str.strip, cells)
+    ]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _heading(cell: str) -> str:
+    return re.sub(r"[\W_]+", " ", cell.casefold()).strip()

@@ -1,0 +1,34 @@
+"""Files to text."""
+
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+import orjson
+
+from ...errors import SynsightError
+
+MAX_FILE_BYTES = 1 << 30  # COCO's largest annotation file is under half of this
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+
+
+def read_text(file: Path) -> str:
+    try:
+        if file.stat().st_size > MAX_FILE_BYTES:
+            raise SynsightError(f"{file} is over the limit of {MAX_FILE_BYTES >> 20:,} MB; split it.")
+        data = file.read_bytes()
+    except OSError as error:
+        raise SynsightError(f"Cannot read {file}: {error.strerror}. Check the path.") from error
+    decoded = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
+    if decoded is None or "\0" in (text := str(decoded)):
+        raise SynsightError(f"{file} is not a text file; save it as UTF-8 text (from a spreadsheet, as CSV).")
+    return text.removeprefix("\ufeff")
+
+
+def read_json(file: Path) -> Any:
+    try:
+        return orjson.loads(read_text(file))
+    except orjson.JSONDecodeError as error:
+        raise SynsightError(
+            f"{file}, line {error.lineno}: not valid JSON ({error.msg}). Mend it or fetch it again."
+        ) from error
