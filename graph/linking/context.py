@@ -66,8 +66,12 @@ class Company:
         rows = []
         for synset in map(self._lexicon.__getitem__, belief):
             near = max(others(key) * weight for key, weight in self._neighbourhood(synset).items())
+            cues = [others(f"~{stem}") for stem in stems(synset.gloss)]
+            named = [min(others(f"!{stem}"), 1) for stem in stems(synset.gloss)]
             rows.append(
                 {
+                    "gloss shared": sum(map(math.log1p, cues)) / (len(cues) + 2),
+                    "labels in gloss": math.log1p(sum(named)),
                     "labels in its category": others(synset.category) / (self._others + 1),
                     "log labels in its category": math.log1p(others(synset.category)),
                     "labels nearby": math.sqrt(near / (self._others + 1)),
@@ -81,6 +85,8 @@ class Company:
         mass: Counter[str] = Counter()
         for synset, chance in belief.items():
             keys = (*self._neighbourhood(self._lexicon[synset]), self._lexicon[synset].category, f"={synset}")
+            keys += tuple(f"~{s}" for s in stems(self._lexicon[synset].gloss))
+            keys += tuple(f"!{s}" for s in stems(self._lexicon[synset].lemmas[0]))
             mass.update(dict.fromkeys(keys, chance))
         return mass
 

@@ -7,8 +7,8 @@ import math
 import re
 
 from .lexicon import Lexicon
-from .readings import Candidate, Reading, is_thing
-from .words import squeeze, stems, words
+from .readings import Candidate, Reading, is_thing, look_up
+from .words import FUNCTION_WORDS, squeeze, stems, words
 
 Features = dict[str, float]
 
@@ -57,6 +57,14 @@ def _usage(lexicon: Lexicon, candidate: Candidate, rivals: list[Candidate]) -> F
         "first thing": thing and not any(is_thing(lexicon, other) for other in earlier),
         "log rank in category": math.log1p(sum(o.synset.category == sense.synset.category for o in earlier)),
         "log count": math.log1p(sense.count),
+        "log count of a thing": thing * math.log1p(sense.count),
+        "tagged": sense.count > 0,
+        "tagged thing": thing and sense.count > 0,
+        "first sense": sense.rank == 1,
+        "nickname": sense.count == 0 and sum(sense.synset.counts) > 0,
+        "log rank among things": thing * math.log1p(sum(is_thing(lexicon, o) for o in earlier)),
+        "only lemma": len(sense.synset.lemmas) == 1,
+        "synonyms first": sum(r == 1 for r in sense.synset.ranks) / len(sense.synset.ranks),
         "log count of synonyms": math.log1p(sum(sense.synset.counts) - sense.count),
         "first lemma": sense.position == 0,
         "log position": math.log1p(sense.position),
@@ -70,7 +78,23 @@ def _entry(lexicon: Lexicon, candidate: Candidate) -> Features:
     word = squeeze(candidate.phrase)
     children = [lexicon[child] for child in lexicon.children.get(synset.id, ())]
     namesakes = sum(any(squeeze(lemma).endswith(word) for lemma in child.lemmas) for child in children)
+    parents = [lexicon[p] for p in synset.parents]
+    siblings = [lexicon[c] for p in parents for c in lexicon.children[p.id] if c != synset.id]
+    gw = [w for w in words(synset.gloss) if len(w) > 2 and w not in FUNCTION_WORDS]
+    fam = [
+        max(
+            (math.log1p(s.count) for c in look_up(lexicon, w) if (s := c.sense) and is_thing(lexicon, s)),
+            default=0,
+        )
+        for w in gw
+    ]
     return {
+        "gloss familiar": sum(fam) / (len(fam) + 2),
+        "log siblings": math.log1p(len(siblings)) / 2,
+        "siblings tagged": sum(any(s.counts) for s in siblings) / (len(siblings) + 3) * 3,
+        "log parent count": math.log1p(sum(sum(p.counts) for p in parents)) / 2,
+        "depth": len(lexicon.lineage(synset.id)) / 4,
+        "kin mention": math.log1p(sum(candidate.phrase in s.gloss for s in (*siblings, *children))),
         "instance": synset.instance,
         "visible sign": synset.category in ("noun.communication", "noun.shape", "noun.possession"),
         "log kinds": math.log1p(len(children)),

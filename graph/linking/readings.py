@@ -99,15 +99,14 @@ def _guesses(lexicon: Lexicon, tokens: list[str], wanted: Test) -> Iterator[tupl
                 span = " ".join(core[start:end])
                 if len(span) > 2 and span not in FUNCTION_WORDS:
                     yield span, "head", 0.85 if sound else 0.5, test
-            last = core[end - 1]
-            if (
-                test is is_thing
-                and end == len(core)
-                and len(last) in _SPELLABLE
-                and not look_up(lexicon, last)
-            ):
-                if len(core) == 1 or not last.endswith(("ing", "ed")):
-                    yield last, "spelling", 0.4, test
+            if test is is_thing and end == len(core) and _may_be_misspelt(lexicon, core):
+                yield core[-1], "spelling", 0.4, test
+
+
+def _may_be_misspelt(lexicon: Lexicon, tokens: list[str]) -> bool:
+    last = tokens[-1]
+    participle = len(tokens) > 1 and last.endswith(("ing", "ed"))
+    return len(last) in _SPELLABLE and not participle and not look_up(lexicon, last)
 
 
 def _before_preposition(lexicon: Lexicon, tokens: list[str]) -> list[str]:

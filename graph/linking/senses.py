@@ -101,7 +101,9 @@ def tabulate(
         synsets = (candidate.sense.synset.id for candidate in reading.candidates)
         tables[name] = rows, offsets
         beliefs[name] = dict(zip(synsets, _chances(rows, offsets, weights), strict=True))
-    company = Company(lexicon, [*settled, *beliefs.values()])
+    stem = {n: r.candidates[-1].phrase for n, r in readings.items()}
+    dup = {n for n in readings if stem[n] != n and stem[n] in readings}
+    company = Company(lexicon, [*settled, *(b for n, b in beliefs.items() if n not in dup)])
     for name, (rows, _) in tables.items():
         for row, more in zip(rows, company.describe(beliefs[name]), strict=True):
             row.update(more)

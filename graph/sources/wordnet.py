@@ -4,7 +4,6 @@ import hashlib
 import io
 import os
 import re
-
 import warnings
 import zipfile
 import zlib

@@ -1,0 +1,197 @@
+"""Fit and measure the choice of senses for bare names.
+
+python benchmarks/linking.py fit DATA      rewrite graph/linking/weights.py from the development names
+python benchmarks/linking.py report DATA   accuracy and calibration on the test names
+
+DATA holds ade20k/ADE20K_2016_07_26/index_ade20k.mat and imagenet/synset_words.txt.
+"""
+
+import csv
+import random
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+import numpy as np
+from scipy.io import loadmat
+from scipy.optimize import minimize
+from scipy.stats import binomtest
+
+from synsight.graph.linking import weights as weights_module
+from synsight.graph.linking.lexicon import Lexicon
+from synsight.graph.linking.readings import look_up, read_name
+from synsight.graph.linking.senses import DOUBTFUL, link_names, tabulate
+from synsight.graph.linking.words import squeeze, words
+from synsight.graph.sources.records import Hint
+from synsight.graph.sources.wordnet import find_wordnet, read_wordnet
+
+EVERYDAY = Path(__file__).parents[1] / "tests/linking/everyday.csv"
+PENALTY = 1.0  # L2; chosen by cross-validation within the development names
+Labels = dict[str, str]  # name to synset id
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Names that are linked together, as one data set's are."""
+
+    source: str
+    labels: Labels
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One name's candidates, and which is right."""
+
+    name: str
+    rows: list[dict[str, float]]
+    right: int
+    weight: float
+
+
+def is_test(name: str) -> bool:
+    """Two names in five, by spelling, so that a word and its plural are on one side in every source."""
+    return zlib.crc32(squeeze(name).rstrip("s").rstrip("e").encode()) % 5 < 2
+
+
+def everyday_themes() -> dict[str, Labels]:
+    themes = defaultdict(dict)
+    with EVERYDAY.open() as file:
+        for row in csv.DictReader(file):
+            themes[row["theme"]][row["name"]] = row["synset"]
+    return themes
+
+
+def ade20k_labels(lexicon: Lexicon, data: Path) -> Labels:
+    """Each object's first name, where it is a lemma of the synset that the index's gloss defines."""
+    path = data / "ade20k/ADE20K_2016_07_26/index_ade20k.mat"
+    index = loadmat(path, simplify_cells=True)["index"]
+    pairs = [
+        (name.split(",")[0], synset.id)
+        for name, gloss in zip(index["objectnames"], index["wordnet_gloss"], strict=True)
+        if isinstance(gloss, str)
+        for synset in lexicon.defined_as(gloss)
+    ]
+    return unambiguous([(name, synset) for name, synset in pairs if synset in senses_of(lexicon, name)])
+
+
+def imagenet_labels(lexicon: Lexicon, data: Path) -> Labels:
+    lines = (data / "imagenet/synset_words.txt").read_text().splitlines()
+    synsets = [synset for line in lines if (synset := lexicon.get(line[:9]))]
+    return unambiguous([(synset.lemmas[0], synset.id) for synset in synsets])
+
+
+def unambiguous(pairs: list[tuple[str, str]]) -> Labels:
+    """Without the names that one source uses in two senses, such as ImageNet's cranes."""
+    labels = dict(pairs)
+    twice = {name for name, synset in pairs if labels[name] != synset}
+    return {name: synset for name, synset in labels.items() if name not in twice}
+
+
+def senses_of(lexicon: Lexicon, name: str) -> list[str]:
+    return [candidate.sense.synset.id for candidate in look_up(lexicon, " ".join(words(name)))]
+
+
+def sources(lexicon: Lexicon, data: Path) -> dict[str, Labels]:
+    everyday = {name: synset for theme in everyday_themes().values() for name, synset in theme.items()}
+    return {
+        "everyday": everyday,
+        "ADE20K": ade20k_labels(lexicon, data),
+        "ImageNet": imagenet_labels(lexicon, data),
+    }
+
+
+def vocabularies(labels: dict[str, Labels]) -> Iterator[Vocabulary]:
+    """Large and small, mixed and themed, so that the weight of context suits any data set."""
+    yield Vocabulary("everyday", labels["everyday"])
+    yield Vocabulary("ADE20K", labels["ADE20K"])
+    yield Vocabulary("ImageNet", labels["ImageNet"], 0.5)
+    for theme in everyday_themes().values():
+        yield Vocabulary("everyday", theme, 0.3)
+    mixed = random.Random(0).sample(list(labels["everyday"].items()), len(labels["everyday"]))
+    in_wordnet_order = list(labels["ImageNet"].items())
+    for source, pairs in (("everyday", mixed), ("ImageNet", in_wordnet_order)):
+        for start in range(0, len(pairs), 8):
+            yield Vocabulary(source, dict(pairs[start : start + 8]), 0.2)
+
+
+def choices(lexicon: Lexicon, vocabulary: Vocabulary, weights: dict[str, float]) -> Iterator[Choice]:
+    """The development names that have several senses. Test names are company, without their labels."""
+    readings = {name: read_name(lexicon, name, Hint()) for name in vocabulary.labels}
+    for name, (rows, _) in tabulate(lexicon, readings, [], weights).items():
+        if len(rows) > 1 and not is_test(name):
+            if vocabulary.source != "everyday":
+                # These names were copied from their synsets' first lemmas. A throwaway feature absorbs that.
+                rows = [row | {f"@{vocabulary.source}": row["first lemma"]} for row in rows]
+            synsets = [candidate.sense.synset.id for candidate in readings[name].candidates]
+            yield Choice(name, rows, synsets.index(vocabulary.labels[name]), vocabulary.weight)
+
+
+def fit_weights(examples: list[Choice], penalty: float = PENALTY) -> dict[str, float]:
+    """A conditional logit: the softmax is over each name's own candidates."""
+    names = sorted({name for choice in examples for row in choice.rows for name in row})
+    x = np.array([[row.get(name, 0) for name in names] for choice in examples for row in choice.rows], float)
+    sizes = np.array([len(choice.rows) for choice in examples])
+    starts = np.cumsum(sizes) - sizes
+    right = starts + [choice.right for choice in examples]
+    weight = np.array([choice.weight for choice in examples])
+
+    def loss(w: np.ndarray) -> tuple[float, np.ndarray]:
+        scores = x @ w
+        totals = np.logaddexp.reduceat(scores, starts)
+        chances = np.exp(scores - totals.repeat(sizes))
+        gradient = (chances * weight.repeat(sizes)) @ x - weight @ x[right] + penalty * w
+        return weight @ (totals - scores[right]) + penalty * w @ w / 2, gradient
+
+    fitted = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B").x
+    return {name: round(float(w), 2) for name, w in zip(names, fitted, strict=True) if name[0] != "@"}
+
+
+def share(hits: list[bool]) -> str:
+    low, high = binomtest(sum(hits), len(hits)).proportion_ci(method="wilson")
+    return f"{np.mean(hits):.3f} ({low:.3f} to {high:.3f})"
+
+
+@click.group(help=__doc__)
+def main() -> None:
+    pass
+
+
+@main.command()
+@click.argument("data", type=click.Path(exists=True, path_type=Path))
+def fit(data: Path) -> None:
+    lexicon = Lexicon(read_wordnet(find_wordnet()))
+    training = list(vocabularies(sources(lexicon, data)))
+    weights: dict[str, float] = {}
+    for _ in range(2):  # the company's features depend on the weights
+        weights = fit_weights([choice for each in training for choice in choices(lexicon, each, weights)])
+    lines = "".join(f'    "{name}": {weight},\n' for name, weight in weights.items())
+    Path(weights_module.__file__).write_text(
+        f'"""{weights_module.__doc__}"""\n\nWEIGHTS: dict[str, float] = {{\n{lines}}}\n'
+    )
+
+
+@main.command()
+@click.argument("data", type=click.Path(exists=True, path_type=Path))
+def report(data: Path) -> None:
+    lexicon = Lexicon(read_wordnet(find_wordnet()))
+    outcomes = []
+    print("| Names | n | First sense | Synsight |\n|---|---|---|---|")
+    for source, labels in sources(lexicon, data).items():
+        links = link_names(lexicon, list(labels), {})
+        test = {name: synset for name, synset in labels.items() if is_test(name)}
+        first = [senses_of(lexicon, name)[0] == synset for name, synset in test.items()]
+        hits = [links[name].synset == synset for name, synset in test.items()]
+        outcomes += [(links[name].confidence, hit) for name, hit in zip(test, hits, strict=True)]
+        print(f"| {source} | {len(test)} | {share(first)} | {share(hits)} |")
+    print("\n| Confidence | n | Mean confidence | Right |\n|---|---|---|---|")
+    for low, high in ((0, DOUBTFUL), (DOUBTFUL, 0.9), (0.9, 1)):
+        confidences, hits = zip(*(pair for pair in outcomes if low <= pair[0] < high), strict=True)
+        print(f"| {low} to {high} | {len(hits)} | {np.mean(confidences):.3f} | {share(list(hits))} |")
+
+
+if __name__ == "__main__":
+    main()
