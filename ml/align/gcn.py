@@ -21,6 +21,7 @@ NEGATIVES = 5  # for each side of a seed
 REDRAW = 10  # epochs between draws of negatives
 RATE = 20.0
 LEAST_WEIGHT = 0.3
+CHUNK = 1024  # pairs whose differences fit the processor's cache
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
@@ -54,11 +55,33 @@ class Linear:
     def of(matrix: sparse.csr_array) -> "Linear":
         return Linear(_edges(matrix), _edges(matrix.T))
 
-    def forward(self, x: Tensor) -> Tensor:
-        return _propagate(x, *self.edges)
+    def forward(self, x: Tensor, scale: Tensor | None = None) -> Tensor:
+        """The product with `x`. `scale` [senders] multiplies its rows, at no cost in memory."""
+        index, weight = self.edges
+        if scale is not None:
+            weight = weight * scale.index_select(0, index.as_tensor()[0])
+        return _propagate(x, index, weight)
 
     def backward(self, gradient: Tensor) -> Tensor:
         return _propagate(gradient, *self.reverse)
+
+
+@dataclass(frozen=True)
+class Draw:
+    """One draw of negatives, and the network cut to the nodes that their loss depends on."""
+
+    rows: Tensor  # [R] of the table
+    first: Linear  # from those rows
+    last: Linear  # to the nodes in `pairs`
+    pairs: Tensor  # [S, 1 + 2 * NEGATIVES, 2] as rows of `last`
+
+    @staticmethod
+    def of(matrix: sparse.csr_array, pairs: np.ndarray) -> "Draw":
+        read, place = np.unique(pairs, return_inverse=True)
+        hidden, last = _senders(matrix[read])
+        rows, first = _senders(matrix[hidden])
+        rows, place = (torch.from_numpy(ids).to(DEVICE) for ids in (rows, place))
+        return Draw(rows, Linear.of(first), Linear.of(last), place)
 
 
 def gcn_align(
@@ -74,12 +97,15 @@ def gcn_align(
     start = rng.standard_normal((nodes, width), dtype=np.float32) / np.float32(np.sqrt(nodes))
     table = torch.from_numpy(start).to(DEVICE)
     matrix = adjacency(nodes, triples)
-    layer = Linear.of(matrix)
     for epoch in progress("GCN-Align", range(0, epochs if len(seeds) else 0, REDRAW), unit_scale=REDRAW):
-        last, subtract = loss_layers(matrix, draw_pairs(nodes, seeds, rng))
+        draw = Draw.of(matrix, draw_pairs(nodes, seeds, rng))
+        part = table.index_select(0, draw.rows)
         for _ in range(min(REDRAW, epochs - epoch)):
-            descend(table, layer, last, subtract)
-    return layer.forward(layer.forward(torch.nn.functional.normalize(table)).relu_()).cpu().numpy()
+            if not descend(part, draw):
+                break
+        table.index_copy_(0, draw.rows, part)
+    layer = Linear.of(matrix)
+    return layer.forward(layer.forward(table, 1 / table.norm(dim=1)).relu_()).cpu().numpy()
 
 
 def adjacency(nodes: int, triples: np.ndarray) -> sparse.csr_array:
@@ -106,28 +132,44 @@ def draw_pairs(nodes: int, seeds: np.ndarray, rng: np.random.Generator) -> np.nd
     return pairs
 
 
-def loss_layers(matrix: sparse.csr_array, pairs: np.ndarray) -> tuple[Linear, Linear]:
-    """The last propagation, cut to the nodes that the loss reads, and the map to each pair's difference."""
-    read, place = np.unique(pairs.ravel(), return_inverse=True)
-    signs = np.tile(np.float32([1, -1]), len(place) // 2)
-    subtract = sparse.csr_array((signs, place, np.arange(0, len(place) + 1, 2)))
-    return Linear.of(matrix[read]), Linear.of(subtract)
+def descend(table: Tensor, draw: Draw) -> bool:
+    """One step of SGD, in place. False if the loss is zero, so that no further step would move anything."""
+    scale = 1 / table.norm(dim=1)
+    hidden = draw.first.forward(table, scale).relu_()
+    out = draw.last.forward(hidden)
+    pairs, slope = _slopes(out, draw.pairs)
+    if not len(pairs):
+        return False
+    pull = _differences(out, pairs).sign_().mul_(slope[:, None])
+    gradient = out.zero_().index_add_(0, pairs[:, 0], pull).index_add_(0, pairs[:, 1], pull.neg_())
+    gradient = draw.first.backward(draw.last.backward(gradient).mul_(hidden.sign_()))
+    radial = torch.mul(gradient, table, out=hidden).sum(1) * scale**2
+    table.addcmul_(gradient.addcmul_(table, radial[:, None], value=-1), scale[:, None], value=-RATE)
+    return True
 
 
-def descend(table: Tensor, first: Linear, last: Linear, subtract: Linear) -> None:
-    """One step of SGD, in place, on the mean of relu(MARGIN + seed's distance - negative's distance)."""
-    length = table.norm(dim=1, keepdim=True)
-    unit = table / length
-    hidden = first.forward(unit).relu_()
-    difference = subtract.forward(last.forward(hidden))
-    distance = difference.abs().sum(1).view(-1, 1 + 2 * NEGATIVES)
+def _slopes(out: Tensor, pairs: Tensor) -> tuple[Tensor, Tensor]:
+    """The pairs [M, 2] that the loss depends on, which are soon few, and its slope [M] in their distances.
 
+    The loss is the mean of relu(MARGIN + seed's distance - negative's distance).
+    """
+    pairs = pairs.view(-1, 2)
+    distance = torch.cat([_differences(out, some).abs_().sum(1) for some in pairs.split(CHUNK)])
+    distance = distance.view(-1, 1 + 2 * NEGATIVES)
     active = (MARGIN + distance[:, :1] > distance[:, 1:]).float()
-    slope = torch.cat([active.sum(1, keepdim=True), -active], 1) / active.numel()
-    gradient = last.backward(subtract.backward(difference.sign_().mul_(slope.view(-1, 1))))
-    gradient = first.backward(gradient.mul_(hidden.sign_()))
-    radial = torch.mul(gradient, unit, out=hidden).sum(1, keepdim=True)
-    table.addcmul_(gradient.addcmul_(unit, radial, value=-1), -RATE / length)
+    slope = torch.cat([active.sum(1, keepdim=True), -active], 1).view(-1) / active.numel()
+    moving = slope.nonzero().view(-1)
+    return pairs[moving], slope[moving]
+
+
+def _differences(out: Tensor, pairs: Tensor) -> Tensor:
+    return out.index_select(0, pairs[:, 0]).sub_(out.index_select(0, pairs[:, 1]))
+
+
+def _senders(matrix: sparse.csr_array) -> tuple[np.ndarray, sparse.csr_array]:
+    """The columns that hold an entry, and the matrix of those alone."""
+    used = np.flatnonzero(np.bincount(matrix.indices))
+    return used, matrix[:, used]
 
 
 def _edges(matrix: sparse.csr_array | sparse.csc_array) -> tuple[EdgeIndex, Tensor]:

@@ -56,16 +56,22 @@ def test_layer_and_its_gradient_match_stock_gcnconv(triples):
     torch.testing.assert_close(layer.backward(upstream.to(gcn.DEVICE)).cpu(), x.grad)
 
 
-def test_a_step_is_what_autograd_makes_of_the_loss(triples):
-    pairs = gcn.draw_pairs(NODES, np.arange(8).reshape(4, 2), np.random.default_rng(0))
+@pytest.mark.parametrize(("edges", "seeds"), [(153, 4), (12, 1)], ids=["whole graph", "part of it"])
+def test_a_step_is_what_autograd_makes_of_the_loss(triples, edges, seeds, monkeypatch):
+    monkeypatch.setattr(gcn, "CHUNK", 7)
+    triples = triples[:edges]
+    pairs = gcn.draw_pairs(NODES, np.arange(2 * seeds).reshape(-1, 2), np.random.default_rng(0))
     table = torch.randn(NODES, 200, generator=torch.Generator().manual_seed(0), requires_grad=True)
     dense = slow_adjacency(triples)
     out = dense @ (dense @ torch.nn.functional.normalize(table)).relu()
     distance = (out[pairs[..., 0]] - out[pairs[..., 1]]).abs().sum(-1)
     (3 + distance[:, :1] - distance[:, 1:]).relu().mean().backward()
 
-    matrix, stepped = gcn.adjacency(NODES, triples), table.detach().clone().to(gcn.DEVICE)
-    gcn.descend(stepped, gcn.Linear.of(matrix), *gcn.loss_layers(matrix, pairs))
+    draw = gcn.Draw.of(gcn.adjacency(NODES, triples), pairs)
+    stepped = table.detach().clone().to(gcn.DEVICE)
+    part = stepped[draw.rows]
+    assert gcn.descend(part, draw)
+    stepped[draw.rows] = part
     assert table.grad.abs().max() > 1e-4
     torch.testing.assert_close(stepped.cpu(), table - 20 * table.grad)
 
