@@ -143,7 +143,7 @@ def descend(table: Tensor, draw: Draw) -> bool:
     pull = _differences(out, pairs).sign_().mul_(slope[:, None])
     gradient = out.zero_().index_add_(0, pairs[:, 0], pull).index_add_(0, pairs[:, 1], pull.neg_())
     gradient = draw.first.backward(draw.last.backward(gradient).mul_(hidden.sign_()))
-    radial = torch.mul(gradient, table, out=hidden).sum(1) * scale**2
+    radial = torch.einsum("rw,rw->r", gradient, table) * scale**2
     table.addcmul_(gradient.addcmul_(table, radial[:, None], value=-1), scale[:, None], value=-RATE)
     return True
 
