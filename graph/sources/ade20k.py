@@ -12,7 +12,7 @@ from PIL import Image
 from ...console import progress, some
 from ...errors import SynsightError
 from .ade20k_index import read_index
-from .ade20k_names import object_hint, scene_folders, scene_name
+from .ade20k_names import object_hint, scene_folders, scene_hints, scene_name
 from .folders import is_photo, list_files
 from .records import Collection, Hint, Photo
 from .tables import read_lines, read_table
@@ -41,7 +41,9 @@ def read_ade20k(folder: Path) -> Collection:
         index = read_index(root / INDEX)
         others = _read_2016(root, sorted(set(paths) - {photo.path for photo in index.photos}))
         hints = others.object_hints | index.object_hints
-        return Collection(root, index.photos + others.photos, hints, notes=index.notes + others.notes)
+        return Collection(
+            root, index.photos + others.photos, hints, index.class_hints, index.notes + others.notes
+        )
     if any(path.endswith("_atr.txt") for path in files):
         return _read_2016(root, paths)
     raise SynsightError(
@@ -59,7 +61,7 @@ def _find_release(folder: Path) -> Path:
     found = [folder] if is_release(folder) else sorted(filter(is_release, folder.glob("[!._]*/")))
     if not found:
         raise SynsightError(
-            f"{folder} holds no ADE20K release; give the folder with `images` in it, such as ADE20K_2021_17_01."
+            f"{folder} holds no ADE20K release; give the folder that has `images`, such as ADE20K_2021_17_01."
         )
     if len(found) > 1:
         raise SynsightError(f"{folder} holds several data sets ({some(p.name for p in found)}); give one.")
@@ -71,23 +73,23 @@ def _read_2016(root: Path, paths: list[str]) -> Collection:
         rows = (line.split("#") for line in read_lines(file) if line.strip())
         return [(row[3], int(row[1]) > 0) for row in rows]
 
-    photos = [Photo(path, scene_name("/".join(scene_folders(path)))) for path in paths]
-    return _annotate(root, photos, lambda path: path.with_name(f"{path.stem}_atr.txt"), instances)
+    scenes = {path: "/".join(scene_folders(path)) for path in paths}
+    return _annotate(root, scenes, lambda path: path.with_name(f"{path.stem}_atr.txt"), instances)
 
 
 def _read_2021(root: Path, paths: list[str]) -> Collection:
     hints: dict[str, Hint] = {}
 
     def instances(file: Path) -> Instances:
-        for entry in _listed(read_json(file)["annotation"].get("object")):
+        for entry in _listed(read_json(file, dict, "an ADE20K annotation")["annotation"].get("object")):
             name = ", ".join(_texts(entry["name"]))
             if name not in hints or not hints[name].ancestors:
                 hints[name] = object_hint(name, _texts(entry.get("hypernym")))
             levels = [level for parts in _listed(entry.get("parts")) for level in _texts(parts["part_level"])]
             yield name, any(float(level) > 0 for level in levels)
 
-    photos = [Photo(path, scene_name("".join(scene_folders(path)[-1:]))) for path in paths]
-    collection = _annotate(root, photos, lambda path: path.with_suffix(".json"), instances)
+    scenes = {path: "".join(scene_folders(path)[-1:]) for path in paths}
+    collection = _annotate(root, scenes, lambda path: path.with_suffix(".json"), instances)
     return replace(collection, object_hints={name: hints[name] for name in collection.object_hints})
 
 
@@ -117,17 +119,19 @@ def _read_challenge(root: Path, paths: list[str]) -> Collection:
                 raise ValueError("not a mask of class numbers")
             return [(names[str(value)], False) for value in np.flatnonzero(mask.histogram()) if value]
 
-    photos = [Photo(path, scene_name(scenes.get(Path(path).stem, ""))) for path in paths]
-    return _annotate(root, photos, mask_of, instances)
+    return _annotate(root, {path: scenes.get(Path(path).stem, "") for path in paths}, mask_of, instances)
 
 
 def _annotate(
-    root: Path, photos: list[Photo], file_of: Callable[[Path], Path], instances: Callable[[Path], Instances]
+    root: Path,
+    scenes: dict[str, str],
+    file_of: Callable[[Path], Path],
+    instances: Callable[[Path], Instances],
 ) -> Collection:
-    """Give each photograph the objects in its own annotation file, where it has one that can be read."""
+    """From each path's scene, the photographs, with the objects of their own annotation files."""
     annotated, broken, nameless = [], [], 0
-    for photo in progress("Reading annotations", photos):
-        file = file_of(root / photo.path)
+    for path, scene in progress("Reading annotations", scenes.items()):
+        photo, file = Photo(path, scene_name(scene)), file_of(root / path)
         if file.is_file():
             try:
                 found = [(name.strip(), is_part) for name, is_part in instances(file)]
@@ -145,4 +149,5 @@ def _annotate(
     if nameless:
         notes.append(f"Skipped {nameless:,} annotations with an empty name.")
     names = {name for photo in annotated for name in (*(photo.objects or ()), *photo.parts)}
-    return Collection(root, annotated, {name: object_hint(name) for name in sorted(names)}, notes=notes)
+    hints = {name: object_hint(name) for name in sorted(names)}
+    return Collection(root, annotated, hints, scene_hints(scenes.values()), notes)

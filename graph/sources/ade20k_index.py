@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import SynsightError
-from .ade20k_names import object_hint, scene_name
+from .ade20k_names import object_hint, scene_hints, scene_name
 from .records import Collection, Photo
 
 
@@ -48,7 +48,7 @@ def _collect(index: np.void, root: Path) -> Collection:
         for i in np.unique(objects[known]).tolist()
     }
     notes = [] if known.all() else [f"Skipped {np.count_nonzero(~known):,} annotations with an empty name."]
-    return Collection(root, photos, hints, notes=notes)
+    return Collection(root, photos, hints, scene_hints(scenes), notes)
 
 
 def _strings(cells: np.ndarray) -> list[str]:

@@ -1,20 +1,32 @@
 """ADE20K's names for scenes and objects, made the same in every release."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from .records import Hint
 
 SET_FOLDERS = {"training", "validation", "testing", "consistencyanalysis"}
-NO_SCENE = {"", "~not labeled", "misc", "outliers", "unclassified"}
+NO_SCENE = {"~not labeled", "misc", "outliers", "unclassified"}
 
 
 def scene_name(spelling: str) -> str | None:
-    """`apse_indoor` from `apse/indoor` (2016) or `apse__indoor` (2021). None for a photograph with no scene."""
+    """`apse_indoor` from `apse/indoor` (2016) or `apse__indoor` (2021). None where there is no scene."""
+    return "_".join(_scene_parts(spelling)) or None
+
+
+def scene_hints(spellings: Iterable[str]) -> dict[str, Hint]:
+    """`cubicle/office` is a kind of `office`, where that is a scene too."""
+    paths = {tuple(_scene_parts(spelling)) for spelling in set(spellings)}
+    return {
+        "_".join(path): Hint(ancestors=path[-1:]) for path in sorted(paths) if path[1:] and path[-1:] in paths
+    }
+
+
+def _scene_parts(spelling: str) -> list[str]:
     parts = re.split("/|__", spelling.strip("/ "))
-    if len(parts[0]) == 1:  # the 2016 release files scenes under their first letter
+    if len(parts[0]) <= 1:  # the 2016 release files scenes under their first letter
         parts = parts[1:]
-    return "_".join(parts) if parts and parts[0] not in NO_SCENE else None
+    return [] if parts and parts[0] in NO_SCENE else parts
 
 
 def scene_folders(path: str) -> list[str]:

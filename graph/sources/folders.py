@@ -6,12 +6,15 @@ from pathlib import Path
 
 from ...errors import SynsightError
 
-PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif")
+PHOTO_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff"),
+    *(".avif", ".heic", ".heif"),
+)
 ARCHIVE_LITTER = {"__MACOSX", "@eaDir", "$RECYCLE.BIN"}
 
 
 def list_files(folder: Path) -> list[str]:
-    """The sorted paths under a folder, with forward slashes. Links are followed; hidden files are left out."""
+    """The sorted paths under a folder, with forward slashes. Follows links; leaves out hidden files."""
     try:
         return sorted(_walk(os.fspath(folder), "", (folder.resolve(),)))
     except OSError as error:

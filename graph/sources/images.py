@@ -6,12 +6,14 @@ from pathlib import Path
 
 from ...console import some
 from ...errors import SynsightError
+from .class_list import read_class_list
 from .folders import is_photo, list_files
 from .labels import read_labels
 from .records import Collection, Hint, Photo
 from .splits import SPLIT_NAMES
 
 TABLE_NAMES = {"labels.csv", "labels.tsv", "metadata.csv"}
+WNID_LISTS = ("synset_words.txt", "LOC_synset_mapping.txt", "imagenet_class_index.json")
 
 
 def read_images(source: Path) -> Collection:
@@ -19,14 +21,24 @@ def read_images(source: Path) -> Collection:
     if not source.exists():
         raise SynsightError(f"{source} does not exist; give a folder of photographs or a labels table.")
     collection = _read_folder(source.resolve()) if source.is_dir() else read_labels(source)
-    labels = {photo.label for photo in collection.photos if photo.label}
-    wnids = {label: re.match(r"(n\d{8})(?:[\W_]|$)", label) for label in sorted(labels)}
-    return replace(collection, class_hints={label: Hint(wnid=m[1]) for label, m in wnids.items() if m})
+    labels = sorted({photo.label for photo in collection.photos if photo.label})
+    wnids = {label: match[1] for label in labels if (match := re.match(r"(n\d{8})(?:[\W_]|$)", label))}
+    names = _wnid_names(collection.root) if wnids else {}
+    hints = {label: Hint(synonyms=names.get(wnid, ()), wnid=wnid) for label, wnid in wnids.items()}
+    return replace(collection, class_hints=hints)
 
 
 def find_photos(folder: Path) -> list[Path]:
     """Every photograph under a folder, at any depth, sorted."""
     return [folder / path for path in list_files(folder) if is_photo(path)]
+
+
+def _wnid_names(root: Path) -> dict[str, tuple[str, ...]]:
+    """The names of ImageNet's classes, from a list in the folder or beside it."""
+    for file in (folder / name for folder in (root, root.parent) for name in WNID_LISTS):
+        if file.is_file():
+            return {hint.wnid: (name, *hint.synonyms) for name, hint in read_class_list(file)}
+    return {}
 
 
 def _read_folder(root: Path) -> Collection:
@@ -36,7 +48,7 @@ def _read_folder(root: Path) -> Collection:
         return _read_table_in(root, table, paths)
     if not paths:
         raise SynsightError(
-            f"{root} holds no photographs (JPEG, PNG, WebP, BMP, GIF, TIFF, AVIF); check the path."
+            f"{root} holds no photographs (JPEG, PNG, WebP, BMP, GIF, TIFF, AVIF, HEIC); check the path."
         )
 
     photos = []
@@ -44,9 +56,7 @@ def _read_folder(root: Path) -> Collection:
         folders = [name for name in path.split("/")[:-1] if name.lower() != "images"]
         split = SPLIT_NAMES.get(folders[0].lower()) if folders else None
         photos.append(Photo(path, "_".join(_class_folders(folders[bool(split) :])) or None, split=split))
-    unread = [path for path in files if path.lower().endswith((".heic", ".heif"))]
-    notes = [f"Skipped HEIC files; convert them to JPEG: {some(unread)}."] if unread else []
-    return Collection(root, photos, notes=notes)
+    return Collection(root, photos)
 
 
 def _class_folders(folders: list[str]) -> list[str]:

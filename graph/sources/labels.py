@@ -53,10 +53,8 @@ def _locate(rows: Sequence[Row], file: Path) -> tuple[Path, list[str]]:
         place = posixpath.normpath(posixpath.join(folder.as_posix(), name))
         if not Path(place).is_file():  # a bare name or stem, or a path on the machine that the table is from
             lookup = lookup or PathLookup(filter(is_photo, list_files(folder)))
-            found = lookup.find(name)
-            if len(found) > 1:
-                raise SynsightError(f"{file}, line {row.line}: {name} may be {some(found)}; give its folder.")
-            place = posixpath.join(folder.as_posix(), found[0]) if found else place
+            if found := lookup.find_one(name, f"{file}, line {row.line}"):
+                place = posixpath.join(folder.as_posix(), found)
         places.append(place)
     root = posixpath.commonpath([folder.as_posix(), *map(posixpath.dirname, places)])
     return Path(root), [place.removeprefix(root).lstrip("/") for place in places]

@@ -5,6 +5,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
+from ...console import some
+from ...errors import SynsightError
 from .folders import is_photo
 
 
@@ -20,8 +22,14 @@ class PathLookup:
         for path in paths:
             self._by_stem[_parts(path)[0]].append(path)
 
-    def find(self, name: str) -> list[str]:
-        """The paths that end as `name` does, or that it ends with. More than one means it is ambiguous."""
+    def find_one(self, name: str, where: str) -> str | None:
+        """The path that ends as `name` does, or that it ends with. `where` is for the error message."""
+        found = self._matches(name)
+        if len(found) > 1:
+            raise SynsightError(f"{where}: {name} may be {some(found)}; give its folder.")
+        return found[0] if found else None
+
+    def _matches(self, name: str) -> list[str]:
         name = forward_slashes(name)
         wanted = _parts(name)
         found = [

@@ -47,7 +47,26 @@ def apply_split_files(collection: Collection, folder: Path) -> Collection:
         replace(photo, split=min(claims.get(photo.path, ["extra"]), key=SPLITS.index))
         for photo in collection.photos
     ]
-    return replace(collection, photos=photos, notes=collection.notes + notes)
+    return _fold_classes(replace(collection, photos=photos, notes=collection.notes + notes))
+
+
+def _fold_classes(collection: Collection) -> Collection:
+    """ADE20K's `cubicle/office` joins `office` where the lists hold both, as in Daniels et al."""
+    listed = {photo.label for photo in collection.photos if photo.split != "extra"}
+    broader = {
+        name: hint.ancestors[0]
+        for name, hint in collection.class_hints.items()
+        if hint.ancestors and {name, hint.ancestors[0]} <= listed
+    }
+    if not broader:
+        return collection
+    folded = some(f"{name} as {other}" for name, other in broader.items())
+    return replace(
+        collection,
+        photos=[replace(p, label=broader[p.label]) if p.label in broader else p for p in collection.photos],
+        class_hints={name: hint for name, hint in collection.class_hints.items() if name not in broader},
+        notes=[*collection.notes, f"Counted a scene as the broader one that the lists also hold: {folded}."],
+    )
 
 
 def _read_list(file: Path, lookup: PathLookup) -> tuple[list[str], list[str]]:
@@ -58,11 +77,12 @@ def _read_list(file: Path, lookup: PathLookup) -> tuple[list[str], list[str]]:
             continue
         # A list may have further columns, or a class number after a space.
         names = (line, line.rpartition(" ")[0], *(cell.strip('" ') for cell in re.split("[,;\t]", line)))
-        found = next(filter(None, map(lookup.find, names)), [])
-        if len(found) > 1:
-            raise SynsightError(f"{file}, line {number}: {line} may be {some(found)}; give its folder.")
-        paths += found
-        unknown += [] if found else [line]
+        if path := next(
+            filter(None, (lookup.find_one(name, f"{file}, line {number}") for name in names)), None
+        ):
+            paths.append(path)
+        else:
+            unknown.append(line)
     if unknown and not paths:
         raise SynsightError(
             f"{file} names no image of this data set (it has {some(unknown, 2)}); check the list."

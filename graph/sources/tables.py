@@ -72,7 +72,7 @@ def find_header(lines: Sequence[str], columns: Columns, required: Sequence[str])
 
 
 def rows_under(header: Header, lines: Sequence[str], file: Path, spill: str | None = None) -> list[Row]:
-    """The table's rows. Surplus cells are an error, unless the column `spill` may hold unquoted delimiters."""
+    """Surplus cells are an error, unless the column `spill` may hold unquoted delimiters."""
     rows = []
     for number, cells in split_lines(lines, header.delimiter, file, header.line):
         if cells == header.cells:  # files joined end to end repeat it

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import charset_normalizer
-import orjson
+import msgspec
 
 from ...errors import SynsightError
 
@@ -25,10 +25,11 @@ def read_text(file: Path) -> str:
     return text.removeprefix("\ufeff")
 
 
-def read_json(file: Path) -> Any:
+def read_json(file: Path, shape: Any, expected: str) -> Any:
+    """The file's content as the type `shape`. `expected` says in words what the file should be."""
     try:
-        return orjson.loads(read_text(file))
-    except orjson.JSONDecodeError as error:
-        raise SynsightError(
-            f"{file}, line {error.lineno}: not valid JSON ({error.msg}). Mend it or fetch it again."
-        ) from error
+        return msgspec.json.decode(read_text(file), type=shape)
+    except msgspec.ValidationError as error:
+        raise SynsightError(f"{file} has the wrong shape ({error}). Give {expected}.") from error
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise SynsightError(f"{file} is not valid JSON ({error}). Mend it or fetch it again.") from error

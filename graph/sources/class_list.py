@@ -1,0 +1,119 @@
+"""The names of a model's outputs, in the forms that models are published with."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...errors import SynsightError
+from .ade20k_names import scene_name
+from .records import Hint
+from .tables import DELIMITERS, Columns, find_header, read_lines, rows_under, split_lines
+from .text import read_json
+
+COLUMNS: Columns = {
+    "name": [
+        *("name", "class name", "label name", "display name", "category name", "class", "label"),
+        *("category", "scene", "names", "class names", "classes", "labels", "categories", "words"),
+    ],
+    "index": [
+        *("index", "idx", "class index", "class idx", "label index", "output"),
+        *("id", "class id", "label id", "number", "no"),
+    ],
+    "wnid": ["wnid", "synset", "synset id", "wordnet id"],
+}
+WNID = re.compile(r"(n\d{8})(?:[\s,;:|]+(.*))?")
+NUMBER_FIRST = re.compile(r"\{?(?P<index>\d+)(?:\s*[,;:|.)]\s*|\s+)(?P<name>.+)")
+NUMBER_LAST = re.compile(r"(?P<name>.*[^\s,;:|])[\s,;:|]+(?P<index>\d+)")
+
+
+@dataclass(frozen=True)
+class _Entry:
+    where: str
+    text: str  # a name, a wnid, or a wnid and then names
+    index: str = ""
+
+
+def read_class_list(file: Path) -> list[tuple[str, Hint]]:
+    """Each class in the order of the outputs. Names may repeat, as ImageNet's two cranes do."""
+    entries = _from_json(file) if file.suffix.lower() == ".json" else _from_lines(file)
+    if not entries:
+        raise SynsightError(f"{file} lists no classes; write one name a line.")
+    return [_describe(entry, file) for entry in _in_order(entries, file)]
+
+
+def _from_json(file: Path) -> list[_Entry]:
+    def entry(index: Any, value: Any) -> _Entry:
+        parts = value if isinstance(value, list) else [value]
+        if not all(isinstance(part, str) for part in parts):
+            raise SynsightError(f"{file}, class {index}: {value!r:.60} is not a name; write it as a string.")
+        return _Entry(f"class {index}", ", ".join(parts).strip(), str(index))
+
+    content = read_json(file, list | dict, "a list of names or a map from index to name")
+    if isinstance(content, dict):
+        content = content.get("id2label", content)  # a Hugging Face config.json
+    if not isinstance(content, dict):
+        return [entry(index, value) for index, value in enumerate(content)]
+    if all(isinstance(value, int) for value in content.values()):  # torchvision's class_to_idx
+        return [entry(index, name) for name, index in content.items()]
+    return [entry(index, value) for index, value in content.items()]
+
+
+def _from_lines(file: Path) -> list[_Entry]:
+    lines = read_lines(file)
+    filled = {n: text for n, line in enumerate(lines, 1) if (text := line.strip().strip(DELIMITERS + " "))}
+    header = find_header(lines, COLUMNS, ["name"]) or find_header(lines, COLUMNS, ["wnid"])
+    # Lower down, a lone `label` is a class like any other.
+    if header and (len(header.places) > 1 or header.line == min(filled)):
+        last = header.places.get("name") == len(header.cells) - 1
+        rows = rows_under(header, lines, file, spill="name" if last else None)
+        return [_from_cells(row.line, row.cells) for row in rows]
+
+    for pattern in (NUMBER_FIRST, NUMBER_LAST):
+        matches = {n: match for n, text in filled.items() if (match := pattern.fullmatch(text))}
+        # Names such as `20 mph` and `50 mph` are told from numbered lines by where the numbers start.
+        if len(matches) == len(filled) > 1 and min(int(match["index"]) for match in matches.values()) < 2:
+            return [_Entry(f"line {n}", _unquote(m["name"], file), m["index"]) for n, m in matches.items()]
+    return [_Entry(f"line {n}", _unquote(text, file)) for n, text in filled.items()]
+
+
+def _from_cells(line: int, cells: dict[str, str]) -> _Entry:
+    name, index, wnid = cells.get("name", ""), cells.get("index", ""), cells.get("wnid", "")
+    if WNID.fullmatch(index):
+        index, wnid = "", index
+    return _Entry(f"line {line}", f"{wnid} {name}".strip() if WNID.fullmatch(wnid) else name or wnid, index)
+
+
+def _unquote(text: str, file: Path) -> str:
+    """A name without the quotes of a spreadsheet's cell or of a printed Python dict."""
+    if quoted := re.fullmatch(r"'(.*)'\}?|\"(.*)\"\}", text):
+        return quoted[1] or quoted[2] or ""
+    return ", ".join(cell for _, cells in split_lines([text], ",", file) for cell in cells)
+
+
+def _in_order(entries: list[_Entry], file: Path) -> list[_Entry]:
+    """Any numbers must count from 0 or 1 with no gap, as a gap would shift every later name."""
+    if not any(entry.index for entry in entries):
+        return entries
+    numbered: dict[int, _Entry] = {}
+    for entry in entries:
+        if not (number := re.fullmatch(r"(\d{1,9})(?:[.,]0+)?", entry.index)):
+            raise SynsightError(f"{file}, {entry.where}: the index is {entry.index!r}; give a whole number.")
+        if numbered.setdefault(int(number[1]), entry) is not entry:
+            raise SynsightError(f"{file}, {entry.where}: the index {entry.index} is used twice; keep one.")
+    first = min(1, *numbered)
+    places = range(first, first + len(entries))
+    if missing := [place for place in places if place not in numbered]:
+        raise SynsightError(f"{file} has no class with the index {missing[0]}; name every output.")
+    return [numbered[place] for place in places]
+
+
+def _describe(entry: _Entry, file: Path) -> tuple[str, Hint]:
+    if match := WNID.fullmatch(entry.text):
+        names = [name for part in (match[2] or "").split(",") if (name := part.strip(' "'))]
+        return names[0] if names else match[1], Hint(synonyms=tuple(names[1:]), wnid=match[1])
+    if re.match("/[a-z]/.", entry.text):  # Places and SUN: /a/apartment_building/outdoor
+        return scene_name(entry.text) or entry.text, Hint()
+    if not entry.text:
+        raise SynsightError(f"{file}, {entry.where}: the class has no name; add one.")
+    return entry.text, Hint()
