@@ -1,0 +1,61 @@
+"""From a torch model to an OpenVINO graph, which runs without torch and holds no code."""
+
+import hashlib
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from ..errors import SynsightError
+from .disk import file_digest, whole
+from .network import Network
+from .runtime import graph_name, import_openvino
+from .tap import Tap, example
+
+
+class Inconvertible(SynsightError):
+    """OpenVINO lacks an operation that the model uses, or computes something else."""
+
+
+def convert(model: nn.Module, network: Network, gradients: bool, path: Path) -> Any:
+    """Write the graph of a model's Tap or Explainer, once it has been seen to give what torch gives."""
+    ov = import_openvino()
+    from openvino.tools.ovc import convert_model
+
+    if gradients:
+        raise Inconvertible("no gradients")
+    size = network.preprocessing.size
+    tap, pixels = Tap(model, network), example(network.preprocessing)
+    try:
+        with warnings.catch_warnings(), torch.no_grad():
+            warnings.simplefilter("ignore")
+            traced = torch.jit.trace(tap, pixels, check_trace=False)
+            graph = convert_model(traced, example_input=pixels, input=[([-1, size, size, 3], ov.Type.u8)])
+            expected = tap(pixels[:1])
+        found = ov.Core().compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})(pixels[:1].numpy())
+    except Exception as error:  # tracing runs the model's own code
+        raise Inconvertible(" ".join(str(error).split())[-200:]) from error
+    for wanted, got in zip(expected, found.to_tuple(), strict=True):
+        if not np.allclose(got, wanted.numpy(), atol=1e-3 * float(wanted.abs().max())):
+            raise Inconvertible("its graph gives other numbers")
+    with whole(path) as draft:
+        ov.save_model(graph, draft, compress_to_fp16=False)
+    return graph
+
+
+def keep(model: nn.Module, network: Network, folder: Path) -> str:
+    """Write the graphs of a module that cannot be built again, and return their digest."""
+    path = folder / graph_name(False)
+    try:
+        graph = convert(model, network, False, path)
+        if network.tail != "linear":
+            convert(model, network, True, folder / graph_name(True))
+    except Inconvertible as error:
+        raise SynsightError(
+            f"The module cannot be kept without its code ({error}); name its timm or torchvision architecture."
+        ) from error
+    operations = [(op.get_type_name(), op.get_attributes()) for op in graph.get_ordered_ops()]
+    return hashlib.sha256(f"{operations}{file_digest(path.with_suffix('.bin'))}".encode()).hexdigest()

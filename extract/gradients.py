@@ -1,0 +1,66 @@
+"""Reasons behind a tail that is not linear: gradient times activation."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from .network import Layer
+from .tap import Tap, as_map, hooked
+
+BIASED = (nn.Linear, nn.Conv2d, nn.BatchNorm1d, nn.BatchNorm2d)
+
+
+class Explainer(Tap):
+    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
+        """Tap's arrays, then classes [N, 2], the last layer's contributions [N, 2, width] and bias [N, 2].
+
+        A stack of linear maps and ReLUs is homogeneous in its input and its biases taken together, so a
+        logit is the sum of gradient times value over both. Behind any other tail, the bias is the intercept
+        of the tangent plane.
+        """
+        layer, shifts = self.network.layers[-1], []
+
+        def note(name: str, module: nn.Module, inputs: tuple, output: Tensor) -> Tensor | None:
+            if output.requires_grad and (shift := _shift(module, output)) is not None:
+                shifts.append((output, shift))
+                return output.clone()
+
+        biased = [name for name, module in self.model.named_modules() if isinstance(module, BIASED)]
+        with torch.enable_grad(), hooked(self.model, biased if self.network.tail == "relu" else [], note):
+            logits, seen = self.run(pixels, differentiate=[layer.module])
+            assert logits is not None
+            classes = logits.topk(min(2, self.network.outputs)).indices.expand(-1, 2)
+            chosen, activation = logits.gather(1, classes), seen[layer.module]
+            contributions, biases = [], []
+            for rank in range(2):
+                wanted = [activation, *(output for output, _ in shifts)]
+                gradient, *others = gradients(chosen[:, rank].sum(), wanted)
+                contributions.append(per_feature(gradient * activation, layer))
+                parts = [(g * shift).flatten(1).sum(1) for g, (_, shift) in zip(others, shifts, strict=True)]
+                biases.append(sum(parts, torch.zeros_like(chosen[:, rank])))
+        shares = torch.stack(contributions, 1)
+        bias = torch.stack(biases, 1) if self.network.tail == "relu" else chosen - shares.sum(2)
+        return tuple(array.detach() for array in (*self.read(logits, seen), classes, shares, bias))
+
+
+def gradients(value: Tensor, tensors: list[Tensor]) -> tuple[Tensor, ...]:
+    return torch.autograd.grad(value, tensors, retain_graph=True, materialize_grads=True)
+
+
+def per_feature(values: Tensor, layer: Layer) -> Tensor:
+    """[N, width]: values in the shape of a layer's output, summed over the positions that a feature pools."""
+    if layer.reading == "flatten":
+        return as_map(values).flatten(1)
+    return values.sum(1) if values.ndim == 3 else as_map(values).sum((2, 3))
+
+
+def _shift(module: Any, output: Tensor) -> Tensor | None:
+    """What a module adds to its output, whatever the input."""
+    shift = module.bias
+    if getattr(module, "running_mean", None) is not None:
+        scale = (module.running_var + module.eps).rsqrt() * (module.weight if module.affine else 1)
+        shift = (0 if shift is None else shift) - module.running_mean * scale
+    if shift is None or isinstance(module, nn.Linear):
+        return shift
+    return shift.view(-1, *[1] * (output.ndim - 2))

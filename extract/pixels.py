@@ -1,0 +1,37 @@
+"""From a photograph to the square of pixels that a network sees, as timm and torchvision cut it."""
+
+import numpy as np
+from PIL import Image
+
+from .network import Preprocessing
+from .photos import Source, decode
+
+Box = tuple[float, float, float, float]  # left, top, right, bottom; the upright photograph spans 0 to 1
+
+# A JPEG is decoded at no less than this multiple of the size needed, so that the network's own filter
+# still does the last of the shrinking.
+HEADROOM = 1.5
+
+
+def pixels(source: Source, settings: Preprocessing) -> tuple[np.ndarray, Box]:
+    """uint8 [size, size, 3], and the part of the photograph that it shows."""
+    image, full_size = decode(source, at_least=int(HEADROOM * settings.resize))
+    size, (width, height) = settings.size, _resized(full_size, settings)
+    left, top = round((width - size) / 2), round((height - size) / 2)
+    box = (left / width, top / height, (left + size) / width, (top + size) / height)
+    method = Image.Resampling[settings.interpolation.upper()]
+    if min(width, height) < size:
+        square = Image.new("RGB", (size, size), tuple(round(255 * value) for value in settings.mean))
+        square.paste(image.resize((width, height), method), (-left, -top))
+    else:
+        x, y = image.size
+        square = image.resize((size, size), method, box=(box[0] * x, box[1] * y, box[2] * x, box[3] * y))
+    return np.asarray(square), box
+
+
+def _resized(size: tuple[int, int], settings: Preprocessing) -> tuple[int, int]:
+    if settings.fit == "squash":
+        return settings.resize, settings.resize
+    side = min(size) if settings.fit == "center" else max(size)
+    width, height = (max(1, settings.resize * length // side) for length in size)
+    return width, height

@@ -1,0 +1,132 @@
+"""What runs a network: OpenVINO on a processor; torch on a GPU, or for a model that will not convert."""
+
+import importlib
+import os
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..console import say
+from ..errors import SynsightError
+from ..home import shared_cache
+from .load import model_file, module
+from .network import Network
+from .threads import cores
+
+PRECISIONS = {"float32": "f32", "bfloat16": "bf16"}
+GRAPH_VERSION = 1  # raise it when conversion changes
+FEW = 16  # up to this many photographs, starting quickly matters more than throughput
+
+
+@dataclass(frozen=True)
+class Runtime:
+    run: Callable[[np.ndarray], Sequence[np.ndarray]]  # uint8 [N <= batch, S, S, 3] to the arrays of a Tap
+    batch: int
+    threads: int  # how many should decode and call `run` at once
+
+
+def chosen_precision(precision: str | None) -> str:
+    precision = precision or os.environ.get("SYNSIGHT_PRECISION") or "float32"
+    if precision not in PRECISIONS:
+        raise SynsightError(f"There is no precision {precision}; choose {' or '.join(PRECISIONS)}.")
+    return precision
+
+
+@lru_cache(maxsize=2)
+def start(network: Network, home: Path, precision: str, gradients: bool, few: bool) -> Runtime:
+    device = "cpu" if few or not network.architecture else _device()
+    if device == "cpu" and (path := graph_file(network, home, gradients)):
+        return _openvino(path, network, precision, gradients, few)
+    return _torch(network, home, precision, gradients, device)
+
+
+def graph_name(gradients: bool) -> str:
+    return "network-gradients.xml" if gradients else "network.xml"
+
+
+def graph_file(network: Network, home: Path, gradients: bool) -> Path | None:
+    """The network's OpenVINO graph, converted on first use, or None if it cannot be."""
+    if not network.architecture:
+        return model_file(network, home, graph_name(gradients))
+    path = shared_cache() / "networks" / f"{network.fingerprint}-{GRAPH_VERSION}" / graph_name(gradients)
+    if not (path.exists() and path.with_suffix(".bin").exists()):
+        from .convert import Inconvertible, convert
+
+        say(f"Preparing {network.architecture}; this is done once.")
+        try:
+            convert(module(network, home), network, gradients, path)
+        except Inconvertible as error:
+            say(f"Running {network.architecture} in torch, which is slower. OpenVINO says: {error}")
+            return None
+    return path
+
+
+def import_openvino() -> Any:
+    """OpenVINO without usage reports, and without its converter, which takes most of the time to import."""
+    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
+    if "openvino" not in sys.modules:
+        converter = "openvino.tools.ovc"
+        sys.modules[converter] = None  # pyright: ignore
+        try:
+            openvino: Any = importlib.import_module("openvino")
+        finally:
+            del sys.modules[converter]
+        openvino.convert_model = lambda *a, **k: importlib.import_module(converter).convert_model(*a, **k)
+    return importlib.import_module("openvino")
+
+
+def _device() -> str:
+    """torch is asked only where a driver is installed, since importing it takes seconds."""
+    drivers = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg", "C:/Windows/System32/nvcuda.dll")
+    if not any(Path(driver).exists() for driver in drivers):
+        return "cpu"
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def _openvino(path: Path, network: Network, precision: str, gradients: bool, few: bool) -> Runtime:
+    core, size = import_openvino().Core(), network.preprocessing.size
+    batch, streams = 1 if few or gradients else 8, 1 if few else cores()
+    graph = core.read_model(path)
+    graph.reshape([batch, size, size, 3])
+    settings = {
+        "INFERENCE_PRECISION_HINT": PRECISIONS[precision],
+        "NUM_STREAMS": str(streams),
+        "INFERENCE_NUM_THREADS": cores(),
+        "ENABLE_CPU_PINNING": False,
+    }
+    compiled, local = core.compile_model(graph, "CPU", settings), threading.local()
+
+    def run(pixels: np.ndarray) -> list[np.ndarray]:
+        if not hasattr(local, "request"):
+            local.request = compiled.create_infer_request()
+        local.request.get_input_tensor().data[: len(pixels)] = pixels
+        local.request.start_async()
+        local.request.wait()
+        return [tensor.data[: len(pixels)].copy() for tensor in local.request.output_tensors]
+
+    return Runtime(run, batch, streams)
+
+
+def _torch(network: Network, home: Path, precision: str, gradients: bool, device: str) -> Runtime:
+    import torch
+
+    from .gradients import Explainer
+    from .tap import Tap
+
+    tap, lock = (Explainer if gradients else Tap)(module(network, home), network).to(device), threading.Lock()
+
+    def run(pixels: np.ndarray) -> list[np.ndarray]:
+        reduced = torch.autocast(device, torch.bfloat16, enabled=precision == "bfloat16")
+        # cuDNN would round float32 convolutions to TF32 unasked.
+        with lock, torch.no_grad(), reduced, torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+            return [array.float().cpu().numpy() for array in tap(torch.from_numpy(pixels).to(device))]
+
+    return Runtime(run, 8 if device == "cpu" else 32, cores())

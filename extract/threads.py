@@ -1,0 +1,37 @@
+"""Work spread over threads, in order and in bounded memory."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+def cores() -> int:
+    """The cores that this process may use. OMP_NUM_THREADS lowers it, as it does for torch."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(usable, int(asked))) if asked.isdigit() else usable
+
+
+def groups(items: Sequence[T], size: int) -> Generator[Sequence[T], None, None]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def in_threads(
+    function: Callable[[T], U], items: Iterable[T], threads: int, ahead: int = 16
+) -> Generator[U, None, None]:
+    """Like `map`, with up to `ahead` items a thread started before their results are asked for."""
+    pool, started = ThreadPoolExecutor(threads), deque()
+    try:
+        for item in items:
+            started.append(pool.submit(function, item))
+            if len(started) > ahead * threads:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
