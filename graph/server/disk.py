@@ -26,24 +26,31 @@ def writing_in(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def exclusive(folder: Path, activity: str) -> Iterator[None]:
-    """Hold the folder's lock, which the system frees if its holder dies, and clear what such a holder left."""
+def holding(file: Path, activity: str) -> Iterator[None]:
+    """Hold a lock, which the system frees if its holder dies. `activity` is what another holder is doing."""
     from filelock import FileLock
 
-    with writing_in(folder):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = FileLock(folder / "lock")
+    with writing_in(file.parent):
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = FileLock(file)
         try:
             lock.acquire(blocking=False)
         except TimeoutError:
             say(f"Waiting for another Synsight command that is {activity}")
             lock.acquire()
         try:
-            for leftover in folder.glob(f"{SCRATCH}*"):
-                shutil.rmtree(leftover, ignore_errors=True)
             yield
         finally:
             lock.release()
+
+
+@contextmanager
+def exclusive(folder: Path, activity: str) -> Iterator[None]:
+    """Hold the folder's lock, and clear what a holder that died left."""
+    with holding(folder / "lock", activity):
+        for leftover in folder.glob(f"{SCRATCH}*"):
+            shutil.rmtree(leftover, ignore_errors=True)
+        yield
 
 
 @contextmanager

@@ -55,7 +55,7 @@ def _download_all(files: dict[Artifact, Path], partial: Path) -> None:
 
 
 def _download(artifact: Artifact, partial: Path) -> Path:
-    """jgo only warns about a wrong checksum and trusts any file it finds, so it works in a folder of its own."""
+    """jgo only warns about a wrong checksum and trusts any file it finds, so it gets its own folder."""
     from jgo.maven import MavenContext
     from requests import RequestException
 

@@ -11,6 +11,7 @@ import psutil
 from .disk import replacing
 
 RECORD = "server.json"
+PATIENCE = 120  # seconds for an orderly stop
 
 
 @dataclass(frozen=True)
@@ -18,13 +19,15 @@ class Launch:
     """Saved before the process exists, so a client killed at any moment leaves no server unaccounted for."""
 
     token: str
+    root: str  # where the home was at the time
     bolt: int
     http: int
     pid: int | None = None  # filled in once the server answers queries
 
-    def marks(self, root: Path) -> list[str]:
-        """Arguments that only this server has. A pid alone may be reused, and a home may be copied."""
-        return [f"-Dsynsight.launch={self.token}", f"-Dsynsight.root={root}"]
+    @property
+    def mark(self) -> str:
+        """An argument that only this server has."""
+        return f"-Dsynsight.launch={self.token}"
 
 
 def recall(root: Path) -> Launch | None:
@@ -44,10 +47,11 @@ def forget(root: Path) -> None:
 
 
 def find(root: Path, launch: Launch) -> psutil.Process | None:
+    """A pid may be reused, hence the mark. A copied home has the mark too, but is not the working folder."""
     for pid in [launch.pid] if launch.pid else psutil.pids():
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
-            if process.cmdline()[1:3] == launch.marks(root):
+            if process.cmdline()[1:2] == [launch.mark] and root.samefile(process.cwd()):
                 return process
     return None
 
@@ -62,13 +66,13 @@ def alive(process: psutil.Process) -> bool:
         return False
 
 
-def terminate(process: psutil.Process, patience: float = 120) -> bool:
-    """End the process, by force if need be. True if it ended in good order."""
-    deadline = time.monotonic() + patience
+def terminate(process: psutil.Process, *, gently: bool) -> None:
+    """End the process, by force if need be. That loses nothing: the next start replays the log."""
+    deadline = time.monotonic() + PATIENCE
     with suppress(psutil.NoSuchProcess):
-        process.terminate()
+        if gently:
+            process.terminate()
         while alive(process):
-            if time.monotonic() > deadline:
+            if not gently or time.monotonic() > deadline:
                 process.kill()
             time.sleep(0.05)
-    return time.monotonic() <= deadline

@@ -1,0 +1,33 @@
+"""Where a server listens, and the one question that Synsight asks of a graph before it opens it."""
+
+from dataclasses import dataclass, field
+
+from ... import cypher
+
+USERNAME = "neo4j"
+DATABASE = "neo4j"
+
+
+@dataclass(frozen=True)
+class Address:
+    uri: str
+    username: str
+    password: str = field(repr=False)
+    browser: str
+
+
+@dataclass(frozen=True)
+class Census:
+    format: int | None  # None in a graph that Synsight has not written to
+    occupied: bool
+
+
+def census(address: Address) -> Census:
+    from neo4j import GraphDatabase
+
+    auth = (address.username, address.password)
+    with (
+        GraphDatabase.driver(address.uri, auth=auth, notifications_min_severity="OFF") as driver,
+        driver.session(database=DATABASE) as session,
+    ):
+        return Census(**session.run(cypher.load("server/census")).data()[0])
