@@ -15,6 +15,8 @@ from .install import class_path
 OPTIONS = (
     "-XX:+UseParallelGC",  # Writes come in large batches, so throughput matters more than pauses.
     "-XX:+ExitOnOutOfMemoryError",  # The next command then starts a sound server.
+    "-XX:MetaspaceSize=192m",  # Loading the classes then causes no full collection.
+    "-XX:-UsePerfData",  # jps would show the arguments, a password among them.
     "-Dfile.encoding=UTF-8",
     "-Dio.netty.tryReflectionSetAccessible=true",
     "-Dlog4j2.disable.jmx=true",
