@@ -29,7 +29,7 @@ from synsight.graph.sources.records import Hint
 from synsight.graph.sources.wordnet import find_wordnet, read_wordnet
 
 EVERYDAY = Path(__file__).parents[1] / "tests/linking/everyday.csv"
-PENALTY = 1.0  # L2; chosen by cross-validation within the development names
+PENALTY = 3.0  # L2; chosen by cross-validation within the development names
 Labels = dict[str, str]  # name to synset id
 
 
@@ -37,7 +37,6 @@ Labels = dict[str, str]  # name to synset id
 class Vocabulary:
     """Names that are linked together, as one data set's are."""
 
-    source: str
     labels: Labels
     weight: float = 1.0
 
@@ -106,16 +105,16 @@ def sources(lexicon: Lexicon, data: Path) -> dict[str, Labels]:
 
 def vocabularies(labels: dict[str, Labels]) -> Iterator[Vocabulary]:
     """Large and small, mixed and themed, so that the weight of context suits any data set."""
-    yield Vocabulary("everyday", labels["everyday"])
-    yield Vocabulary("ADE20K", labels["ADE20K"])
-    yield Vocabulary("ImageNet", labels["ImageNet"], 0.5)
-    for theme in everyday_themes().values():
-        yield Vocabulary("everyday", theme, 0.3)
+    yield Vocabulary(labels["everyday"])
+    yield Vocabulary(labels["ADE20K"])
+    yield Vocabulary(labels["ImageNet"], 0.5)
+    themes = everyday_themes().values()
+    yield from (Vocabulary(theme, 0.2) for theme in themes)
     mixed = random.Random(0).sample(list(labels["everyday"].items()), len(labels["everyday"]))
-    in_wordnet_order = list(labels["ImageNet"].items())
-    for source, pairs in (("everyday", mixed), ("ImageNet", in_wordnet_order)):
-        for start in range(0, len(pairs), 8):
-            yield Vocabulary(source, dict(pairs[start : start + 8]), 0.2)
+    themed = [pair for theme in themes for pair in theme.items()]
+    for pairs in (mixed, themed, list(labels["ImageNet"].items())):  # the last is in WordNet's order
+        for start in range(0, len(pairs), 6):
+            yield Vocabulary(dict(pairs[start : start + 6]), 0.2)
 
 
 def choices(lexicon: Lexicon, vocabulary: Vocabulary, weights: dict[str, float]) -> Iterator[Choice]:
@@ -123,9 +122,6 @@ def choices(lexicon: Lexicon, vocabulary: Vocabulary, weights: dict[str, float])
     readings = {name: read_name(lexicon, name, Hint()) for name in vocabulary.labels}
     for name, (rows, _) in tabulate(lexicon, readings, [], weights).items():
         if len(rows) > 1 and not is_test(name):
-            if vocabulary.source != "everyday":
-                # These names were copied from their synsets' first lemmas. A throwaway feature absorbs that.
-                rows = [row | {f"@{vocabulary.source}": row["first lemma"]} for row in rows]
             synsets = [candidate.sense.synset.id for candidate in readings[name].candidates]
             yield Choice(name, rows, synsets.index(vocabulary.labels[name]), vocabulary.weight)
 
@@ -147,7 +143,7 @@ def fit_weights(examples: list[Choice], penalty: float = PENALTY) -> dict[str, f
         return weight @ (totals - scores[right]) + penalty * w @ w / 2, gradient
 
     fitted = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B").x
-    return {name: round(float(w), 2) for name, w in zip(names, fitted, strict=True) if name[0] != "@"}
+    return {name: round(float(w), 2) for name, w in zip(names, fitted, strict=True)}
 
 
 def share(hits: list[bool]) -> str:

@@ -1,12 +1,14 @@
 """WordNet's nouns, indexed for linking. Each index is built when it is first needed."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from ..sources.records import Synset
 from .words import squeeze
+
+_REACH = 3  # steps up the hierarchy within which two synsets are neighbours
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,16 +59,34 @@ class Lexicon:
         """The synsets with this gloss. Quoted examples after it are ignored."""
         return self._by_gloss.get(_definition(gloss), [])
 
+    def parents(self, synset: Synset) -> list[Synset]:
+        """Users can edit the graph, so a parent may be missing."""
+        return [self._by_id[parent] for parent in synset.parents if parent in self._by_id]
+
     def lineage(self, synset: str) -> frozenset[str]:
         """The ids of a synset and all its ancestors."""
         if synset not in self._lineages:
             found, waiting = {synset}, [synset]
-            while waiting:  # users can edit the graph, so a cycle or a missing parent is possible
-                parents = {p for p in self._by_id[waiting.pop()].parents if p in self._by_id} - found
+            while waiting:  # no recursion: an edited graph may have a cycle
+                parents = {parent.id for parent in self.parents(self._by_id[waiting.pop()])} - found
                 found |= parents
                 waiting += parents
             self._lineages[synset] = frozenset(found)
         return self._lineages[synset]
+
+    def neighbourhood(self, synset: Synset) -> dict[str, float]:
+        """The synset and its near ancestors. To share one says less the further up and the broader it is."""
+        found, level = {}, [synset]
+        for step in range(_REACH + 1):
+            for ancestor in level:
+                found.setdefault(ancestor.id, 0.6**step * min(len(self.lineage(ancestor.id)) / 9, 1.0) ** 4)
+            level = [parent for ancestor in level for parent in self.parents(ancestor)]
+        return found
+
+    def kinds(self, synset: str) -> set[str]:
+        """Everything that a synset is a kind of, squeezed: its own and its ancestors' lemmas, and its category."""
+        above = (lemma for ancestor in self.lineage(synset) for lemma in self._by_id[ancestor].lemmas)
+        return {*map(squeeze, above), self._by_id[synset].category.removeprefix("noun.").lower()}
 
     @cached_property
     def children(self) -> dict[str, list[str]]:
@@ -78,9 +98,13 @@ class Lexicon:
         return dict(children)
 
     @cached_property
-    def wholes(self) -> Counter[str]:
-        """How many things each synset is a part of."""
-        return Counter(part for synset in self._by_id.values() for part in synset.parts)
+    def wholes(self) -> dict[str, list[str]]:
+        """What each synset that is a part is a part of."""
+        wholes = defaultdict(list)
+        for synset in self._by_id.values():
+            for part in synset.parts:
+                wholes[part].append(synset.id)
+        return dict(wholes)
 
     @cached_property
     def _by_wnid(self) -> dict[str, Synset]:

@@ -2,22 +2,24 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..sources.records import Hint
 from .lexicon import Lexicon, Sense
-from .words import FUNCTION_WORDS, PREPOSITIONS, respellings, singulars, words
+from .words import FUNCTION_WORDS, PREPOSITIONS, bases, respellings, singulars, words
 
 Test = Callable[[Lexicon, Sense], bool]
 
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
+_CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z0-9])")
 _LONGEST_NAME = 12  # words; the search for a head noun is quadratic in them
+_LONGEST_TEXT = 300  # characters of a name that are read
 _SPELLABLE = range(5, 25)  # letters; almost any shorter string is one letter from some word
 _PLACES = frozenset(
     {
         *("structure.n.01", "facility.n.01", "way.n.06", "workplace.n.01", "excavation.n.03"),
         *("geological_formation.n.01", "body_of_water.n.01", "land.n.04", "land.n.02", "vegetation.n.01"),
-        *("geographical_area.n.01", "geographic_point.n.01", "area.n.01"),
+        *("geographical_area.n.01", "geographic_point.n.01", "area.n.01", "junction.n.01"),
     }
 )
 
@@ -41,6 +43,16 @@ class Reading:
     trust: float = 1.0  # the chance that the right sense is among the candidates
 
 
+@dataclass(frozen=True)
+class _Guess:
+    """Lemmas to try for a name that is not one itself."""
+
+    forms: list[str]
+    method: str
+    trust: float
+    test: Test  # the guess stands if any of its senses passes
+
+
 def is_thing(lexicon: Lexicon, sense: Sense) -> bool:
     """Whether this is a common noun for something that takes up space."""
     synset = sense.synset
@@ -57,25 +69,25 @@ def is_place(lexicon: Lexicon, sense: Sense) -> bool:
 
 def read_name(lexicon: Lexicon, name: str, hint: Hint, wanted: Test = is_thing) -> Reading:
     """Whole names come first, then a head noun that has a `wanted` sense, then a respelling."""
+    name = name[:_LONGEST_TEXT]
     qualifiers = (*_BRACKETS.findall(name), *hint.ancestors)
-    parts = [*re.split(r"[,;|]", _BRACKETS.sub(" ", name)), *hint.synonyms]
+    parts = [*re.split(r"[,;|/]", _BRACKETS.sub(" ", name)), *hint.synonyms]
     phrases = tuple(dict.fromkeys(" ".join(found) for part in parts if (found := words(part))))
     whole = [
-        Candidate(c.sense, c.phrase, "synonym", c.plural) if place else c
+        replace(c, method="synonym") if place else c
         for place, phrase in enumerate(phrases)
         for c in look_up(lexicon, phrase)
     ]
     if whole or not phrases:
         return Reading(_distinct(whole), phrases, qualifiers)
 
-    tokens = phrases[0].split()[:_LONGEST_NAME]
-    for span, method, trust, test in _guesses(lexicon, tokens, wanted):
-        spellings = sorted(respellings(span)) if method == "spelling" else [span]
-        found = [c for spelling in spellings for c in look_up(lexicon, spelling)]
-        if any(test(lexicon, c.sense) for c in found):
-            candidates = _distinct([Candidate(c.sense, c.phrase, method, c.plural) for c in found])
-            modifiers = " ".join(token for token in tokens if token not in span.split())
-            return Reading(candidates, phrases, qualifiers, modifiers, trust)
+    tokens = words(_CAMEL_HUMP.sub(" ", next(filter(words, parts))))[:_LONGEST_NAME]
+    for guess in _guesses(lexicon, tokens, wanted):
+        found = [candidate for form in guess.forms for candidate in look_up(lexicon, form)]
+        if any(guess.test(lexicon, candidate.sense) for candidate in found):
+            candidates = _distinct([replace(candidate, method=guess.method) for candidate in found])
+            modifiers = " ".join(token for token in tokens if token not in guess.forms[0].split())
+            return Reading(candidates, phrases, qualifiers, modifiers, guess.trust)
     return Reading(())
 
 
@@ -88,19 +100,29 @@ def look_up(lexicon: Lexicon, phrase: str) -> list[Candidate]:
     return found
 
 
-def _guesses(lexicon: Lexicon, tokens: list[str], wanted: Test) -> Iterator[tuple[str, str, float, Test]]:
-    """Runs of words that may be the head of a name, best first, each with the trust that it earns."""
-    core = _before_preposition(lexicon, tokens)
+def _guesses(lexicon: Lexicon, tokens: list[str], wanted: Test) -> Iterator[_Guess]:
+    """Runs of words that may be the head of a name, best first."""
+    core = _before_preposition(lexicon, [token for token in tokens if not token.isdigit()])
     for test in dict.fromkeys((wanted, is_thing, _is_common)):
         for end in range(len(core), 0, -1):
             # English puts the head last, so to pass over anything but a participle is a long shot.
-            sound = test is wanted and all(word.endswith(("ing", "ed")) for word in core[end:])
+            # Scenes are also named the other way round, as `church outdoor` is.
+            sound = test is wanted and all(
+                word.endswith(("ing", "ed")) or (wanted is is_place and word not in lexicon)
+                for word in core[end:]
+            )
             for start in range(end):
-                span = " ".join(core[start:end])
-                if len(span) > 2 and span not in FUNCTION_WORDS:
-                    yield span, "head", 0.85 if sound else 0.5, test
+                first, *rest = core[start:end]
+                forms = [" ".join((form, *rest)) for form in (first, *(bases(first) if rest else ()))]
+                if len(forms[0]) > 2 and forms[0] not in FUNCTION_WORDS:
+                    yield _Guess(forms, "head", 0.85 if sound else 0.5, test)
             if test is is_thing and end == len(core) and _may_be_misspelt(lexicon, core):
-                yield core[-1], "spelling", 0.4, test
+                last = core[-1]
+                yield _Guess(sorted(respellings(last)), "spelling", 0.4, test)
+                for cut in range(3, len(last) - 3):  # two words run together, as in `flyscreen`
+                    if any(form in lexicon for form in (last[:cut], *bases(last[:cut]))):
+                        joined = [f"{form} {last[cut:]}" for form in bases(last[:cut])]
+                        yield from (_Guess([form], "head", 0.5, test) for form in (*joined, last[cut:]))
 
 
 def _may_be_misspelt(lexicon: Lexicon, tokens: list[str]) -> bool:

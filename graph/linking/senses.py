@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ..sources.records import Hint, Synset
-from .context import Belief, Company, evidence
+from ..sources.records import Hint
+from .company import Belief, Company, first_lemma_habit
+from .evidence import evidence
 from .features import Features, describe
 from .lexicon import Lexicon, Sense
 from .readings import Reading, is_place, is_thing, read_name
@@ -59,8 +60,9 @@ def link_names(
         )
         chance, best = ranked[0]
         others = tuple(c.sense.synset.id for _, c in ranked[1 : 1 + _ALTERNATIVES])
-        # A label for a photograph that is no kind of thing is often a sense that WordNet lacks.
-        trust = reading.trust * _COVERAGE * (0.5 if best.sense.synset.instance else 1.0)
+        # A proper name, or a scene that is no place, is often a sense that WordNet lacks.
+        odd = best.sense.synset.instance or (scenes and not is_place(lexicon, best.sense))
+        trust = reading.trust * _COVERAGE * (0.5 if odd else 1.0)
         links[name] = Link(best.sense.synset.id, best.method, round(chance * trust, 3), others)
         if best.method == "plural" and len(reading.synonyms) == 1 and not reading.qualifiers:
             lemmas[name] = squeeze(best.phrase)
@@ -101,12 +103,16 @@ def tabulate(
         synsets = (candidate.sense.synset.id for candidate in reading.candidates)
         tables[name] = rows, offsets
         beliefs[name] = dict(zip(synsets, _chances(rows, offsets, weights), strict=True))
-    stem = {n: r.candidates[-1].phrase for n, r in readings.items()}
-    dup = {n for n in readings if stem[n] != n and stem[n] in readings}
-    company = Company(lexicon, [*settled, *(b for n, b in beliefs.items() if n not in dup)])
+    # A plural is no company for its singular: the two would only confirm each other.
+    singular = {name: reading.candidates[-1].phrase for name, reading in readings.items()}
+    plurals = {name for name, phrase in singular.items() if phrase != name and phrase in readings}
+    company = Company(
+        lexicon, [*settled, *(belief for name, belief in beliefs.items() if name not in plurals)]
+    )
+    habit = first_lemma_habit(readings.values())
     for name, (rows, _) in tables.items():
         for row, more in zip(rows, company.describe(beliefs[name]), strict=True):
-            row.update(more)
+            row.update(more, **{"first lemma, by habit": habit * row["first lemma"]})
     return tables
 
 
@@ -166,14 +172,9 @@ def _spelt(lexicon: Lexicon, phrase: str) -> list[Sense]:
 
 def _usual(lexicon: Lexicon, senses: list[Sense], suffixes: Sequence[str], method: str) -> Link:
     """The commonest sense, among those that fit the suffixes if any does."""
-    fitting = [sense for sense in senses if any(_fits(lexicon, sense.synset, suffix) for suffix in suffixes)]
+    topics = set(map(squeeze, suffixes))
+    fitting = [sense for sense in senses if topics and topics & lexicon.kinds(sense.synset.id)]
     senses = fitting or senses
     odds = [(sense.count + 1) / sense.rank for sense in senses]
     others = tuple(sense.synset.id for sense in senses[1 : 1 + _ALTERNATIVES])
     return Link(senses[0].synset.id, method, round(_COVERAGE * odds[0] / sum(odds), 3), others)
-
-
-def _fits(lexicon: Lexicon, synset: Synset, suffix: str) -> bool:
-    suffix = squeeze(suffix)
-    above = (lemma for ancestor in lexicon.lineage(synset.id) for lemma in lexicon[ancestor].lemmas)
-    return synset.category.lower() == f"noun.{suffix}" or suffix in map(squeeze, above)

@@ -3,6 +3,7 @@
 import re
 import string
 import unicodedata
+from functools import lru_cache
 
 PREPOSITIONS = frozenset(
     {"of", "with", "without", "on", "in", "for", "at", "from", "under", "over", "behind", "near", "by", "to"}
@@ -18,6 +19,7 @@ _ENDINGS = (
     *(("ae", "a"), ("ti", "tus"), ("gi", "gus"), ("pi", "pus"), ("li", "lus"), ("ria", "rium")),
 )
 _PLURAL_ENDINGS = tuple(plural for plural, _ in _ENDINGS)
+_INFLECTION = re.compile(r"(?<=...)(ing|ed|es|e|(?<=ic)al|(?<!s)s)$")
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -42,10 +44,19 @@ def singulars(phrase: str) -> list[str]:
     return [form for form in forms if len(form) > 1]
 
 
-def stems(text: str) -> set[str]:
+@lru_cache(maxsize=2**15)
+def stems(text: str) -> frozenset[str]:
     """The content words of a text, with common endings cut so that `cooks` meets `cooking`."""
     content = (word for word in words(text) if word not in FUNCTION_WORDS)
-    return {re.sub(r"(?<=...)(ing|ed|es|e|(?<!s)s)$", "", word) for word in content}
+    return frozenset(_INFLECTION.sub("", word) for word in content)
+
+
+def bases(word: str) -> list[str]:
+    """What a modifier might be a form of: `pot` for `potted`, `butcher` for `butchers`."""
+    stem = re.sub("(ed|ing)$", "", word)
+    if stem == word:
+        return singulars(word)
+    return [stem, f"{stem}e", re.sub(r"(.)\1$", r"\1", stem)] if len(stem) > 2 else []
 
 
 def respellings(word: str) -> set[str]:

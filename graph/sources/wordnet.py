@@ -1,5 +1,6 @@
 """WordNet 3.0's nouns, read through NLTK."""
 
+import gc
 import hashlib
 import io
 import os
@@ -55,10 +56,13 @@ def read_wordnet(location: Path) -> list[Synset]:
 
     from nltk.corpus.reader.wordnet import WordNetError
 
+    gc.disable()  # NLTK makes millions of containers, and scanning them would take 40% of the time
     try:
         synsets = _parse(files, location)
     except (WordNetError, AssertionError, LookupError, RuntimeError, StopIteration, ValueError) as error:
         raise SynsightError(f"{location} is a damaged WordNet: {_NEEDED}.") from error
+    finally:
+        gc.enable()
     if len(synsets) != NOUNS:
         raise SynsightError(f"{location} has {len(synsets):,} nouns, not {NOUNS:,}: {_NEEDED}.")
     return synsets
@@ -79,11 +83,11 @@ def _parse(files: dict[str, str], location: Path) -> list[Synset]:
         Synset(
             id=noun.name(),
             wnid=f"n{noun.offset():08d}",
-            lemmas=tuple(name.replace("_", " ") for name in noun.lemma_names()),
+            lemmas=tuple([name.replace("_", " ") for name in noun.lemma_names()]),
             gloss=noun.definition(),
             category=noun.lexname(),
-            ranks=tuple(offsets[name.lower()]["n"].index(noun.offset()) + 1 for name in noun.lemma_names()),
-            counts=tuple(counts.get(lemma.key(), 0) for lemma in noun.lemmas()),
+            ranks=tuple([offsets[name.lower()]["n"].index(noun.offset()) + 1 for name in noun.lemma_names()]),
+            counts=tuple([counts.get(lemma.key(), 0) for lemma in noun.lemmas()]),
             parents=targets(noun, "@", "@i"),
             parts=targets(noun, "%p"),
             instance="@i" in noun._pointers,

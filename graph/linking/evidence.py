@@ -1,0 +1,92 @@
+"""What the rest of a name and the source's hints say about a sense."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from ..sources.records import Synset
+from .lexicon import Lexicon
+from .readings import Candidate, Reading, is_thing, look_up
+from .words import singulars, squeeze, stems, words
+
+# In log odds. These are set, not fitted: a statement by the source should outweigh any habit of usage.
+_SHARED_SYNONYM = 6.0
+_LATER_SYNONYM = -2.0
+_NAMED_KIND = 8.0  # the qualifier says what the thing is; weaker signs together approach this
+_SIGN = 5.0
+_MODIFIER_WORD = 1.5
+
+_ABSTRACT = 0.3  # the share that goes to an abstraction: a ball under `sports` is not the game
+_RELATED = 0.6  # what a word of a related entry is worth, beside one of the synset's own
+
+
+def evidence(lexicon: Lexicon, reading: Reading) -> list[float]:
+    """For each candidate, the log odds that synonyms, qualifiers and modifiers add to it."""
+    synonyms = [_forms(synonym) for synonym in reading.synonyms]
+    scores = []
+    for candidate in reading.candidates:
+        synset = candidate.sense.synset
+        lemmas = set(map(squeeze, synset.lemmas))
+        shared = len({min(forms & lemmas) for forms in synonyms if forms & lemmas})
+        described = _qualified(lexicon, candidate, reading.qualifiers)
+        described += _MODIFIER_WORD * _mentions(lexicon, synset, stems(reading.modifiers))
+        scores.append(
+            _SHARED_SYNONYM * max(shared - 1, 0)
+            + _LATER_SYNONYM * (candidate.method == "synonym")
+            + described * (1 if is_thing(lexicon, candidate.sense) else _ABSTRACT)
+        )
+    return scores
+
+
+def _qualified(lexicon: Lexicon, candidate: Candidate, qualifiers: Sequence[str]) -> float:
+    """The first qualifier counts most: the far ancestors in a chain are common to many senses."""
+    if not qualifiers:
+        return 0.0
+    synset, first = candidate.sense.synset, qualifiers[0]
+    # A gloss opens with the kind of thing, which the hierarchy may lack: a bus is "a vehicle".
+    kinds = lexicon.kinds(synset.id) | set(words(synset.gloss)[:2])
+    fits: list[float] = [bool(kinds & _forms(*re.split("[,;]", qualifier))) for qualifier in qualifiers]
+    if not fits[0]:
+        compounds = lexicon.senses(f"{first} {candidate.phrase}")  # a fingernail is one kind of nail
+        signs = (
+            any(synset.id in lexicon.lineage(compound.synset.id) for compound in compounds)
+            + bool(kinds & _forms(*words(first)[-1:]))
+            + _nearness(lexicon, synset, first)
+            + _mentions(lexicon, synset, stems(first) - stems(candidate.phrase))
+        )
+        fits[0] = math.tanh(_SIGN * signs / _NAMED_KIND)
+    return _NAMED_KIND * sum(fit / distance for distance, fit in enumerate(fits, start=1))
+
+
+def _mentions(lexicon: Lexicon, synset: Synset, cues: frozenset[str]) -> float:
+    """How many of the stems occur in the synset's entry or, for less, in its ancestors, kinds and wholes."""
+    if not cues:
+        return 0.0
+    own = stems(" ".join((synset.gloss, *synset.lemmas)))
+    kin = (
+        *lexicon.lineage(synset.id),
+        *lexicon.children.get(synset.id, ()),
+        *lexicon.wholes.get(synset.id, ()),
+    )
+    texts = [lemma for relative in kin for lemma in lexicon[relative].lemmas]
+    related = stems(" ".join([*texts, *(parent.gloss for parent in lexicon.parents(synset))]))
+    return len(cues & own) + _RELATED * len(cues & related - own)
+
+
+def _nearness(lexicon: Lexicon, synset: Synset, qualifier: str) -> float:
+    """From 0 to 1, how close the synset lies to a thing that the qualifier names, as a tick does to `insect`."""
+    tokens = words(qualifier.split(",")[0])
+    named = look_up(lexicon, " ".join(tokens)) or [c for token in tokens for c in look_up(lexicon, token)]
+    around = lexicon.neighbourhood(synset)
+    overlaps = [
+        weight * around.get(ancestor, 0) / other.sense.rank
+        for other in named
+        if is_thing(lexicon, other.sense)
+        for ancestor, weight in lexicon.neighbourhood(other.sense.synset).items()
+    ]
+    return math.sqrt(max(overlaps, default=0))
+
+
+def _forms(*phrases: str) -> set[str]:
+    plain = (" ".join(words(phrase)) for phrase in phrases)
+    return {squeeze(form) for phrase in plain for form in (phrase, *singulars(phrase))}
