@@ -1,0 +1,1 @@
+DROP INDEX <property>_<label> IF EXISTS

@@ -1,0 +1,3 @@
+MATCH (m:Model) WHERE m:Synsight
+RETURN m.name AS name, m.run AS run
+ORDER BY name

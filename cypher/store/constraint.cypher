@@ -1,0 +1,1 @@
+CREATE CONSTRAINT synsight_key IF NOT EXISTS FOR (n:Synsight) REQUIRE n.key IS UNIQUE

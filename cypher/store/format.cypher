@@ -1,0 +1,2 @@
+OPTIONAL MATCH (m:Synsight {key: 'meta'})
+RETURN m.format AS format

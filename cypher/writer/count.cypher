@@ -1,0 +1,2 @@
+MATCH (n:Synsight) WHERE n.key STARTS WITH $scope
+RETURN count(n) AS nodes, sum(COUNT { (n)-[r]->() WHERE r.source IN $sources }) AS edges

@@ -1,0 +1,3 @@
+UNWIND $ids AS id
+MATCH ()-[r]->() WHERE id(r) = id
+DELETE r

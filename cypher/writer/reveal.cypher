@@ -1,0 +1,4 @@
+UNWIND $ids AS id
+MATCH (n) WHERE id(n) = id
+REMOVE n:Staged:Retired
+SET n:<labels>

@@ -1,0 +1,81 @@
+"""What Synsight writes: its labels, properties, edge sources and keys. All else in a graph is the user's."""
+
+from urllib.parse import quote
+
+FORMAT = 1
+
+PROPERTIES: dict[str, tuple[str, ...]] = {
+    "Meta": ("format",),
+    "Source": ("digest",),
+    "Concept": ("id",),
+    "Synset": ("wnid", "lemmas", "gloss", "category", "ranks", "counts", "instance"),
+    "Term": (),
+    "Dataset": ("root", "digest"),
+    "Image": ("path", "sha256", "split", "annotated", "prediction", "confidence", "predicted_by"),
+    "Object": ("hint",),
+    "Class": ("hint",),
+    "Model": (
+        *(
+            "kind",
+            "run",
+            "folder",
+            "settings",
+            "seed",
+            "dataset",
+            "network",
+            "embedding",
+            "features",
+            "outputs",
+        ),
+        *("alignment", "aligned_folder", "aligned_embedding"),
+    ),
+    "Run": ("folder", "embedding"),
+    "Output": ("index", "wnid"),
+    "Feature": ("layer", "index", "column"),
+    "Prediction": (
+        "model",
+        "label",
+        "sha256",
+        "confidence",
+        "correct",
+        "unfamiliar",
+        "logit",
+        "bias",
+        "rest",
+    ),
+    "Summary": (),
+    "Staged": (),  # not yet, or no longer, part of the graph; the next write deletes it
+    "Retired": (),  # gone from its source, and kept for what a user added to it
+}
+EDGE_SOURCES = ("wordnet", "conceptnet", "dataset", "link", "model", "align", "explain")
+INDEXES = {"Synset": ("id", "wnid"), "Concept": ("name",), "Image": ("name",)}
+
+AD_HOC = "ad-hoc"  # the data set of photographs that were explained by path; its root is the file system's
+
+
+def synset_key(synset: str) -> str:
+    return f"synset/{synset}"
+
+
+def concept_key(concept: str) -> str:
+    """The key of a synset (`chair.n.01`) or a term (`/c/en/chair`)."""
+    return f"term{concept}" if concept.startswith("/") else synset_key(concept)
+
+
+def dataset_key(name: str) -> str:
+    """The key of a data set, and the start of the keys of all that belongs to it."""
+    return f"dataset/{quote(name, safe='')}/"
+
+
+def model_key(name: str) -> str:
+    """The key of a model, and the start of the keys of its features and outputs."""
+    return f"model/{quote(name, safe='')}/"
+
+
+def prediction_key(model: str, image_key: str = "") -> str:
+    return f"prediction/{quote(model, safe='')}/{image_key}"
+
+
+def plain_name(name: str) -> str:
+    """A name without the differences that users do not mean: letter case, underscores and spacing."""
+    return " ".join(name.replace("_", " ").casefold().split())

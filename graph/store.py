@@ -1,0 +1,137 @@
+"""A connection to Neo4j, which runs the queries in cypher/ and turns failures into one line."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, cast
+
+import neo4j
+from neo4j.exceptions import AuthError, DriverError, Neo4jError, ServiceUnavailable, SessionExpired
+
+from .. import cypher
+from ..console import say
+from ..errors import SynsightError
+from .schema import FORMAT
+
+Row = dict[str, Any]
+
+logging.getLogger("neo4j").addHandler(logging.NullHandler())  # its failures reach users as SynsightError
+
+
+class Transaction:
+    def __init__(self, transaction: neo4j.Transaction | neo4j.ManagedTransaction) -> None:
+        self._transaction = transaction
+
+    def run(self, name: str, parts: dict[str, str] | None = None, /, **parameters: Any) -> list[Row]:
+        """Run cypher/`name`.cypher."""
+        result = self._transaction.run(cast(Any, cypher.load(name, **parts or {})), parameters)
+        return [dict(record) for record in result]
+
+
+class Store:
+    def __init__(self, uri: str, username: str, password: str, database: str | None = None) -> None:
+        self.uri, self.database, self.auth = uri, database, (username, password)
+        with self._plain_errors():
+            self._driver = neo4j.GraphDatabase.driver(
+                uri,
+                auth=self.auth,
+                connection_timeout=10,
+                telemetry_disabled=True,
+                notifications_min_severity="OFF",
+                max_transaction_retry_time=0.5,  # at least one retry, yet a server that is down is seen soon
+                initial_retry_delay=0.2,
+            )
+        try:
+            self._format()
+        except SynsightError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._driver.close()
+
+    def rows(self, name: str, parts: dict[str, str] | None = None, /, **parameters: Any) -> list[Row]:
+        """The rows of cypher/`name`.cypher, which cannot write."""
+        with self.session(write=False) as session:
+            return session.execute_read(lambda tx: Transaction(tx).run(name, parts, **parameters))
+
+    def columns(self, name: str, parts: dict[str, str] | None = None, /, **parameters: Any) -> Row:
+        """The one row of a query that returns `collect()` columns, which arrive far faster than rows.
+
+        `collect` drops nulls: use `coalesce` so that the columns stay in step.
+        """
+        return self.rows(name, parts, **parameters)[0]
+
+    def write(self, name: str, parts: dict[str, str] | None = None, /, **parameters: Any) -> list[Row]:
+        """Run cypher/`name`.cypher in a transaction of its own, again if it meets a deadlock."""
+        with self.session(write=True) as session:
+            return session.execute_write(lambda tx: Transaction(tx).run(name, parts, **parameters))
+
+    def write_in_batches(self, name: str, parts: dict[str, str] | None = None, /, **parameters: Any) -> None:
+        """Run a query that commits by itself, with `IN TRANSACTIONS`."""
+        with self.session(write=True) as session:
+            session.run(cast(Any, cypher.load(name, **parts or {})), parameters).consume()
+
+    @contextmanager
+    def session(self, *, write: bool) -> Iterator[neo4j.Session]:
+        mode = neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS
+        with (
+            self._plain_errors(),
+            self._driver.session(database=self.database, default_access_mode=mode) as session,
+        ):
+            try:
+                yield session
+            except KeyboardInterrupt:
+                # A reply may be half read. Closing in order would wait for the rest, or misread it.
+                with suppress(Exception):
+                    session._connection.kill()  # pyright: ignore
+                raise
+
+    @contextmanager
+    def exclusive(self) -> Iterator[Transaction]:
+        """A transaction that holds the graph's write lock, which the server frees if the client dies."""
+        if self._format() is None:
+            self.write("store/constraint")
+            self.write("store/create_meta", format=FORMAT)
+        with self.session(write=True) as session:
+            transaction = session.begin_transaction()
+            notice = threading.Timer(2, say, ["Waiting for another Synsight command that is writing"])
+            notice.start()
+            try:
+                Transaction(transaction).run("store/lock")
+            finally:
+                notice.cancel()
+            yield Transaction(transaction)
+            transaction.commit()
+
+    def _format(self) -> int | None:
+        found = self.columns("store/format")["format"]
+        if found is not None and not (isinstance(found, int) and found <= FORMAT):
+            raise SynsightError(
+                f"This graph has format {found}, which is newer than this Synsight's {FORMAT}. "
+                "Upgrade Synsight; the graph was not touched."
+            )
+        return found
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        server = self.uri.rpartition("@")[2]
+        try:
+            yield
+        except AuthError as error:
+            raise SynsightError(
+                f"Neo4j at {server} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD."
+            ) from error
+        except (ServiceUnavailable, SessionExpired) as error:
+            raise SynsightError(
+                f"Cannot reach Neo4j at {server}. Start it, or check NEO4J_URI, and run the command again."
+            ) from error
+        except Neo4jError as error:
+            if "MemoryPoolOutOfMemory" in (error.code or ""):
+                raise SynsightError(
+                    "Neo4j has too little memory for this. Give it more (SYNSIGHT_HEAP=8g) and restart it."
+                ) from error
+            raise SynsightError(f"Neo4j: {error.message}") from error
+        except DriverError as error:
+            raise SynsightError(f"Cannot use Neo4j at {server}: {error}") from error

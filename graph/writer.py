@@ -1,0 +1,229 @@
+"""Make the graph hold a `Change`, whole or not at all, writing only what differs.
+
+New nodes and their edges go in first, in batches, under the label Staged, which no query matches. One
+transaction then gives them their labels and changes what was there before. So that transaction stays small,
+nodes keep their identity, and what users added to them is left alone.
+"""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from ..console import progress
+from . import schema
+from .change import Change, Columns, Edges, Nodes
+from .store import Store, Transaction
+
+BATCH = 10_000
+_LABELS = {"labels": ":".join(label for label in schema.PROPERTIES if label != "Staged")}
+
+
+@dataclass
+class Pending:
+    """The statements that switch the graph to a staged change."""
+
+    statements: list[tuple[str, dict[str, str], dict[str, Any]]] = field(default_factory=list)
+
+    def add(self, name: str, parts: dict[str, str], /, **parameters: Any) -> None:
+        self.statements.append((name, parts, parameters))
+
+    def switch(self, transaction: Transaction) -> None:
+        for name, parts, parameters in self.statements:
+            transaction.run(name, parts, **parameters)
+
+
+def stage(store: Store, change: Change) -> Pending:
+    """Write what can be written unseen. The caller holds the write lock."""
+    scope = store.columns("writer/scope", scope=change.scope)
+    old: dict[str, int] = dict(zip(scope["keys"], scope["ids"], strict=True))
+    ids, pending = dict(old), Pending()
+    total = sum(len(nodes.keys) for nodes in change.nodes) + sum(len(edges.starts) for edges in change.edges)
+    with progress("Writing to Neo4j", total=total, unit=" items", unit_scale=True) as bar:
+        for nodes in change.nodes:
+            _check(nodes)
+            _update_nodes(store, nodes, old, pending)
+            created = _create_nodes(store, nodes, old, bar)
+            ids.update(created)
+            revived = set(scope["retired"]).intersection(map(old.get, nodes.keys))
+            for part in _batches([*created.values(), *revived], 5 * BATCH):
+                pending.add("writer/reveal", {"labels": ":".join(nodes.labels)}, ids=part)
+        staged = np.fromiter((ids[key] for key in ids.keys() - old.keys()), np.int64)
+        _find_ends(store, change, ids)
+        stored = _stored_edges(store, change, scope["ids"])
+        for edges in change.edges:
+            _write_edges(
+                store, edges, ids, staged, stored.pop((edges.type, edges.source), None), pending, bar
+            )
+    for unwanted in stored.values():
+        _delete_edges(unwanted.ids, pending)
+    if change.complete:
+        wanted = {key for nodes in change.nodes for key in nodes.keys}
+        _retire([node for key, node in old.items() if key not in wanted], pending)
+    return pending
+
+
+def discard(transaction: Transaction, scope: str) -> None:
+    """Take every node of a scope out of the graph. The next sweep deletes them."""
+    transaction.run("writer/discard", _LABELS, scope=scope)
+
+
+def add_indexes(store: Store, change: Change) -> None:
+    """Call this after the switch: filling an index at once is faster than keeping it up under a load."""
+    for label in sorted({label for nodes in change.nodes for label in nodes.labels}):
+        for name in schema.INDEXES.get(label, ()):
+            store.write("writer/index", {"label": label, "property": name})
+
+
+def _check(nodes: Nodes) -> None:
+    known = {"name", *(name for label in nodes.labels for name in schema.PROPERTIES[label])}
+    if unknown := nodes.properties.keys() - known:
+        raise ValueError(f"schema.PROPERTIES lacks {sorted(unknown)} for {nodes.labels}")
+
+
+def _create_nodes(store: Store, nodes: Nodes, old: dict[str, int], bar: Any) -> dict[str, int]:
+    def create(rows: Sequence[int]) -> list[tuple[str, int]]:
+        columns = _take({"key": nodes.keys, **nodes.properties}, rows)
+        made = store.write("writer/stage_nodes", {"properties": _map(columns)}, **columns)[0]["ids"]
+        bar.update(len(rows))
+        return list(zip(columns["key"], made, strict=True))
+
+    new = [row for row, key in enumerate(nodes.keys) if key not in old]
+    bar.update(len(nodes.keys) - len(new))
+    pool = ThreadPoolExecutor(2)
+    try:
+        return {key: node for made in pool.map(create, _batches(new)) for key, node in made}
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _update_nodes(store: Store, nodes: Nodes, old: dict[str, int], pending: Pending) -> None:
+    for rows in _batches([row for row, key in enumerate(nodes.keys) if key in old]):
+        ids = [old[nodes.keys[row]] for row in rows]
+        stored = store.columns("writer/node_values", ids=ids, names=list(nodes.properties))["values"]
+        if changed := _differing(_take(nodes.properties, rows), stored):
+            columns = _take(nodes.properties, [rows[at] for at in changed])
+            pending.add(
+                "writer/update_nodes",
+                {"properties": _map(columns)},
+                ids=[ids[at] for at in changed],
+                **columns,
+            )
+
+
+def _retire(ids: list[int], pending: Pending) -> None:
+    ours = {
+        "labels": ["Synsight", *schema.PROPERTIES],
+        "properties": ["key", "name", *(name for names in schema.PROPERTIES.values() for name in names)],
+        "sources": list(schema.EDGE_SOURCES),
+    }
+    for part in _batches(ids):
+        pending.add("writer/retire", _LABELS, ids=part, **ours)
+
+
+def _find_ends(store: Store, change: Change, ids: dict[str, int]) -> None:
+    """Add the ids of the nodes outside the scope that edges lead to."""
+    outside = set().union(*(edges.ends for edges in change.edges)) - ids.keys()
+    for keys in _batches(sorted(outside), 5 * BATCH):
+        found = store.columns("writer/find", keys=keys)
+        ids.update(zip(found["keys"], found["ids"], strict=True))
+
+
+@dataclass
+class _Stored:
+    ids: np.ndarray
+    pairs: np.ndarray
+    values: list[list[Any] | None]
+
+
+def _stored_edges(store: Store, change: Change, starts: list[int]) -> dict[tuple[str, str], _Stored]:
+    names = {edges.type: list(edges.properties) for edges in change.edges}
+    groups: dict[tuple[str, str], list[_Stored]] = {}
+    for part in _batches(starts):
+        for row in store.rows("writer/edges", ids=part, sources=list(change.sources), names=names):
+            pairs = _pairs(np.array(row["starts"]), np.array(row["ends"]))
+            values = [each if any(value is not None for value in each) else None for each in row["values"]]
+            groups.setdefault((row["type"], row["source"]), []).append(
+                _Stored(np.array(row["ids"]), pairs, values)
+            )
+    return {
+        group: _Stored(
+            np.concatenate([part.ids for part in parts]),
+            np.concatenate([part.pairs for part in parts]),
+            [values for part in parts for values in part.values],
+        )
+        for group, parts in groups.items()
+    }
+
+
+def _write_edges(
+    store: Store,
+    edges: Edges,
+    ids: dict[str, int],
+    staged: np.ndarray,
+    stored: _Stored | None,
+    pending: Pending,
+    bar: Any,
+) -> None:
+    starts, ends = (
+        np.fromiter(map(ids.get, keys, repeat(-1)), np.int64) for keys in (edges.starts, edges.ends)
+    )
+    rows = np.flatnonzero((starts >= 0) & (ends >= 0))
+    pairs, first = np.unique(_pairs(starts[rows], ends[rows]), return_index=True)
+    rows = rows[first]  # now in the order of their start nodes, which Neo4j writes fastest
+    if stored:
+        _, here, there = np.intersect1d(pairs, stored.pairs, return_indices=True)
+        _delete_edges(np.delete(stored.ids, there), pending)
+        _update_edges(edges.properties, rows[here], stored, there, pending)
+        rows = np.delete(rows, here)
+    bar.update(len(starts) - len(rows))
+
+    unseen = np.isin(starts[rows], staged) | np.isin(ends[rows], staged)
+    for run, chosen in ((store.write, rows[unseen]), (pending.add, rows[~unseen])):
+        for part in _batches(chosen, 2 * BATCH):
+            columns = _take(edges.properties, part.tolist())
+            parts = {"type": edges.type, "properties": f", {_map(columns)}" if columns else ""}
+            ends_of = {"starts": starts[part].tolist(), "ends": ends[part].tolist(), "from": edges.source}
+            run("writer/create_edges", parts, **ends_of, **columns)
+            bar.update(len(part))
+
+
+def _update_edges(
+    properties: Columns, rows: np.ndarray, stored: _Stored, at: np.ndarray, pending: Pending
+) -> None:
+    blank = [None] * len(properties)
+    for part in _batches(np.arange(len(rows))) if properties else ():
+        values = [stored.values[each] or blank for each in at[part].tolist()]
+        if changed := _differing(_take(properties, rows[part].tolist()), values):
+            columns = _take(properties, rows[part][changed].tolist())
+            ids = stored.ids[at[part][changed]].tolist()
+            pending.add("writer/update_edges", {"properties": _map(columns)}, ids=ids, **columns)
+
+
+def _delete_edges(ids: np.ndarray, pending: Pending) -> None:
+    for part in _batches(ids, 5 * BATCH):
+        pending.add("writer/delete_edges", {}, ids=part.tolist())
+
+
+def _differing(columns: Columns, stored: Sequence[Sequence[Any]]) -> list[int]:
+    wanted = zip(*columns.values(), strict=True)
+    return [at for at, (new, old) in enumerate(zip(wanted, stored, strict=False)) if list(new) != old]
+
+
+def _pairs(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    return starts.astype(np.uint64) << np.uint64(32) | ends.astype(np.uint64)
+
+
+def _take(columns: Columns, rows: Sequence[int]) -> dict[str, list[Any]]:
+    return {name: [column[row] for row in rows] for name, column in columns.items()}
+
+
+def _map(columns: Columns) -> str:
+    return ", ".join(f"{name}: ${name}[i]" for name in columns)
+
+
+def _batches(items: Any, size: int = BATCH) -> Iterator[Any]:
+    return (items[start : start + size] for start in range(0, len(items), size))

@@ -1,0 +1,83 @@
+"""Data sets and photographs, as the graph holds them."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..console import say, some
+from ..errors import SynsightError
+from ..extract.photos import Source, inspect
+from ..graph.schema import dataset_key
+from .workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    key: str
+    file: Path
+    sha256: str | None  # None: the source lists it, and it is not on disk
+    split: str | None = None  # train, val, test or extra
+    label: str | None = None  # the name of its class
+    concept: str | None = None  # the synset that its class means
+    annotated: bool = False  # whether its objects are known, even if it has none
+
+    @property
+    def source(self) -> Source:
+        assert self.sha256
+        return Source(self.file, self.sha256)
+
+
+def dataset_root(space: Workspace, name: str) -> Path:
+    roots = {row["name"]: row["root"] for row in space.store.rows("datasets/all")}
+    if name not in roots:
+        known = f" There is: {some(roots)}." if roots else ""
+        raise SynsightError(
+            f"There is no data set {name!r}; make it with `synsight ingest images DIR --name NAME`.{known}"
+        )
+    return Path(roots[name])
+
+
+def images(space: Workspace, dataset: str) -> list[Image]:
+    """Every image of a data set, on disk or not, in the order of their paths."""
+    root = dataset_root(space, dataset)
+    found = space.store.columns("datasets/images", dataset=dataset_key(dataset))
+    rows = sorted(zip(*found.values(), strict=True))
+    return [
+        Image(key, root / path, sha256 or None, split or None, label or None, concept or None, annotated)
+        for key, path, sha256, split, label, concept, annotated in rows
+    ]
+
+
+def photographs(space: Workspace, dataset: str) -> list[Image]:
+    """The images of a data set that have a file."""
+    found = [image for image in images(space, dataset) if image.sha256]
+    if not found:
+        raise SynsightError(
+            f"The data set {dataset!r} has no photograph on disk; ingest a folder that has some."
+        )
+    if not any(image.file.exists() for image in found):
+        raise SynsightError(
+            f"The photographs of {dataset!r} are no longer in {dataset_root(space, dataset)}. "
+            "Ingest their new folder under the same name."
+        )
+    return found
+
+
+def sources(space: Workspace, photos: Iterable[str | Path]) -> list[Source]:
+    """The files that a user named, and those in the folders named. Bad ones are skipped, unless all are."""
+    from ..graph.sources.images import find_photos
+
+    paths = [Path(os.path.abspath(Path(photo).expanduser())) for photo in photos]  # noqa: PTH100, keeps links
+    if missing := [str(path) for path in paths if not path.exists()]:
+        raise SynsightError(f"There is no file {some(missing)}; check the path.")
+    files = dict.fromkeys(file for path in paths for file in (find_photos(path) if path.is_dir() else [path]))
+    hashes, faults = inspect(files, space.home)
+    if not hashes:
+        why = some(f"{path}: {reason}" for path, reason in faults.items())
+        raise SynsightError(
+            f"Cannot read {why}." if faults else f"There is no photograph in {some(map(str, paths))}."
+        )
+    for path, reason in faults.items():
+        say(f"Skipped {path}: {reason}.")
+    return [Source(path, sha256) for path, sha256 in hashes.items()]

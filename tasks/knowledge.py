@@ -1,0 +1,138 @@
+"""Load WordNet and ConceptNet."""
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from ..errors import SynsightError
+from ..graph.change import Change, Edges, Nodes
+from ..graph.linking.lexicon import Lexicon
+from ..graph.linking.senses import link_terms
+from ..graph.schema import concept_key, synset_key
+from ..graph.sources.records import Synset
+from ..graph.sources.wordnet import find_wordnet, fingerprint, read_wordnet
+from .receipts import Receipt, file_stamps
+from .workspace import Workspace
+
+WORDNET, CONCEPTNET = "synset/", "term/"  # each is a scope, and the key of the Source node that describes it
+
+
+def ingest_wordnet(
+    space: Workspace, folder: str | Path | None = None, *, force: bool = False
+) -> dict[str, Any]:
+    """Load the nouns of WordNet 3.0: from `folder`, else from NLTK's data, else from a download."""
+    location = find_wordnet(Path(folder) if folder else None)
+    receipt = Receipt(space, WORDNET, ("wordnet",), fingerprint(location))
+    if not force and (result := receipt.unchanged()):
+        return result
+    synsets = read_wordnet(location)
+    keys = [synset_key(synset.id) for synset in synsets]
+    columns = {
+        name: [getattr(synset, name) for synset in synsets] for name in ("id", "wnid", "gloss", "category")
+    } | {name: [list(getattr(synset, name)) for synset in synsets] for name in ("lemmas", "ranks", "counts")}
+    columns["name"] = [synset.lemmas[0] for synset in synsets]
+    columns["instance"] = [synset.instance or None for synset in synsets]
+
+    def edges(type: str, ends: Iterable[Sequence[str]]) -> Edges:
+        pairs = [(key, synset_key(end)) for key, each in zip(keys, ends, strict=True) for end in each]
+        return Edges(type, "wordnet", [start for start, _ in pairs], [end for _, end in pairs])
+
+    is_a, has_part = (
+        edges("IS_A", (s.parents for s in synsets)),
+        edges("HAS_PART", (s.parts for s in synsets)),
+    )
+    change = Change(WORDNET, ("wordnet",), [Nodes(("Synset", "Concept"), keys, columns)], [is_a, has_part])
+    result = {"synsets": len(keys), "is_a": len(is_a.starts), "has_part": len(has_part.starts)}
+    with space.writing() as transaction:
+        receipt.write(transaction, change, Nodes.one("Source", WORDNET, name="WordNet 3.0"), result)
+    return receipt.close()
+
+
+def ingest_conceptnet(
+    space: Workspace,
+    file: str | Path,
+    *,
+    relations: Sequence[str] = (),
+    language: str = "en",
+    min_weight: float = 0,
+    force: bool = False,
+) -> dict[str, Any]:
+    """Load ConceptNet's assertions, in place of those loaded before, and link English terms to synsets."""
+    from ..graph.sources.conceptnet import read_conceptnet
+
+    stamps = file_stamps(Path(file))
+    linked = language == "en" and has_wordnet(space)
+    receipt = Receipt(
+        space, CONCEPTNET, ("conceptnet",), stamps, sorted(relations), language, min_weight, linked
+    )
+    if not force and (result := receipt.unchanged()):
+        return result
+    with ThreadPoolExecutor(1) as pool:  # the server reads while we do
+        lexicon = pool.submit(load_lexicon, space) if linked else None
+        found = read_conceptnet(Path(file), relations or None, language, min_weight)
+    keys = [concept_key(term) for term in found.terms]
+    words = [term.split("/", 3)[3] for term in found.terms]
+    edges = [
+        Edges(
+            type,
+            "conceptnet",
+            [keys[at] for at in starts.tolist()],
+            [keys[at] for at in ends.tolist()],
+            {"weight": weights.tolist()},
+        )
+        for type, (starts, ends, weights) in sorted(found.edges.items())
+    ]
+    result = {"terms": len(keys), "edges": sum(len(each.starts) for each in edges), "linked": 0}
+    notes = [f"Skipped {count:,} rows: {reason}." for reason, count in found.skipped.most_common()]
+    if lexicon:
+        nouns = {
+            word: term for word, term in zip(words, found.terms, strict=True) if term not in found.not_nouns
+        }
+        hints = {word: found.hints[term] for word, term in nouns.items() if term in found.hints}
+        links = link_terms(lexicon.result(), list(nouns), hints)
+        starts, ends = (
+            [concept_key(nouns[word]) for word in links],
+            [synset_key(k.synset) for k in links.values()],
+        )
+        edges.append(
+            Edges("MEANS", "conceptnet", starts, ends, {"confidence": [k.confidence for k in links.values()]})
+        )
+        result["linked"] = len(links)
+    elif language == "en":
+        notes.append("No term is linked to a synset: run `synsight ingest wordnet`, then this command again.")
+    columns = {"id": found.terms, "name": [word.replace("_", " ") for word in words]}
+    change = Change(CONCEPTNET, ("conceptnet",), [Nodes(("Term", "Concept"), keys, columns)], edges)
+    with space.writing() as transaction:
+        receipt.write(transaction, change, Nodes.one("Source", CONCEPTNET, name="ConceptNet"), result, notes)
+    return receipt.close()
+
+
+def has_wordnet(space: Workspace) -> bool:
+    return bool(space.store.rows("knowledge/source", key=WORDNET))
+
+
+def require_wordnet(space: Workspace) -> None:
+    if not has_wordnet(space):
+        raise SynsightError("WordNet is not loaded; run `synsight ingest wordnet` first.")
+
+
+def load_lexicon(space: Workspace) -> Lexicon:
+    """WordNet as the graph holds it, with users' edits."""
+    require_wordnet(space)
+    rows = space.store.columns("knowledge/synsets")["rows"]
+    return Lexicon(
+        Synset(
+            id,
+            wnid,
+            tuple(lemmas),
+            gloss,
+            category,
+            tuple(ranks),
+            tuple(counts),
+            tuple(parents),
+            tuple(parts),
+            instance,
+        )
+        for id, wnid, lemmas, gloss, category, ranks, counts, parents, parts, instance in rows
+    )

@@ -1,0 +1,133 @@
+"""Models, as the graph holds them."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from ..console import some
+from ..errors import SynsightError
+from ..extract.network import Network
+from ..graph.schema import model_key, plain_name
+from .workspace import Workspace
+
+Kind = Literal["scenes", "network"]
+
+
+@dataclass(frozen=True, slots=True)
+class Feature:
+    id: str  # stays the same when the model is trained again: `pooled/217`, or `concepts/bed.n.01`
+    layer: str
+    index: int  # in its layer
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    id: str  # stays the same when the model is trained again: a network's index, or a scene's name
+    name: str
+    concept: str | None = None  # the id of the synset or term that it means
+    wnid: str | None = None
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    kind: Kind
+    network: Network  # the classifier itself, or a scene model's backbone
+    features: list[Feature]  # in the order of the columns of its activations
+    outputs: list[Output]  # in the order of its logits
+    folder: Path  # of its files
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    seed: int = 0
+    dataset: str | None = None  # what it was trained or probed on
+    # Publishing sets these.
+    run: str = ""
+    alignment: Mapping[str, Any] | None = None  # the settings of `train align`
+    aligned_folder: Path | None = None
+    aligned_embedding: str | None = (
+        None  # the property that holds the vectors of features, outputs and concepts
+    )
+
+    @property
+    def key(self) -> str:
+        return model_key(self.name)
+
+    @property
+    def embedding(self) -> str:
+        """The property that holds an explained image's activations."""
+        return f"embedding_{self.run}"
+
+    @property
+    def feature_keys(self) -> list[str]:
+        return [f"{self.key}feature/{feature.id}" for feature in self.features]
+
+    @property
+    def output_keys(self) -> list[str]:
+        return [f"{self.key}output/{output.id}" for output in self.outputs]
+
+
+def model_names(space: Workspace) -> list[str]:
+    return [row["name"] for row in space.store.rows("models/all")]
+
+
+def no_such_model(space: Workspace, name: str) -> SynsightError:
+    known = f" There is: {some(names)}." if (names := model_names(space)) else ""
+    return SynsightError(
+        f"There is no model {name!r}; make it with `synsight train scenes` or `synsight ingest model`.{known}"
+    )
+
+
+def load_model(space: Workspace, name: str) -> Model:
+    key = model_key(name)
+    rows = space.store.rows("models/load", model=key)
+    if not rows:
+        raise no_such_model(space, name)
+    node = rows[0]["model"]
+    folder = space.home / node["folder"]
+    if not folder.is_dir():
+        raise SynsightError(
+            f"The files of the model {name!r} are not in {folder}. Set SYNSIGHT_HOME to the home that made it."
+        )
+    features, outputs = sorted(rows[0]["features"]), sorted(rows[0]["outputs"], key=lambda row: row[0])
+    if (len(features), len(outputs)) != (node["features"], node["outputs"]):
+        raise SynsightError(
+            f"Features or outputs of {name!r} were deleted from the graph; make the model again."
+        )
+    return Model(
+        name,
+        node["kind"],
+        Network.from_json(node["network"]),
+        [Feature(own.removeprefix(f"{key}feature/"), *rest) for _, own, *rest in features],
+        [Output(own.removeprefix(f"{key}output/"), *rest) for _, own, *rest in outputs],
+        folder,
+        json.loads(node["settings"]),
+        node["seed"],
+        node["dataset"],
+        node["run"],
+        json.loads(node["alignment"] or "null"),
+        space.home / node["aligned_folder"] if node["aligned_folder"] else None,
+        node["aligned_embedding"],
+    )
+
+
+def outputs_for(model: Model, labels: Mapping[str, str | None]) -> dict[str, int]:
+    """The output that each class stands for: by wnid, else name, else concept, and never by position.
+
+    `labels` gives each class's synset. A class that fits no output, or several, is left out.
+    """
+    index: dict[str, list[int]] = {}
+    for at, output in enumerate(model.outputs):
+        # Two scenes can share a synset, so a scene model's classes go by name alone.
+        ids = (output.wnid, output.concept) if model.kind == "network" else ()
+        for text in {output.name, plain_name(output.name), *filter(None, ids)}:
+            index.setdefault(text, []).append(at)
+    matches = {}
+    for label, concept in labels.items():
+        wnid = label[:9] if re.match(r"n\d{8}", label) else ""
+        candidates = (index.get(text, []) for text in (wnid, label, plain_name(label), concept or ""))
+        if found := next((each for each in candidates if len(each) == 1), None):
+            matches[label] = found[0]
+    return matches

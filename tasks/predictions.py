@@ -1,0 +1,132 @@
+"""Turn a model's verdicts into predictions with their reasons, and store them."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import SynsightError
+from ..graph import embeddings
+from ..graph.schema import prediction_key
+from .datasets import Image
+from .models import Model, outputs_for
+from .predictor import Verdicts
+from .workspace import Workspace
+
+REASONS = 20  # how many contributions a prediction keeps, the largest for or against
+_NUMBERS_A_WRITE = 150_000
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    image: Image
+    output: int
+    confidence: float
+    correct: bool | None  # None: the image has no class, or the model has no output for it
+    unfamiliar: bool | None
+    logit: float
+    bias: float
+    rest: float  # the sum of the contributions that are not listed
+    features: list[int]
+    activations: list[float]
+    contributions: list[float]
+    peaks: list[list[float]] | None
+    embedding: np.ndarray
+
+
+def chances(logits: np.ndarray) -> np.ndarray:
+    odds = np.exp(logits.astype(np.float64) - logits.max(-1, keepdims=True))
+    return odds / odds.sum(-1, keepdims=True)
+
+
+def truths(model: Model, images: Sequence[Image]) -> dict[str, int]:
+    return outputs_for(model, {image.label: image.concept for image in images if image.label})
+
+
+def predictions(verdicts: Verdicts, images: Sequence[Image], truth: dict[str, int]) -> Iterator[Prediction]:
+    if not (np.isfinite(verdicts.logits).all() and np.isfinite(verdicts.activations).all()):
+        raise SynsightError("The model gives NaN or infinity; check its weights, and ingest it again.")
+    confidences = chances(verdicts.logits)
+    for at, row in enumerate(verdicts.rows.tolist()):
+        image, output, shares = images[row], int(verdicts.classes[at, 0]), verdicts.contributions[at, 0]
+        order = np.argsort(-np.abs(shares), kind="stable")
+        kept = order[:REASONS][shares[order[:REASONS]] != 0]
+        right = truth.get(image.label or "")
+        yield Prediction(
+            image,
+            output,
+            float(confidences[at, output]),
+            None if right is None else right == output,
+            None if verdicts.unfamiliar is None else bool(verdicts.unfamiliar[at]),
+            float(verdicts.logits[at, output]),
+            float(verdicts.bias[at, 0]),
+            float(shares[order[REASONS:]].sum(dtype=np.float64)),
+            kept.tolist(),
+            verdicts.activations[at, kept].tolist(),
+            shares[kept].tolist(),
+            None if verdicts.peaks is None else verdicts.peaks[at, kept].astype(np.float64).round(3).tolist(),
+            verdicts.activations[at],
+        )
+
+
+class Recorder:
+    """Stores predictions in the background, each whole. One that the graph already has is left as it is."""
+
+    def __init__(self, space: Workspace, model: Model, pool: ThreadPoolExecutor) -> None:
+        self._store, self._model, self._pool = space.store, model, pool
+        found = space.store.columns("writer/find", keys=[*model.feature_keys, *model.output_keys])
+        ids = dict(zip(found["keys"], found["ids"], strict=True))
+        self._features = [ids[key] for key in model.feature_keys]
+        self._outputs = [ids[key] for key in model.output_keys]
+        self._waiting: list[Prediction] = []
+        self._writing: Future[None] | None = None
+        self.created = 0
+
+    def add(self, prediction: Prediction) -> None:
+        self._waiting.append(prediction)
+        if len(self._waiting) * (len(self._features) + 5 * REASONS) >= _NUMBERS_A_WRITE:
+            self.flush()
+
+    def flush(self) -> None:
+        """Start writing what has been added, once the write before it has ended."""
+        if self._writing:
+            self._writing.result()
+        self._writing = self._pool.submit(self._write, self._waiting) if self._waiting else None
+        self._waiting = []
+
+    def _write(self, batch: list[Prediction]) -> None:
+        model = self._model
+        keys = [prediction_key(model.name, each.image.key) for each in batch]
+        stored = set(self._store.columns("writer/find", keys=keys)["keys"])
+        if stored:
+            self._store.write("predictions/mark", keys=list(stored))
+        rows = [
+            [
+                *(key, each.image.key, self._outputs[each.output], each.image.label, each.confidence),
+                *(each.correct, each.unfamiliar, each.logit, each.bias, each.rest, each.embedding.tolist()),
+                *(
+                    [self._features[at] for at in each.features],
+                    each.activations,
+                    each.contributions,
+                    each.peaks,
+                ),
+            ]
+            for key, each in zip(keys, batch, strict=True)
+            if key not in stored
+        ]
+        if rows:
+            self._store.write("predictions/create", rows=rows, model=model.name, embedding=model.embedding)
+            self.created += len(rows)
+
+
+@contextmanager
+def recording(space: Workspace, model: Model) -> Iterator[Recorder]:
+    """The caller holds the write lock."""
+    with ThreadPoolExecutor(1) as pool:
+        recorder = Recorder(space, model, pool)
+        yield recorder
+        recorder.flush()
+        recorder.flush()  # waits for the last write
+    embeddings.index(space.store, model.embedding, "Image", len(model.features))

@@ -1,0 +1,97 @@
+"""A graph and the home that holds its files. Every job takes one."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from ..console import say
+from ..errors import SynsightError
+from ..graph.server.local import LocalServer
+from ..graph.store import Store, Transaction
+from ..home import default_home
+
+
+class Workspace:
+    """Connects on first use: to `uri`, else to NEO4J_URI, else to the home's own server, which it starts."""
+
+    def __init__(
+        self,
+        home: str | Path | None = None,
+        *,
+        uri: str | None = None,
+        username: str | None = None,
+        password: str | None = None,
+    ) -> None:
+        self.home = Path(home).expanduser().resolve() if home else default_home()
+        self.uri = uri or os.environ.get("NEO4J_URI") or None
+        self._username = username or os.environ.get("NEO4J_USERNAME") or "neo4j"
+        self._password = password or os.environ.get("NEO4J_PASSWORD")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the connection. The server keeps running."""
+        if store := self.__dict__.pop("store", None):
+            store.close()
+
+    @cached_property
+    def store(self) -> Store:
+        if not self.uri:
+            address = LocalServer(self.home).start()
+            return Store(address.uri, address.username, address.password, "neo4j")
+        if self._password is None:
+            raise SynsightError("NEO4J_URI is set, and NEO4J_PASSWORD is not. Set both, or neither.")
+        return Store(self.uri, self._username, self._password, os.environ.get("NEO4J_DATABASE") or None)
+
+    @property
+    def models(self) -> Path:
+        """The folder of this graph's model files. Graphs on other servers have one each."""
+        other = f"server-{hashlib.sha256(self.uri.encode()).hexdigest()[:8]}" if self.uri else ""
+        return self.home / "models" / other
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        """Be the only writer. What the transaction does is committed at the end, and is best done last."""
+        from filelock import FileLock
+
+        store = self.store
+        self.home.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.home / "write.lock")  # a backup takes this one too
+        try:
+            lock.acquire(blocking=False)
+        except TimeoutError:
+            say("Waiting for another Synsight command that is writing")
+            lock.acquire()
+        try:
+            with store.exclusive() as transaction:
+                self.sweep()
+                yield transaction
+            with store.exclusive():
+                self.sweep()
+        finally:
+            lock.release()
+
+    def sweep(self) -> None:
+        """Delete what an interrupted job left, and what a finished one replaced. Only a writer may."""
+        left = self.store.columns("writer/leftovers")
+        if not left["count"]:
+            return
+        from ..graph import embeddings
+
+        for run in left["runs"]:
+            if run["embedding"]:
+                embeddings.erase(self.store, run["embedding"])
+            folder = (self.home / (run["folder"] or "")).resolve()
+            if (self.home / "models").resolve() in folder.parents:  # users can edit the property
+                shutil.rmtree(folder, ignore_errors=True)
+        self.store.write_in_batches("writer/sweep_edges")
+        self.store.write_in_batches("writer/sweep_nodes")
