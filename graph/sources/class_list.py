@@ -8,7 +8,7 @@ from typing import Any
 from ...errors import SynsightError
 from .ade20k_names import scene_name
 from .records import Hint
-from .tables import DELIMITERS, Columns, find_header, read_lines, rows_under, split_lines
+from .tables import DELIMITERS, Columns, Row, find_header, read_lines, rows_under
 from .text import read_json
 
 COLUMNS: Columns = {
@@ -21,10 +21,12 @@ COLUMNS: Columns = {
         *("id", "class id", "label id", "number", "no"),
     ],
     "wnid": ["wnid", "synset", "synset id", "wordnet id"],
+    "class": ["class"],  # these two may hold the name or the index
+    "label": ["label"],
 }
 WNID = re.compile(r"(n\d{8})(?:[\s,;:|]+(.*))?")
-NUMBER_FIRST = re.compile(r"\{?(?P<index>\d+)(?:\s*[,;:|.)]\s*|\s+)(?P<name>.+)")
-NUMBER_LAST = re.compile(r"(?P<name>.*[^\s,;:|])[\s,;:|]+(?P<index>\d+)")
+NUMBER_FIRST = re.compile(r"\{?(?P<index>\d{1,9})(?:\s*[,;:|.)]\s*|\s+)(?P<name>.+)")
+NUMBER_LAST = re.compile(r"(?P<name>.*[^\s,;:|])[\s,;:|]+(?P<index>\d{1,9})")
 
 
 @dataclass(frozen=True)
@@ -63,32 +65,45 @@ def _from_lines(file: Path) -> list[_Entry]:
     lines = read_lines(file)
     filled = {n: text for n, line in enumerate(lines, 1) if (text := line.strip().strip(DELIMITERS + " "))}
     header = find_header(lines, COLUMNS, ["name"]) or find_header(lines, COLUMNS, ["wnid"])
-    # Lower down, a lone `label` is a class like any other.
-    if header and (len(header.places) > 1 or header.line == min(filled)):
+    # Lower down, or beside a number, a lone `label` is a class like any other.
+    on_top = header and header.line == min(filled) and not any(map(str.isdecimal, header.cells))
+    if header and (on_top or len(set(header.places.values())) > 1):
         last = header.places.get("name") == len(header.cells) - 1
-        rows = rows_under(header, lines, file, spill="name" if last else None)
-        return [_from_cells(row.line, row.cells) for row in rows]
+        return _from_rows(rows_under(header, lines, file, spill="name" if last else None))
 
     for pattern in (NUMBER_FIRST, NUMBER_LAST):
         matches = {n: match for n, text in filled.items() if (match := pattern.fullmatch(text))}
-        # Names such as `20 mph` and `50 mph` are told from numbered lines by where the numbers start.
-        if len(matches) == len(filled) > 1 and min(int(match["index"]) for match in matches.values()) < 2:
-            return [_Entry(f"line {n}", _unquote(m["name"], file), m["index"]) for n, m in matches.items()]
-    return [_Entry(f"line {n}", _unquote(text, file)) for n, text in filled.items()]
+        # In `grade 1` and `grade 2`, or `20 mph` and `30 km`, the numbers are part of the names.
+        if (
+            len(matches) == len(filled) > 1
+            and len({match["name"] for match in matches.values()}) > len(matches) / 2
+            and min(int(match["index"]) for match in matches.values()) < 2
+        ):
+            return [_Entry(f"line {n}", _unquote(m["name"]), m["index"]) for n, m in matches.items()]
+    return [_Entry(f"line {n}", _unquote(text)) for n, text in filled.items()]
 
 
-def _from_cells(line: int, cells: dict[str, str]) -> _Entry:
-    name, index, wnid = cells.get("name", ""), cells.get("index", ""), cells.get("wnid", "")
-    if WNID.fullmatch(index):
-        index, wnid = "", index
-    return _Entry(f"line {line}", f"{wnid} {name}".strip() if WNID.fullmatch(wnid) else name or wnid, index)
+def _from_rows(rows: list[Row]) -> list[_Entry]:
+    present = [column for column in ("name", "class", "label") if rows and column in rows[0].cells]
+    numbers = [column for column in present if all(row.cells[column].isdecimal() for row in rows)]
+    names = [column for column in present if column not in numbers]
+    name_column = next(iter(names or present), "")
+    index_column = numbers[0] if names and numbers else ""
+    entries = []
+    for row in rows:
+        name, wnid = row.cells.get(name_column, ""), row.cells.get("wnid", "")
+        index = row.cells.get("index", row.cells.get(index_column, ""))
+        if WNID.fullmatch(index):
+            index, wnid = "", index
+        text = f"{wnid} {name}".strip() if WNID.fullmatch(wnid) else name or wnid
+        entries.append(_Entry(f"line {row.line}", text, index))
+    return entries
 
 
-def _unquote(text: str, file: Path) -> str:
+def _unquote(text: str) -> str:
     """A name without the quotes of a spreadsheet's cell or of a printed Python dict."""
-    if quoted := re.fullmatch(r"'(.*)'\}?|\"(.*)\"\}", text):
-        return quoted[1] or quoted[2] or ""
-    return ", ".join(cell for _, cells in split_lines([text], ",", file) for cell in cells)
+    quoted = re.fullmatch(r"""(['"])(.*)\1\}?""", text)
+    return quoted[2].replace('""', '"').strip() if quoted else text
 
 
 def _in_order(entries: list[_Entry], file: Path) -> list[_Entry]:

@@ -1,6 +1,7 @@
 """A user's own photographs: class folders, a flat folder or a labels table."""
 
 import re
+import unicodedata
 from dataclasses import replace
 from pathlib import Path
 
@@ -51,11 +52,14 @@ def _read_folder(root: Path) -> Collection:
             f"{root} holds no photographs (JPEG, PNG, WebP, BMP, GIF, TIFF, AVIF, HEIC); check the path."
         )
 
+    above = {path: [name for name in path.split("/")[:-1] if name.lower() != "images"] for path in paths}
+    tops = {SPLIT_NAMES.get(folders[0].lower()) for folders in above.values() if folders}
+    split_first = "train" in tops or None not in tops  # or else `extra` is a class like those beside it
     photos = []
-    for path in paths:
-        folders = [name for name in path.split("/")[:-1] if name.lower() != "images"]
-        split = SPLIT_NAMES.get(folders[0].lower()) if folders else None
-        photos.append(Photo(path, "_".join(_class_folders(folders[bool(split) :])) or None, split=split))
+    for path, folders in above.items():
+        split = SPLIT_NAMES.get(folders[0].lower()) if folders and split_first else None
+        label = unicodedata.normalize("NFC", "_".join(_class_folders(folders[bool(split) :])))
+        photos.append(Photo(path, label or None, split=split))
     return Collection(root, photos)
 
 

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from ...console import some
 from ...errors import SynsightError
-from .lookup import PathLookup
+from .folders import is_photo
+from .lookup import IMAGE_HEADINGS, PathLookup
 from .records import Collection, Photo
-from .tables import read_lines
+from .tables import find_header, read_lines
 
 SPLITS = ("train", "val", "test", "extra")  # of the splits that claim one photograph, the first gets it
 SPLIT_NAMES = {split: split for split in SPLITS} | {
@@ -70,23 +71,25 @@ def _fold_classes(collection: Collection) -> Collection:
 
 
 def _read_list(file: Path, lookup: PathLookup) -> tuple[list[str], list[str]]:
-    """The photographs that a list names, and its other lines."""
+    """The photographs that a list names, and its other lines below any header."""
+    lines = read_lines(file)
+    header = find_header(lines, {"image": IMAGE_HEADINGS}, required=["image"])
     paths, unknown = [], []
-    for number, line in enumerate(read_lines(file), 1):
+    for number, line in enumerate(lines, 1):
         if not (line := line.strip().strip(',;\t"')):
             continue
-        # A list may have further columns, or a class number after a space.
-        names = (line, line.rpartition(" ")[0], *(cell.strip('" ') for cell in re.split("[,;\t]", line)))
-        if path := next(
-            filter(None, (lookup.find_one(name, f"{file}, line {number}") for name in names)), None
-        ):
-            paths.append(path)
-        else:
-            unknown.append(line)
-    if unknown and not paths:
-        raise SynsightError(
-            f"{file} names no image of this data set (it has {some(unknown, 2)}); check the list."
+        # A list may have further columns, or a class number after a space. Class 3 must not find 3.jpg.
+        names = [line, line.rpartition(" ")[0], *(cell.strip('" ') for cell in re.split("[,;\t]", line))]
+        found = (
+            lookup.find_one(name, f"{file}, line {number}") for name in [*filter(is_photo, names)] or names
         )
+        if path := next(filter(None, found), None):
+            paths.append(path)
+        elif paths or not header or number > header.line:
+            unknown.append(line)
+    if not paths:
+        has = f"it has {some(unknown, 2)}" if unknown else "it is empty"
+        raise SynsightError(f"{file} names no image of this data set ({has}); mend the list or remove it.")
     return paths, unknown
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -14,6 +15,7 @@ from .text import read_text
 MAX_LINE = 100_000  # characters
 MAX_TITLE_LINES = 30
 DELIMITERS = ",;\t|"
+FENCE = re.compile(r"```\w*$")  # around a table pasted from Markdown
 
 Columns = Mapping[str, Sequence[str]]  # each column's headings, the most telling first
 
@@ -33,8 +35,10 @@ class Header:
 
 
 def read_lines(file: Path) -> list[str]:
-    """Every line, empty ones too, with its ending as a newline."""
-    lines = io.StringIO(read_text(file), newline=None).readlines()
+    """Every line, empty ones too, ending in a newline. Text that looks the same is made the same."""
+    text = unicodedata.normalize("NFC", read_text(file)).replace("\N{NO-BREAK SPACE}", " ")
+    text = text.replace("\N{BYTE ORDER MARK}", "")  # files joined end to end have one each
+    lines = ["\n" if FENCE.match(line) else line for line in io.StringIO(text, newline=None)]
     for number, line in enumerate(lines, 1):
         if len(line) > MAX_LINE:
             raise SynsightError(
@@ -48,8 +52,9 @@ def read_table(file: Path, columns: Columns, required: Sequence[str]) -> list[Ro
     lines = read_lines(file)
     header = find_header(lines, columns, required)
     if header is None:
-        wanted = " and ".join(f"{name} (or {', '.join(columns[name][1:4])})" for name in required)
-        raise SynsightError(f"{file} has no header row with the columns {wanted}; add one.")
+        raise SynsightError(
+            f"{file} has no header row with a column called {' and '.join(required)}; add one."
+        )
     return rows_under(header, lines, file)
 
 
@@ -74,7 +79,7 @@ def find_header(lines: Sequence[str], columns: Columns, required: Sequence[str])
 def rows_under(header: Header, lines: Sequence[str], file: Path, spill: str | None = None) -> list[Row]:
     """Surplus cells are an error, unless the column `spill` may hold unquoted delimiters."""
     rows = []
-    for number, cells in split_lines(lines, header.delimiter, file, header.line):
+    for number, cells in _split_lines(lines, header.delimiter, file, header.line):
         if cells == header.cells:  # files joined end to end repeat it
             continue
         surplus = len(cells) - len(header.cells)
@@ -91,14 +96,17 @@ def rows_under(header: Header, lines: Sequence[str], file: Path, spill: str | No
     return rows
 
 
-def split_lines(
+def _split_lines(
     lines: Sequence[str], delimiter: str, file: Path, skip: int = 0
 ) -> Iterator[tuple[int, list[str]]]:
     """The line number and cells of each row that is not empty."""
-    reader = csv.reader(lines[skip:], delimiter=delimiter, skipinitialspace=True)
+    # Only an open quote can reach into the added line. The csv module lets one pass.
+    reader = csv.reader([*lines[skip:], "\n"], delimiter=delimiter, skipinitialspace=True)
     number = skip + 1
     try:
         for cells in reader:
+            if cells and skip + reader.line_num > len(lines):
+                raise csv.Error
             if cells := _tidy(cells):
                 yield number, cells
             number = skip + reader.line_num + 1
@@ -108,9 +116,8 @@ def split_lines(
 
 def _tidy(cells: list[str]) -> list[str]:
     """Cells without padding, the apostrophe that keeps one from being a formula, or empty ones at the end."""
-    cells = [
-        cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell for cell in map(str.strip, cells)
-    ]
+    cells = [cell.strip().replace("\n", " ") for cell in cells]
+    cells = [cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell for cell in cells]
     while cells and not cells[-1]:
         cells.pop()
     return cells

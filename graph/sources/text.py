@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import msgspec
+from bs4 import UnicodeDammit
 
 from ...errors import SynsightError
 
 MAX_FILE_BYTES = 1 << 30  # COCO's largest annotation file is under half of this
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+ENCODINGS = ["utf-8", "cp1252", "latin-1"]  # in this order, where the file has no byte-order mark
 
 
 def read_text(file: Path) -> str:
@@ -19,10 +19,10 @@ def read_text(file: Path) -> str:
         data = file.read_bytes()
     except OSError as error:
         raise SynsightError(f"Cannot read {file}: {error.strerror}. Check the path.") from error
-    decoded = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
-    if decoded is None or "\0" in (text := str(decoded)):
+    text = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup
+    if text is None or "\0" in text:
         raise SynsightError(f"{file} is not a text file; save it as UTF-8 text (from a spreadsheet, as CSV).")
-    return text.removeprefix("\ufeff")
+    return text
 
 
 def read_json(file: Path, shape: Any, expected: str) -> Any:
