@@ -10,9 +10,12 @@ from .summaries import refresh
 from .workspace import Workspace
 
 
-def locate(space: Workspace, sources: Sequence[Source]) -> tuple[list[Image], list[Image]]:
+def locate(
+    space: Workspace, sources: Sequence[Source], dataset: str | None
+) -> tuple[list[Image], list[Image]]:
     """Each source as an image, of the data set that holds that very file if one does; and those to `add`."""
     roots = {row["name"]: row["root"] for row in space.store.rows("datasets/all") if row["name"] != AD_HOC}
+    roots = {dataset: roots[dataset]} if dataset in roots else roots
     candidates = [
         [
             *(

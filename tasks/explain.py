@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import SynsightError
 from . import ad_hoc
-from .datasets import Image, photographs, sources
+from .datasets import Image, dataset_root, photographs, sources
 from .models import Model, load_model
 from .predictions import Prediction, chances, predictions, recording, truths
 from .predictor import Predictor, Verdicts, load_predictor
@@ -20,21 +20,30 @@ _CONTRASTS = 5
 
 
 def explain(
-    space: Workspace, photos: Iterable[str | Path], model: str, corrections: Mapping[str, float] | None = None
+    space: Workspace,
+    photos: Iterable[str | Path],
+    model: str,
+    corrections: Mapping[str, float] | None = None,
+    *,
+    dataset: str | None = None,
 ) -> list[Explanation]:
     """The answer for each photograph, its reasons, why not the runner-up, and what would change it.
 
     `corrections` ask what if: they set concepts to values from 0 to 1, and then nothing is stored.
+    With `dataset`, a photograph may be given by its path in that data set.
     """
+    if dataset:
+        root = dataset_root(space, dataset)
+        photos = [photo if Path(photo).exists() else root / photo for photo in photos]
     files = sources(space, photos)
     if corrections:
         loaded = load_model(space, model)
-        explained = list(_explain(space, loaded, ad_hoc.locate(space, files)[0], corrections))
+        explained = list(_explain(space, loaded, ad_hoc.locate(space, files, dataset)[0], corrections))
     else:
         load_model(space, model)  # so that a wrong name leaves even an empty graph untouched
         with space.writing() as transaction:
             loaded = load_model(space, model)
-            images, new = ad_hoc.locate(space, files)
+            images, new = ad_hoc.locate(space, files, dataset)
             explained = list(_explain(space, loaded, images, {}))
             if new:
                 ad_hoc.add(space, new)

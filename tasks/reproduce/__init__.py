@@ -1,1 +1,37 @@
 """The papers' experiments, run through the product's own pipeline."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from ...errors import SynsightError
+
+if TYPE_CHECKING:
+    from ..workspace import Workspace
+
+
+def reproduce(
+    space: "Workspace",
+    paper: Literal["daniels", "liu", "dbp15k"],
+    data: str | Path,
+    out: str | Path | None = None,
+    *,
+    seed: int = 0,
+    epochs: int | None = None,
+) -> dict[str, Any]:
+    """Tables of published, paper's recipe and default results, and the paths of the figures."""
+    data = Path(data).resolve()
+    if not data.is_dir():
+        raise SynsightError(f"{data} is not a folder; give the folder of the data with --data.")
+    out = Path(out) if out else space.home / "reproduce" / paper / data.name
+    settings: dict[str, Any] = {"seed": seed} | ({"epochs": epochs} if epochs else {})
+    if paper == "dbp15k":
+        from . import dbp15k
+
+        return dbp15k.reproduce(data, out, **settings)
+    if paper == "daniels":
+        from . import daniels
+
+        return daniels.reproduce(space, data, out, **settings)
+    from . import liu
+
+    return liu.reproduce(space, data, out, **settings)

@@ -1,0 +1,546 @@
+"""The command line: options in, tables out. Each command imports its job when it runs."""
+
+import errno
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .console import say
+from .errors import SynsightError
+from .report import tables
+
+if TYPE_CHECKING:
+    from .tasks.workspace import Workspace
+
+Command = Callable[..., Any]
+
+PATH = click.Path(path_type=Path)
+BROWSER_QUERY = "MATCH path = (:Image)<-[:ABOUT]-(:Prediction)-[:BECAUSE]->(:Feature) RETURN path LIMIT 40"
+
+
+class Synsight(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SynsightError as error:
+            raise click.ClickException("\n".join(map(tables.printable, str(error).split("\n")))) from error
+        except MemoryError as error:
+            raise click.ClickException("Out of memory. Close other programs and run it again.") from error
+        except OSError as error:
+            if error.errno == errno.EPIPE:
+                raise
+            where = f" ({error.filename})" if error.filename else ""
+            raise click.ClickException(f"{error.strerror or error}{where}.") from error
+
+
+def workspace() -> "Workspace":
+    # The driver imports these only to accept their types as parameters, which takes half a second.
+    unneeded = [name for name in ("pandas", "pyarrow") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(unneeded))  # pyright: ignore[reportArgumentType, reportCallIssue]
+    try:
+        import neo4j  # noqa: F401
+    finally:
+        for name in unneeded:
+            del sys.modules[name]
+    from .tasks.workspace import Workspace
+
+    return click.get_current_context().with_resource(Workspace())
+
+
+def show(result: Any, form: str | None) -> None:
+    if form == "json":
+        click.echo(tables.as_json(result))
+    elif form == "csv":
+        click.echo(tables.as_csv(result), nl=False)
+    else:
+        click.echo(tables.as_table(result) if isinstance(result, list) else tables.as_text(result))
+
+
+def pairs(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    if bad := [value for value in values if "=" not in value]:
+        raise click.BadParameter(f"write {bad[0]!r} as NAME=VALUE")
+    return dict(value.split("=", 1) for value in values)
+
+
+def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+reports = click.option("--json", "form", flag_value="json", help="Print JSON.")
+lists = options(reports, click.option("--csv", "form", flag_value="csv", help="Print CSV."))
+force = click.option("--force", is_flag=True, help="Compare with the graph even if the files are unchanged.")
+seed = click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, help="Seed of random choices.")
+yes = click.option("--yes", is_flag=True, help="Do not ask.")
+model_option = click.option("--model", required=True, metavar="MODEL", help="The model's name.")
+recipe = click.option(
+    "--recipe", type=click.Choice(["default", "paper"]), default="default", help="Ours, or the paper's."
+)
+dataset_options = options(
+    click.option("--name", required=True, metavar="DATASET", help="The data set's name in the graph."),
+    click.option("--splits", type=PATH, help="A folder with train.txt, val.txt and test.txt."),
+    seed,
+    force,
+    reports,
+)
+
+
+@click.group(cls=Synsight, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="synsight")
+def main() -> None:
+    """Ask an image classifier why, in Cypher.
+
+    Start with: synsight demo
+    """
+
+
+@main.command()
+@click.argument("photos", nargs=-1, type=PATH)
+@reports
+def demo(photos: tuple[Path, ...], form: str | None) -> None:
+    """Explain photographs with a ready scene model and with ResNet-18.
+
+    Example: synsight demo my-room.jpg
+    """
+    space = workspace()
+    from .report.words import describe
+    from .tasks import database
+    from .tasks.demo import demo
+
+    if form:
+        return show(list(demo(space, photos)), form)
+    for explanation in demo(space, photos):
+        click.echo(f"\n{describe(explanation)}")
+    state = database.status(space)
+    if "browser" in state:
+        click.echo(f"\nNeo4j Browser: {state['browser']}")
+        click.echo(f"Log in as {state['username']}, with the password in {state['password_file']}")
+    click.echo(f"\nTry this in Browser:\n  {BROWSER_QUERY}\nOr list the ready queries:\n  synsight query")
+
+
+@main.group()
+def db() -> None:
+    """Manage the local Neo4j server."""
+
+
+@db.command("start")
+@reports
+def db_start(form: str | None) -> None:
+    """Start the server. Any command that needs it does this too."""
+    space = workspace()
+    from .tasks import database
+
+    show(database.start(space), form)
+
+
+@db.command("stop")
+def db_stop() -> None:
+    """Stop the server."""
+    space = workspace()
+    from .tasks import database
+
+    say("Stopped Neo4j." if database.stop(space) else "Neo4j was not running.")
+
+
+@db.command("status")
+@reports
+def db_status(form: str | None) -> None:
+    """Show where the server is and what it holds."""
+    space = workspace()
+    from .tasks import database
+
+    show(database.status(space), form)
+
+
+@db.command("open")
+@reports
+def db_open(form: str | None) -> None:
+    """Open Neo4j Browser, with Synsight's style and guide."""
+    space = workspace()
+    from .tasks import database
+
+    state = database.browser(space)
+    show({name: state[name] for name in ("browser", "username", "password_file")}, form)
+    if sys.stdout.isatty():
+        import webbrowser
+
+        webbrowser.open(state["browser"])
+
+
+@db.command("backup")
+@click.argument("file", type=PATH)
+def db_backup(file: Path) -> None:
+    """Write the graph and the model files to one file.
+
+    Example: synsight db backup graph.synsight
+    """
+    space = workspace()
+    from .tasks import database
+
+    database.backup(space, file)
+    say(f"Wrote {file}.")
+
+
+@db.command("restore")
+@click.argument("file", type=PATH)
+@click.option("--overwrite", "--yes", is_flag=True, help="Replace the graph that this home has.")
+def db_restore(file: Path, overwrite: bool) -> None:
+    """Load a backup into this home.
+
+    Example: synsight db restore graph.synsight
+    """
+    space = workspace()
+    from .tasks import database
+
+    database.restore(space, file, overwrite=overwrite)
+    say(f"Restored {file}.")
+
+
+@main.command()
+@click.argument("source")
+@click.option("--to", "folder", type=PATH, help="Where to put it. Default: the shared cache.")
+@click.option("--url", help="Another address for the same file, such as a mirror.")
+@yes
+def fetch(source: str, folder: Path | None, url: str | None, yes: bool) -> None:
+    """Download ade20k, conceptnet, coco or imagenet from its makers.
+
+    Example: synsight fetch conceptnet
+    """
+    from .tasks.fetch import fetch
+
+    def confirm(question: str) -> bool:
+        return yes or click.confirm(question, err=True)
+
+    click.echo(fetch(source, confirm=confirm, folder=folder, url=url))
+
+
+@main.group()
+def ingest() -> None:
+    """Load knowledge, data sets and models into the graph."""
+
+
+@ingest.command("wordnet")
+@click.option(
+    "--from", "folder", type=PATH, help="A folder or zip of WordNet 3.0. Default: NLTK's, or a download."
+)
+@force
+@reports
+def ingest_wordnet(form: str | None, **given: Any) -> None:
+    """Load WordNet's nouns."""
+    space = workspace()
+    from .tasks.knowledge import ingest_wordnet
+
+    show(ingest_wordnet(space, **given), form)
+
+
+@ingest.command("conceptnet")
+@click.argument("file", type=PATH)
+@click.option(
+    "--relations", metavar="A,B", default="", help="Such as IsA,HasA. Default: all but the lexical ones."
+)
+@click.option("--language", default="en", show_default=True, help="The language of both ends of an edge.")
+@click.option("--min-weight", type=float, default=0, help="Leave out lighter edges.")
+@force
+@reports
+def ingest_conceptnet(relations: str, form: str | None, **given: Any) -> None:
+    """Load ConceptNet's dump, and link its terms to synsets.
+
+    Example: synsight ingest conceptnet conceptnet-assertions-5.7.0.csv.gz
+    """
+    space = workspace()
+    from .tasks.knowledge import ingest_conceptnet
+
+    show(ingest_conceptnet(space, relations=relations.replace(",", " ").split(), **given), form)
+
+
+@ingest.command("ade20k")
+@click.argument("folder", type=PATH)
+@dataset_options
+def ingest_ade20k(form: str | None, **given: Any) -> None:
+    """Load any release of ADE20K.
+
+    Example: synsight ingest ade20k ADE20K_2016_07_26 --name ade
+    """
+    space = workspace()
+    from .tasks.ingest import ingest_ade20k
+
+    show(ingest_ade20k(space, **given), form)
+
+
+@ingest.command("coco")
+@click.argument("file", type=PATH)
+@click.option("--images", type=PATH, required=True, help="The folder of its photographs.")
+@dataset_options
+def ingest_coco(form: str | None, **given: Any) -> None:
+    """Load a COCO instances file.
+
+    Example: synsight ingest coco instances_val2017.json --images val2017 --name coco
+    """
+    space = workspace()
+    from .tasks.ingest import ingest_coco
+
+    show(ingest_coco(space, **given), form)
+
+
+@ingest.command("images")
+@click.argument("source", type=PATH, metavar="DIR|CSV")
+@dataset_options
+def ingest_images(form: str | None, **given: Any) -> None:
+    """Load class folders, a flat folder or a labels table.
+
+    Example: synsight ingest images photos/labels.csv --name mine
+    """
+    space = workspace()
+    from .tasks.ingest import ingest_images
+
+    show(ingest_images(space, **given), form)
+
+
+@ingest.command("model")
+@click.argument("source", metavar="TIMM_NAME|FILE")
+@click.option("--name", required=True, metavar="MODEL", help="The model's name in the graph.")
+@click.option(
+    "--layer", "layers", multiple=True, help="A layer to read; repeat for several. Default: pooled."
+)
+@click.option(
+    "--probe", metavar="DATASET", help="Images to measure on. Without them, the head's weights serve."
+)
+@click.option("--architecture", metavar="TIMM_NAME", help="The network that a weights file belongs to.")
+@click.option("--classes", type=PATH, help="The names of its outputs, in order.")
+@click.option(
+    "--edges",
+    type=click.Choice(["correlation", "gradient"]),
+    default="correlation",
+    help="What ties features to outputs.",
+)
+@click.option(
+    "--engine", type=click.Choice(["local", "ray"]), default="local", help="Where to run the network."
+)
+@reports
+def ingest_model(form: str | None, **given: Any) -> None:
+    """Load a classifier's features and outputs.
+
+    Example: synsight ingest model resnet50.a1_in1k --name resnet50 --probe imagenet
+    """
+    space = workspace()
+    from .tasks.features.ingest import ingest_model
+
+    show(ingest_model(space, **given), form)
+
+
+@main.command()
+@click.argument("dataset")
+@click.option("--corrections", type=PATH, help="A CSV file with the columns object and synset.")
+@click.option("--all", "everything", is_flag=True, help="List every name, not only the doubtful ones.")
+@lists
+def link(form: str | None, **given: Any) -> None:
+    """Link a data set's names to synsets, list doubts and take corrections.
+
+    Example: synsight link mine --corrections fixes.csv
+    """
+    space = workspace()
+    from .tasks.link import link
+
+    show(link(space, **given), form)
+
+
+@main.group()
+def train() -> None:
+    """Train a scene model, or name a network's features."""
+
+
+@train.command("scenes")
+@click.option("--dataset", required=True, metavar="DATASET", help="Photographs with scenes and objects.")
+@click.option("--name", required=True, metavar="MODEL", help="The model's name in the graph.")
+@recipe
+@click.option("--backbone", metavar="TIMM_NAME", help="The frozen network. Default: DINOv2-small.")
+@click.option("--without", multiple=True, metavar="CONCEPT", help="Leave out a concept and its kinds.")
+@seed
+@reports
+def train_scenes(form: str | None, **given: Any) -> None:
+    """Train a classifier that reasons in WordNet concepts.
+
+    Example: synsight train scenes --dataset ade --name rooms
+    """
+    space = workspace()
+    from .tasks.scenes.train import train_scenes
+
+    show(train_scenes(space, **given), form)
+
+
+@train.command("align")
+@model_option
+@recipe
+@seed
+@reports
+def train_align(form: str | None, **given: Any) -> None:
+    """Align a network with the knowledge graph, and name its features.
+
+    Example: synsight train align --model resnet50
+    """
+    space = workspace()
+    from .tasks.features.align import train_align
+
+    show(train_align(space, **given), form)
+
+
+@main.command()
+@click.argument("scene")
+@click.argument("photos", nargs=-1, required=True, type=PATH)
+@model_option
+@reports
+def teach(form: str | None, **given: Any) -> None:
+    """Add a scene to a scene model, from about five photographs.
+
+    Example: synsight teach sauna sauna*.jpg --model places
+    """
+    space = workspace()
+    from .tasks.scenes.teach import teach
+
+    show(teach(space, **given), form)
+
+
+@main.command()
+@click.argument("photos", nargs=-1, type=PATH)
+@model_option
+@click.option("--dataset", metavar="DATASET", help="Explain every photograph of this data set.")
+@click.option(
+    "--set",
+    "corrections",
+    multiple=True,
+    callback=pairs,
+    metavar="CONCEPT=0..1",
+    help="Ask what if. Stores nothing.",
+)
+@click.option("--out", type=PATH, help="Also draw one photograph's card, as PNG.")
+@lists
+def explain(
+    photos: tuple[Path, ...],
+    model: str,
+    dataset: str | None,
+    corrections: dict[str, str],
+    out: Path | None,
+    form: str | None,
+) -> None:
+    """Say what a model sees and why, and store that in the graph.
+
+    Example: synsight explain my-room.jpg --model places --set bed=0
+    """
+    if not photos and not dataset:
+        raise click.UsageError("Give photographs, or --dataset.")
+    if not photos and (corrections or out):
+        raise click.UsageError("--set and --out need a photograph.")
+    if out and (len(photos) != 1 or photos[0].is_dir()):
+        raise click.UsageError("--out draws one photograph; `synsight report` draws many.")
+    values = {name: click.FloatRange(0, 1).convert(value, None, None) for name, value in corrections.items()}
+    space = workspace()
+    from .report.words import describe, tally
+    from .tasks.explain import explain, explain_dataset
+
+    if not photos:
+        rows = explain_dataset(space, str(dataset), model)
+        return show(rows if form else tally(rows), form)
+    explanations = explain(space, photos, model, values, dataset=dataset)
+    if out:
+        from .tasks.card import draw_card
+
+        draw_card(space, explanations[0], out)
+    if form:
+        return show(explanations, form)
+    click.echo("\n\n".join(map(describe, explanations)))
+
+
+@main.command()
+@click.argument("model")
+@click.option("--dataset", metavar="DATASET", help="Default: the held-out part of the model's own.")
+@click.option("--folds", type=click.IntRange(2, 100), help="Cross-validate a scene model's recipe.")
+@reports
+def evaluate(form: str | None, **given: Any) -> None:
+    """Measure a model's accuracy, and how true its reasons and names are.
+
+    Example: synsight evaluate rooms --json
+    """
+    space = workspace()
+    from .tasks.evaluate import evaluate
+
+    show(evaluate(space, **given), form)
+
+
+@main.command()
+@click.argument("text", required=False, metavar="[NAME|CYPHER]")
+@click.option(
+    "-p", "--param", "parameters", multiple=True, callback=pairs, metavar="KEY=VALUE", help="A parameter."
+)
+@click.option("--write", is_flag=True, help="Let the query change the graph.")
+@lists
+def query(text: str | None, parameters: dict[str, str], write: bool, form: str | None) -> None:
+    """Run a named query or any Cypher. With no argument, list the named ones.
+
+    Example: synsight query why -p image=china.jpg -p model=places
+    """
+    space = workspace()
+    from .tasks.query import library, query
+
+    show(query(space, text, parameters, write=write, typed=False) if text else library(), form)
+
+
+@main.group()
+def remove() -> None:
+    """Remove a data set or a model from the graph."""
+
+
+@remove.command("dataset")
+@click.argument("name")
+@yes
+def remove_dataset(name: str, yes: bool) -> None:
+    """Remove a data set, with its corrections and predictions. Its photographs stay on disk."""
+    space = workspace()
+    from .tasks.remove import remove_dataset
+
+    remove_dataset(space, name, lambda: yes or _sure(f"the data set {name!r}"))
+    say(f"Removed the data set {name!r}.")
+
+
+@remove.command("model")
+@click.argument("name")
+@yes
+def remove_model(name: str, yes: bool) -> None:
+    """Remove a model, with its files, predictions and embeddings."""
+    space = workspace()
+    from .tasks.remove import remove_model
+
+    remove_model(space, name, lambda: yes or _sure(f"the model {name!r}"))
+    say(f"Removed the model {name!r}.")
+
+
+def _sure(what: str) -> bool:
+    return click.confirm(
+        f"Remove {what}, and what you added to its nodes? (--yes skips this)", abort=True, err=True
+    )
+
+
+@main.command()
+@click.argument("paper", type=click.Choice(["daniels", "liu", "dbp15k"]))
+@click.option("--data", type=PATH, required=True, help="The folder of the paper's data.")
+@click.option(
+    "--out", type=PATH, help="For figures, and the steps that a later run resumes. Default: in the home."
+)
+@click.option("--epochs", type=click.IntRange(1), help="Train the paper's recipe for at most this many.")
+@seed
+@reports
+def reproduce(form: str | None, **given: Any) -> None:
+    """Run a paper's experiments, beside its published figures and our default.
+
+    Example: synsight reproduce dbp15k --data dbp15k/zh_en
+    """
+    space = workspace()
+    from .tasks.reproduce import reproduce
+
+    show(reproduce(space, **given), form)

@@ -1,0 +1,54 @@
+"""Both halves on a few photographs, from an empty graph."""
+
+from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+from ..console import say
+from .datasets import sources
+from .explain import Explanation, explain
+from .knowledge import has_wordnet, ingest_wordnet
+from .models import load_model, model_names
+from .workspace import Workspace
+
+SCENES, NETWORK = "places", "resnet18"
+WEIGHTS = "resnet18.tv_in1k"
+
+
+def demo(space: Workspace, photos: Sequence[str | Path] = ()) -> Iterator[Explanation]:
+    """Explain the photographs, or scikit-learn's two, with each model. Models that exist are left as they are."""
+    photos = [source.path for source in sources(space, photos or _samples())]
+    if not has_wordnet(space):
+        say("Loading WordNet")
+        ingest_wordnet(space)
+
+    if SCENES not in model_names(space):
+        from .scenes.ready import install
+
+        install(space)
+    say(f"\nThe scene model `{SCENES}` reasons in WordNet concepts:")
+    yield from explain(space, photos, SCENES)
+
+    if NETWORK not in model_names(space):
+        from .features.ingest import ingest_model
+
+        say("\nLoading ResNet-18")
+        ingest_model(space, WEIGHTS, NETWORK)
+    network = load_model(space, NETWORK)
+    if network.kind == "network" and network.alignment is None:
+        from .features.align import train_align
+
+        say("Naming its features")
+        train_align(space, NETWORK)
+    say(
+        f"\nThe network `{NETWORK}` reasons in hidden features. No probe images have checked a name with a ?:"
+    )
+    yield from explain(space, photos, NETWORK)
+
+
+def _samples() -> list[Path]:
+    package = find_spec("sklearn")  # importing it would take a second
+    assert package and package.origin
+    return [
+        Path(package.origin).parent / "datasets" / "images" / name for name in ("china.jpg", "flower.jpg")
+    ]
