@@ -33,13 +33,18 @@ class Taxonomy:
         above = incidence([[place[ancestor] for ancestor in lineages[each]] for each in ids], len(ids))
         return cls(ids, above, np.array([place[each] for each in meanings], dtype=int))
 
+    def places(self, ids: Sequence[str]) -> np.ndarray:
+        """-1 for an id that is not here."""
+        place = {each: index for index, each in enumerate(self.ids)}
+        return np.array([place.get(each, -1) for each in ids], dtype=int)
+
     def expand(self, objects: sparse.csr_array) -> sparse.csr_array:
         """[images, objects] to [images, ids]: an image with a chair has a seat, and furniture."""
         return objects @ self.above[self.means]
 
-    def breadth(self) -> np.ndarray:
-        """For each id, how many different meanings of objects are it or a kind of it."""
-        return self.above[np.unique(self.means)].sum(axis=0)
+    def breadth(self, objects: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """For each id, how many different meanings of these objects are it or a kind of it."""
+        return self.above[np.unique(self.means[objects])].sum(axis=0)
 
     def vague(self) -> np.ndarray:
         """Ids such as `entity` or `artifact`, which no object is called and which would explain nothing."""
@@ -49,7 +54,7 @@ class Taxonomy:
         return vague
 
     def prune(self, counts: np.ndarray, wanted: np.ndarray, slack: float = 0.0) -> np.ndarray:
-        """The wanted ids, less each that is in at most `slack` more images than one of its own kinds."""
+        """The wanted ids, less each whose count is at most `slack` above that of one of its own kinds."""
         candidates = np.flatnonzero(wanted)
         below, count = self._strictly_above(candidates).T, counts[candidates]
         kept = np.zeros(len(candidates), dtype=bool)

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -11,7 +11,6 @@ from torchvision.transforms import v2
 
 from ...console import progress
 
-SIDE = 224
 BATCH = 16
 RATE = 1e-3
 DECAY = 1e-5
@@ -28,14 +27,14 @@ def finetune(
     targets: np.ndarray,
     held_out: np.ndarray,
     *,
-    mean: Sequence[float],
-    std: Sequence[float],
+    side: int,
     seed: int,
-    most_epochs: int = 100,
+    most_epochs: int,
 ) -> list[float]:
     """Train in place, keep the best epoch, and return each epoch's validation loss.
 
-    `targets` is [photographs, concepts] bool (eq. 1) or [photographs] class numbers (eq. 2).
+    The network takes [batch, side, side, 3] uint8. `targets` is [photographs, concepts] bool (eq. 1) or
+    [photographs] class numbers (eq. 2).
     """
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     half = torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
@@ -43,13 +42,12 @@ def finetune(
     optimiser = torch.optim.Adam(network.parameters(), lr=RATE, weight_decay=DECAY, fused=True)
     criterion = nn.BCEWithLogitsLoss() if targets.ndim == 2 else nn.CrossEntropyLoss()
     answers = torch.as_tensor(targets, dtype=torch.float32 if targets.ndim == 2 else torch.int64)
-    resize = v2.Resize((SIDE, SIDE))
+    resize = v2.Resize((side, side))
     augment = v2.Compose([_crop, resize, v2.RandomHorizontalFlip(), v2.ColorJitter(JITTER, JITTER, JITTER)])
-    normalise = v2.Compose([v2.ToDtype(torch.float32, scale=True), v2.Normalize(mean, std)])
 
     def loss_of(rows: torch.Tensor, transform: Callable[[torch.Tensor], torch.Tensor]) -> torch.Tensor:
         pixels = [transform(torch.tensor(picture(row)).permute(2, 0, 1)) for row in rows.tolist()]
-        batch = normalise(torch.stack(pixels).to(device)).contiguous(memory_format=torch.channels_last)
+        batch = torch.stack(pixels).to(device).permute(0, 2, 3, 1).contiguous()
         with torch.autocast(device.type, torch.bfloat16, enabled=half):
             logits = network(batch)
         return criterion(logits.float(), answers[rows].to(device))
@@ -74,7 +72,6 @@ def finetune(
             if losses[-1] == min(losses):
                 best = copy.deepcopy(network.state_dict())
     network.load_state_dict(best)
-    network.to("cpu", memory_format=torch.contiguous_format)  # type: ignore
     return losses
 
 

@@ -75,4 +75,6 @@ class _Search:
             rest = edits[place + 1 :]
             shared = self.touches[:, self.touches[edit]][rest].any(axis=1)
             rest = rest[~shared | (self.raises[rest] == self.raises[edit])]  # none may undo another
-            yield from self._extend([*chosen, edit], rest, touched | self.touches[edit], gains[place], left - 1)
+            yield from self._extend(
+                [*chosen, edit], rest, touched | self.touches[edit], gains[place], left - 1
+            )

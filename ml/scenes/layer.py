@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, sparse
+from scipy import optimize, sparse, special
 
 _STEPS = 300
 _TOLERANCE = 1e-5
@@ -42,7 +42,9 @@ def fit_layer(
     l2, l1 = (np.broadcast_to(np.reshape(penalty, (-1, 1)), shape) for penalty in (l2, l1))
 
     # Centred inputs and variables scaled by their curvature cut the number of steps several times over.
-    own = sparse.csr_array((share, (examples.labels, rows)), (max(shape[1], examples.labels.max() + 1), len(rows)))
+    own = sparse.csr_array(
+        (share, (examples.labels, rows)), (max(shape[1], examples.labels.max() + 1), len(rows))
+    )
     within = _dense(own[: shape[1]] @ (x * x)).T
     spread = ((x * x).T @ share - share.sum() * centre**2).clip(0)
     curvature = 0.1 * (within + np.outer(spread, rate)) + l2 + 1e-6
@@ -74,20 +76,39 @@ def fit_layer(
     start = np.zeros(shape[1] + (1 + sparse_fit) * len(scale))
     bounds = optimize.Bounds(np.where(np.arange(len(start)) < shape[1], -np.inf, 0)) if sparse_fit else None  # type: ignore
     options = {"maxiter": _STEPS, "ftol": _TOLERANCE}
-    return unpack(optimize.minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x)
+    return unpack(
+        optimize.minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+    )
 
 
-def thin(examples: Examples, weight: np.ndarray, most: int, l2: float = 1.0) -> Layer:
-    """Leave each scene `most` inputs: drop those that move its logit least, refit, and repeat."""
-    x, share = examples.inputs, examples.weights.astype(np.float32)
-    own = sparse.csr_array((share, (examples.labels, np.arange(len(share)))), (examples.scenes, len(share)))
-    means = _dense(own @ x).T / (own.sum(axis=1) + 1e-9)  # [inputs, scenes]
-    contrast = np.abs(means - means.mean(axis=1, keepdims=True))
-    bias = np.zeros(examples.scenes, np.float32)
-    for keep in (2 * most, most):
-        rank = (-np.abs(weight) * contrast).argsort(axis=0, kind="stable").argsort(axis=0)
-        weight, bias = fit_layer(examples, l2=l2, allowed=(rank < keep) & (weight != 0))
-    return weight, bias
+def thin(examples: Examples, layer: Layer, most: int, l2: float = 1.0) -> Layer:
+    """Leave each scene `most` inputs: drop those that the others can best stand in for, refit, repeat."""
+    columns = sparse.csc_array(examples.inputs)
+    for keep in (2 * most, most + most // 2, most):
+        weight, bias = layer
+        chances = special.softmax(examples.inputs @ weight + bias, axis=1)
+        allowed = weight != 0
+        for scene in np.flatnonzero(allowed.sum(axis=0) > keep):
+            used, chance = np.flatnonzero(allowed[:, scene]), chances[:, scene]
+            curve = examples.weights * chance * (1 - chance)
+            rows = np.flatnonzero(curve >= 1e-3 * curve.max())
+            x = columns[:, used].toarray()[rows].astype(np.float64)
+            x -= curve[rows] @ x / (curve[rows].sum() + 1e-12)
+            hessian = (x.T * curve[rows]) @ x + l2 * np.eye(len(used))
+            allowed[used, scene] = _survivors(weight[used, scene], hessian, keep)
+        layer = fit_layer(examples, l2=l2, allowed=allowed)
+    return layer
+
+
+def _survivors(weight: np.ndarray, hessian: np.ndarray, keep: int) -> np.ndarray:
+    """Optimal brain surgeon: remove the weight whose loss, once the others adjust, is least."""
+    inverse, alive = np.linalg.inv(hessian), np.ones(len(weight), dtype=bool)
+    while alive.sum() > keep:
+        worst = np.flatnonzero(alive)[np.argmin(weight[alive] ** 2 / inverse.diagonal()[alive])]
+        column = inverse[:, worst] / inverse[worst, worst]
+        weight, inverse = weight - column * weight[worst], inverse - np.outer(column, inverse[worst])
+        alive[worst] = False
+    return alive
 
 
 def _cross_entropy(logits: np.ndarray, examples: Examples) -> tuple[float, np.ndarray]:

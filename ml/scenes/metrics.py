@@ -1,6 +1,7 @@
 """Measures of scene predictions and of concept scores."""
 
 import numpy as np
+from scipy.special import ndtr
 
 _Z = 1.96
 
@@ -21,6 +22,17 @@ def average_precision(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
             hits = len(own) - np.searchsorted(own, own)
             precisions.append(np.mean(hits / (len(column) - np.searchsorted(np.sort(column), own))))
     return np.array(precisions)
+
+
+def separation(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """[2, concepts]: the AUC, and the Mann-Whitney test's one-sided p-value in its normal approximation."""
+    found = np.full((2, scores.shape[1]), 0.5)
+    for concept, (column, true) in enumerate(zip(scores.T, truth.T, strict=True)):
+        own, others = column[true], np.sort(column[~true])
+        if pairs := len(own) * len(others):
+            auc = (np.searchsorted(others, own) + np.searchsorted(others, own, "right")).sum() / (2 * pairs)
+            found[:, concept] = auc, ndtr((0.5 - auc) / ((len(column) + 1) / (12 * pairs)) ** 0.5)
+    return found
 
 
 def f1(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:

@@ -1,0 +1,5 @@
+// These synsets and all above them, each once, with its parents.
+UNWIND $keys AS key
+MATCH (:Synsight {key: key})-[:IS_A*0..]->(s:Synset)
+WITH DISTINCT s
+RETURN collect([s.id, [(s)-[:IS_A]->(parent:Synset) WHERE parent.id IS NOT NULL | parent.id]]) AS rows

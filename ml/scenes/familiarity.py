@@ -1,0 +1,50 @@
+"""Whether a photograph is like any that a model learnt from."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .precision import halve
+
+LANDMARKS = 96
+FALSE_ALARMS = 0.04  # the share of held-out scenes that are called unfamiliar
+_ROUNDS = 10
+
+
+@dataclass(frozen=True)
+class Familiarity:
+    """The training photographs as a few directions in feature space."""
+
+    centre: np.ndarray  # [features]
+    landmarks: np.ndarray  # [landmarks, features], of unit length
+    threshold: float
+
+    def likeness(self, features: np.ndarray) -> np.ndarray:
+        """The cosine to the nearest landmark."""
+        return (_unit(features - self.centre) @ self.landmarks.T).max(axis=1)
+
+    def unfamiliar(self, features: np.ndarray) -> np.ndarray:
+        return self.likeness(features) < self.threshold
+
+    def extended(self, features: np.ndarray) -> "Familiarity":
+        """Familiar also with photographs like these."""
+        landmark = _unit(_unit(features - self.centre).mean(axis=0, keepdims=True))
+        return replace(self, landmarks=np.vstack([self.landmarks, halve(landmark)]))
+
+
+def fit_familiarity(features: np.ndarray, seed: int) -> Familiarity:
+    """The threshold is set on a fifth of the photographs, which have no part in the landmarks."""
+    centre = features.mean(axis=0)
+    features = features[np.random.default_rng(seed).permutation(len(features))]
+    held_out, rest = np.split(features, [max(1, len(features) // 5)])
+    directions = _unit(rest - centre)
+    landmarks = directions[: min(LANDMARKS, len(rest) // 4 + 1)]
+    for _ in range(_ROUNDS):  # spherical k-means
+        nearest = (directions @ landmarks.T).argmax(axis=1)
+        landmarks = _unit((np.unique(nearest)[:, None] == nearest) @ directions)
+    found = Familiarity(centre, halve(landmarks), 0.0)
+    return replace(found, threshold=float(np.quantile(found.likeness(held_out), FALSE_ALARMS)))
+
+
+def _unit(rows: np.ndarray) -> np.ndarray:
+    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12)

@@ -1,0 +1,45 @@
+"""New scenes from a few photographs each, in the concepts that a model has."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from .layer import Examples, fit_layer
+from .model import Memory, SceneModel
+
+L2 = 1.0
+FLOOR = 0.01
+
+
+def add_scenes(model: SceneModel, lessons: Mapping[str, np.ndarray]) -> SceneModel:
+    """`lessons` has the features of each new scene's photographs; one that was taught before is replaced.
+
+    The trained scenes keep their weights. All taught scenes are fitted again, against one another and
+    against the remembered photographs of the trained ones.
+    """
+    memory, trained = model.memory, model.memory.trained
+    scenes = list(dict.fromkeys([*model.scenes.tolist(), *lessons]))
+    kept = ~np.isin(memory.labels, [scenes.index(scene) for scene in lessons])
+    features = np.vstack(list(lessons.values()))
+    memory = Memory(
+        np.vstack([memory.scores[kept], Memory.pack(model.heads.scores(features))]),
+        np.concatenate([memory.labels[kept], *([scenes.index(s)] * len(own) for s, own in lessons.items())]),
+        trained,
+    )
+    scores = memory.scores / np.float32(255)
+    weight, bias = model.weight[:, :trained], model.bias[:trained]
+    # `fit_layer` numbers the scenes that it trains first.
+    labels = (memory.labels - trained) % len(scenes)
+    examples = Examples(scores, labels, np.ones(len(labels)), len(scenes) - trained)
+    new_weight, new_bias = fit_layer(
+        examples, l2=L2 * (scores.var(axis=0) + FLOOR), fixed=scores @ weight + bias
+    )
+    return replace(
+        model,
+        scenes=np.array(scenes),
+        weight=np.hstack([weight, new_weight]),
+        bias=np.concatenate([bias, new_bias]),
+        familiarity=model.familiarity.extended(features),
+        memory=memory,
+    )

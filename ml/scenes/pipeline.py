@@ -1,0 +1,196 @@
+"""The seven steps of section 5.5 of Daniels et al. The first, linking, has been done in the graph."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ...errors import SynsightError
+from .calibration import platt, sigmoid, soft_f1
+from .familiarity import fit_familiarity
+from .hierarchy import Hierarchy
+from .layer import Examples, Layer, fit_layer, thin
+from .metrics import separation
+from .model import Heads, Memory, SceneModel
+from .precision import halve
+from .recipes import PAPER_IMAGES, Recipe
+from .ridge import fit_ridge
+from .study import Study
+
+FEWEST_PHOTOS = 5  # that show a concept, for its head to be learnt
+MOST_CONCEPTS = 600
+SLACK = 0.05  # an ancestor in so few more images than one of its kinds is that kind by another name
+REASONS = 12  # the most concepts that a scene of the sparse layer has a weight for
+L1, L2 = 0.5, 1.0
+PHOTO_SHARE = 1.0
+CUT = 0.5
+ANN = 1.0
+REMEMBERED = 6  # photographs of each scene
+_FAINT = 0.01  # a lower score is taken for 0 in training, which keeps the inputs sparse
+
+
+@dataclass(frozen=True)
+class Sight:
+    """What a network makes of the photographs."""
+
+    features: np.ndarray  # [photographs, features]
+    heads: Layer | None = None  # where they were fine-tuned with it
+    network: Any = None  # the fine-tuned network
+
+
+See = Callable[[Study, np.ndarray], Sight]  # given training photographs and their targets
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: SceneModel
+    sight: Sight
+    concepts: np.ndarray | None  # places in the taxonomy; None where the heads are borrowed
+    examples: Examples
+
+
+def fit(study: Study, recipe: Recipe, see: See, seed: int = 0) -> Fit:
+    """Learn from every image of `study`, so hold the test images out first."""
+    concepts = choose_concepts(study, recipe)
+    photos = study.take(study.pictured & study.annotated)
+    sight = see(photos, photos.truth(concepts).toarray())
+    heads, scores = learn_heads(study, concepts, recipe, sight)
+    return _finish(study, recipe, sight, heads, scores, concepts, seed)
+
+
+def fit_on_heads(study: Study, recipe: Recipe, sight: Sight, heads: Heads, seed: int = 0) -> Fit:
+    """Only the last step, on another model's concepts: for photographs whose objects nobody listed."""
+    scores = heads.scores(sight.features[study.photos[study.pictured & study.labelled]])
+    return _finish(study, recipe, sight, heads, scores, None, seed)
+
+
+def revisit(model: SceneModel, study: Study, recipe: Recipe, features: np.ndarray, borrowed: bool) -> Fit:
+    """What a stored model's scene layer learnt from, worked out again so that controls can learn from it."""
+    concepts = study.taxonomy.places(model.heads.concepts.tolist())
+    if borrowed or (concepts < 0).any():  # the second: objects were linked anew after training
+        concepts = None
+    if concepts is None or recipe.finetune:
+        scores = model.heads.scores(features[study.photos[study.pictured & study.labelled]])
+    else:
+        scores = learn_heads(study, concepts, recipe, Sight(features))[1]
+    return Fit(model, Sight(features), concepts, gather(study, concepts, scores, recipe))
+
+
+def choose_concepts(study: Study, recipe: Recipe) -> np.ndarray:
+    """Steps 2 and 3: the places in the taxonomy of the concepts that are neither rare nor redundant."""
+    taxonomy, shown = study.taxonomy, study.take(study.pictured & study.annotated)
+    if recipe.threshold is None:
+        counts = shown.counts()
+        least = min(FEWEST_PHOTOS, max(2, len(shown.labels) // 20))
+        wanted = (counts >= least) & (counts < len(shown.labels)) & ~taxonomy.vague()
+        concepts = taxonomy.prune(study.counts(), wanted, SLACK)
+        concepts = np.sort(concepts[np.argsort(-counts[concepts], kind="stable")[:MOST_CONCEPTS]])
+    else:
+        training = study.take(study.annotated & (study.splits == "train"))
+        least = max(1, round(recipe.threshold * len(training.labels) / PAPER_IMAGES))
+        used = study.objects.sum(axis=0) > 0
+        concepts = taxonomy.prune(taxonomy.breadth(used), training.counts() >= least)
+    if not len(concepts):
+        raise SynsightError(
+            f"No object tells {least} or more training photographs from the others; annotate more photographs."
+        )
+    return concepts
+
+
+def learn_heads(study: Study, concepts: np.ndarray, recipe: Recipe, sight: Sight) -> tuple[Heads, np.ndarray]:
+    """Steps 4 to 6. Also the scores of the labelled photographs, each left out in turn where that is free."""
+    shown = study.take(study.pictured)
+    features, truth = sight.features[shown.photos], shown.truth(concepts).toarray()
+    weight, bias = (
+        np.zeros((features.shape[1], len(concepts)), np.float32),
+        np.zeros(len(concepts), np.float32),
+    )
+    chances, evidence = np.zeros(truth.shape, np.float32), np.zeros((2, len(concepts)))
+    for rows, columns in _vocabularies(shown, truth):
+        if sight.heads is None:
+            own_weight, own_bias, held_out = fit_ridge(features[rows], truth[rows][:, columns])
+            logits = features @ own_weight + own_bias
+            logits[rows] = held_out
+        else:
+            own_weight, own_bias = sight.heads[0][:, columns], sight.heads[1][columns]
+            logits, rows = features @ own_weight + own_bias, rows & (shown.splits == "val")
+        slope, offset = _CALIBRATIONS[recipe.calibration](logits[rows], truth[rows][:, columns])
+        weight[:, columns], bias[columns] = own_weight * slope, own_bias * slope + offset
+        chances[:, columns] = sigmoid(logits * slope + offset)
+        evidence[:, columns] = separation(logits[rows], truth[rows][:, columns])
+    rounded = halve(weight)
+    bias += features.mean(axis=0) @ (weight - rounded)
+    names = np.array([study.taxonomy.ids[concept] for concept in concepts])
+    hierarchy, p = study.taxonomy.hierarchy(concepts), np.minimum(1, evidence[1] * len(concepts))
+    heads = Heads(names, rounded, bias, hierarchy, recipe.refinement, evidence[0], p)
+    return heads, heads.refine(chances[shown.labelled])
+
+
+def gather(study: Study, concepts: np.ndarray | None, scores: np.ndarray, recipe: Recipe) -> Examples:
+    """What the scene layer learns from. `scores` are those of the labelled photographs."""
+    shown = study.take(study.pictured & study.labelled)
+    if not recipe.sparse:
+        training = shown.splits != "val"
+        return Examples(scores[training], shown.labels[training], np.ones(training.sum()), len(study.scenes))
+
+    # Soft scores alone would let the layer read what no concept names. So it must also be right on the
+    # same scores cut to 0 or 1, and on the annotations, with or without a photograph.
+    soft, hard = sparse.csr_array(scores * (scores >= _FAINT)), sparse.csr_array(scores > 0.5)
+    parts = [(soft, shown.labels, PHOTO_SHARE), (hard, shown.labels, PHOTO_SHARE * CUT)]
+    if concepts is not None:
+        listed = study.take(study.annotated & study.labelled)
+        parts.append((listed.truth(concepts), listed.labels, ANN))
+    return Examples(
+        sparse.csr_array(sparse.vstack([inputs for inputs, _, _ in parts], dtype=np.float32)),
+        np.concatenate([labels for _, labels, _ in parts]),
+        np.concatenate([np.full(len(labels), weight) for _, labels, weight in parts]),
+        len(study.scenes),
+    )
+
+
+def learn_layer(examples: Examples, recipe: Recipe, hierarchy: Hierarchy) -> Layer:
+    """Step 7. In the sparse layer a general concept pays more for its weight than a specific one."""
+    if not recipe.sparse:
+        return fit_layer(examples)
+    kinds = hierarchy.above.sum(axis=0)
+    return thin(examples, fit_layer(examples, l1=L1 * (1 + np.log(kinds)), l2=L2), REASONS, L2)
+
+
+def _finish(
+    study: Study,
+    recipe: Recipe,
+    sight: Sight,
+    heads: Heads,
+    scores: np.ndarray,
+    concepts: np.ndarray | None,
+    seed: int,
+) -> Fit:
+    examples = gather(study, concepts, scores, recipe)
+    weight, bias = learn_layer(examples, recipe, heads.hierarchy)
+    labels = study.labels[study.pictured & study.labelled]
+    kept = np.concatenate(
+        [np.flatnonzero(labels == scene)[:REMEMBERED] for scene in range(len(study.scenes))]
+    )
+    memory = Memory(Memory.pack(scores[kept]), labels[kept], len(study.scenes))
+    familiarity = fit_familiarity(sight.features[study.photos[study.pictured]], seed)
+    model = SceneModel(heads, np.array(study.scenes), weight, bias, familiarity, memory)
+    return Fit(model, sight, concepts, examples)
+
+
+def _vocabularies(shown: Study, truth: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Masks of photographs and of the concepts that are known for them.
+
+    Where data sets are joined, one that never names a concept does not show that it is absent.
+    """
+    annotators = np.unique(shown.annotator[shown.annotated])
+    named = np.stack([truth[shown.annotator == annotator].any(axis=0) for annotator in annotators], axis=1)
+    named |= ~named.any(axis=1, keepdims=True)
+    return [
+        (np.isin(shown.annotator, annotators[pattern]), (named == pattern).all(axis=1))
+        for pattern in np.unique(named, axis=0)
+    ]
+
+
+_CALIBRATIONS = {"Platt": platt, "soft F1": soft_f1, "none": lambda logits, truth: (1.0, 0.0)}

@@ -1,0 +1,80 @@
+"""The figures of an evaluation, over all of its folds."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from .metrics import average_precision, calibration_error, f1, wilson
+from .trial import CORRECTED, Trial
+
+_CONFUSIONS = 10
+
+
+def summarise(trials: Sequence[Trial], scenes: Sequence[str]) -> dict[str, Any]:
+    """Plain values. A figure that the data cannot give is None."""
+    labels, chances = _joined(trials, "labels"), softmax(_joined(trials, "logits"), axis=1)
+    answers = chances.argmax(axis=1)
+    right = answers == labels
+
+    def control(name: str) -> float | None:
+        hits = [trial.hits[name] for trial in trials if name in trial.hits]
+        return float(np.concatenate(hits).mean()) if hits else None
+
+    black_box = control("black box")
+    before, after, pairs = np.sum([trial.violations for trial in trials], axis=0).tolist()
+    classes = [
+        {
+            "class": scenes[label],
+            "n": int((labels == label).sum()),
+            "accuracy": float(right[labels == label].mean()),
+        }
+        for label in np.unique(labels)
+    ]
+    confusions = Counter(sorted(zip(labels[~right].tolist(), answers[~right].tolist(), strict=True)))
+    corrected = [{"share": share, "accuracy": control(f"corrected {share}")} for share in CORRECTED]
+    return {
+        "accuracy": float(right.mean()),
+        "n": len(labels),
+        "interval": list(wilson(int(right.sum()), len(labels))),
+        "balanced_accuracy": float(np.mean([row["accuracy"] for row in classes])),
+        "calibration_error": calibration_error(chances.max(axis=1), right),
+        "unfamiliar": float(_joined(trials, "unfamiliar").mean()),
+        "black_box_accuracy": black_box,
+        "black_box_gap": None if black_box is None else black_box - float(right.mean()),
+        "shuffled_accuracy": control("shuffled"),
+        "binary_accuracy": control("binary"),
+        "five_concepts_accuracy": control("five"),
+        "true_concepts_accuracy": control("true"),
+        **_concept_figures(trials),
+        "violations": after,
+        "violations_before_refinement": before,
+        "hierarchy_pairs": pairs,
+        "corrected": [row for row in corrected if row["accuracy"] is not None],
+        "classes": classes,
+        "confusions": [
+            {"class": scenes[label], "prediction": scenes[answer], "n": count}
+            for (label, answer), count in confusions.most_common(_CONFUSIONS)
+        ],
+    }
+
+
+def _concept_figures(trials: Sequence[Trial]) -> dict[str, Any]:
+    """Over the concepts that every fold has, and that some tested photograph shows."""
+    shared = reduce(np.intersect1d, [trial.concepts for trial in trials])
+    scores = np.vstack([trial.scores[:, np.isin(trial.concepts, shared)] for trial in trials])
+    truth = np.vstack([trial.truth[:, np.isin(trial.concepts, shared)] for trial in trials])
+    shown = truth.any()
+    return {
+        "concepts_tested": int(truth.any(axis=0).sum()),
+        "concept_map": float(average_precision(scores, truth).mean()) if shown else None,
+        "concept_f1": float(f1(scores, truth).mean()) if shown else None,
+        "concept_calibration_error": calibration_error(scores, truth) if shown else None,
+    }
+
+
+def _joined(trials: Sequence[Trial], name: str) -> np.ndarray:
+    return np.concatenate([getattr(trial, name) for trial in trials])

@@ -1,0 +1,1 @@
+"""Scene models: train, evaluate, teach, predict, and the one that ships."""

@@ -1,0 +1,43 @@
+"""What concepts are called, and which one a user means."""
+
+import difflib
+import re
+from collections.abc import Sequence
+
+from ...console import some
+from ...errors import SynsightError
+from ...graph.linking.words import singulars
+from ...graph.schema import plain_name, synset_key
+from ..workspace import Workspace
+
+UNLINKED = "object:"  # the id of a concept that is an object with no synset starts with this
+
+
+def concept_name(concept: str) -> str:
+    if concept.startswith(UNLINKED):
+        return concept.removeprefix(UNLINKED)
+    return re.sub(r"\.n\.\d+$", "", concept).replace("_", " ")
+
+
+def find_concepts(space: Workspace, typed: Sequence[str], concepts: Sequence[str]) -> list[list[int]]:
+    """For each text, the concepts with that id, else that name, else that synonym. A plural will do."""
+    keys = [synset_key(concept) for concept in concepts]
+    lemmas = dict(space.store.columns("scenes/lemmas", keys=keys)["rows"]) if typed else {}
+    names = [plain_name(concept_name(concept)) for concept in concepts]
+    tiers = (
+        [{plain_name(concept), plain_name(f"concepts/{concept}")} for concept in concepts],
+        [{name} for name in names],
+        [set(map(plain_name, lemmas.get(concept, ()))) for concept in concepts],
+    )
+    found = []
+    for text in typed:
+        forms = (plain_name(text), *singulars(plain_name(text)))
+        hits = ([at for at, own in enumerate(tier) if form in own] for form in forms for tier in tiers)
+        if not (best := next(filter(None, hits), None)):
+            close = difflib.get_close_matches(plain_name(text), sorted(set(names)))
+            hint = (
+                f"did you mean {' or '.join(close)}?" if close else f"there are {some(sorted(set(names)))}."
+            )
+            raise SynsightError(f"There is no concept {text!r} here; {hint}")
+        found.append(best)
+    return found

@@ -1,0 +1,110 @@
+"""Read a data set's labels and hierarchy from the graph."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ...extract import run
+from ...extract.network import Network
+from ...extract.photos import Source
+from ...graph.schema import dataset_key, synset_key
+from ...ml.scenes.concepts import Taxonomy, incidence
+from ...ml.scenes.study import Study
+from ..datasets import Image, images
+from ..workspace import Workspace
+from .names import UNLINKED, find_concepts
+
+_SPLITS = ("train", "val", "test", "extra")
+
+
+@dataclass(frozen=True)
+class Reading:
+    study: Study
+    sources: list[Source]  # by the numbers in `study.photos`
+    meanings: Mapping[str, str | None]  # each class's synset
+
+    def take(self, rows: np.ndarray) -> "Reading":
+        study = self.study.take(rows)
+        sources = [self.sources[photo] for photo in study.photos[study.pictured]]
+        numbers = np.where(study.pictured, np.cumsum(study.pictured) - 1, -1)
+        return Reading(replace(study, photos=numbers), sources, self.meanings)
+
+    def training(self) -> "Reading":
+        """Without the test split, and without the classes that only it has."""
+        kept = self.take(self.study.splits != "test")
+        scenes = [kept.study.scenes[label] for label in np.unique(kept.study.labels[kept.study.labelled])]
+        return kept.relabel(scenes, {scene: at for at, scene in enumerate(scenes)})
+
+    def relabel(self, scenes: Sequence[str], places: Mapping[str, int]) -> "Reading":
+        """Number the classes anew. The images of a class with no place lose their label."""
+        numbers = np.array([*(places.get(scene, -1) for scene in self.study.scenes), -1])
+        return replace(
+            self, study=replace(self.study, scenes=tuple(scenes), labels=numbers[self.study.labels])
+        )
+
+    def without(self, space: Workspace, concepts: Sequence[str]) -> "Reading":
+        if not concepts:
+            return self
+        found = find_concepts(space, concepts, self.study.taxonomy.ids)
+        return replace(self, study=self.study.without(np.concatenate(found)))
+
+    def look(self, network: Network, home: Path) -> tuple["Reading", np.ndarray]:
+        """The photographs' features. One that can no longer be read keeps only its annotations."""
+        readable, features = run.features(network, self.sources, home)
+        photos = np.where(np.isin(self.study.photos, readable), self.study.photos, -1)
+        return replace(self, study=replace(self.study, photos=photos)).take(np.arange(len(photos))), features
+
+    def digests(self) -> np.ndarray:
+        """[images]: the first 8 bytes of each photograph's SHA-256, or 0."""
+        return np.append(digests(self.sources), np.uint64(0))[self.study.photos]
+
+
+def digests(sources: Sequence[Source]) -> np.ndarray:
+    return np.array([int(source.sha256[:16], 16) for source in sources], dtype=np.uint64)
+
+
+def read(space: Workspace, *datasets: str) -> Reading:
+    """The images of some data sets, copies of a photograph as one, in an order that only content decides."""
+    meanings: list[str] = []
+    copies: dict[str, list[tuple[Image, int, list[int]]]] = {}
+    for number, dataset in enumerate(datasets):
+        found, scope = images(space, dataset), dataset_key(dataset)
+        objects: dict[str, list[int]] = {}
+        for row in space.store.rows("scenes/objects", scope=scope):
+            for path in set(row["images"]):
+                objects.setdefault(f"{scope}image/{path}", []).append(len(meanings))
+            meanings.append(row["synset"] or UNLINKED + row["name"])
+        for image in found:
+            identity = image.sha256 or f"{number} {image.key.removeprefix(scope)}"
+            copies.setdefault(identity, []).append((image, number, objects.get(image.key, [])))
+    rows = [min(copies[identity], key=_precedence) for identity in sorted(copies)]
+
+    keys = [synset_key(meaning) for meaning in set(meanings)]
+    taxonomy = Taxonomy.of(meanings, dict(space.store.columns("scenes/ancestors", keys=keys)["rows"]))
+    labels = [image.label if image.split != "extra" else None for image, _, _ in rows]
+    places = {scene: at for at, scene in enumerate(sorted(set(filter(None, labels))))}
+    pictured = np.array([image.sha256 is not None for image, _, _ in rows], dtype=bool)
+    study = Study(
+        taxonomy,
+        tuple(places),
+        incidence([own for _, _, own in rows], len(meanings)),
+        # No scene is empty, so an image without objects is one that nobody got to.
+        np.array([number if own else -1 for _, number, own in rows], dtype=int),
+        np.array([places.get(label or "", -1) for label in labels], dtype=int),
+        np.where(pictured, np.cumsum(pictured) - 1, -1),
+        np.array([image.split or "train" for image, _, _ in rows]),
+    )
+    sources = [image.source for image, _, _ in rows if image.sha256]
+    return Reading(study, sources, {image.label: image.concept for image, _, _ in rows if image.label})
+
+
+def _precedence(row: tuple[Image, int, list[int]]) -> tuple[int, bool, int, str]:
+    image, _, objects = row
+    return (
+        _SPLITS.index(image.split) if image.split in _SPLITS else 0,
+        not image.label,
+        -len(objects),
+        image.label or "",
+    )

@@ -1,0 +1,72 @@
+"""A scene model's file, and its nodes."""
+
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ...errors import SynsightError
+from ...graph.change import Edges
+from ...graph.schema import synset_key
+from ...ml.scenes.model import SceneModel
+from ..models import Feature, Model, Output
+from ..workspace import Workspace
+from .names import UNLINKED, concept_name
+
+FILE = "scenes.npz"
+LAYER = "concepts"
+_SIGNIFICANT = 0.05
+
+
+def read_file(folder: Path) -> SceneModel:
+    try:
+        with (folder / FILE).open("rb") as file:
+            return SceneModel.load(file)
+    except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile, zlib.error) as error:
+        raise SynsightError(
+            f"{folder / FILE} is missing or damaged; restore it from a backup, or train the model again."
+        ) from error
+
+
+def scene_model(model: Model) -> SceneModel:
+    if model.kind != "scenes":
+        raise SynsightError(f"{model.name!r} is no scene model; make one with `synsight train scenes`.")
+    return read_file(model.folder)
+
+
+def store(space: Workspace, model: Model, trained: SceneModel, meanings: Mapping[str, str | None]) -> Model:
+    """Publish `trained` as `model`, whose folder is a draft and whose features and outputs are set here."""
+    from ..publish import publish
+
+    with (model.folder / FILE).open("wb") as file:
+        trained.save(file)
+    heads, concepts = trained.heads, trained.heads.concepts.tolist()
+    model = replace(
+        model,
+        features=[Feature(f"{LAYER}/{own}", LAYER, at, concept_name(own)) for at, own in enumerate(concepts)],
+        outputs=[Output(scene, scene, meanings.get(scene)) for scene in trained.scenes.tolist()],
+    )
+    features, outputs = model.feature_keys, model.output_keys
+    linked = [at for at, concept in enumerate(concepts) if not concept.startswith(UNLINKED)]
+    p = heads.p[linked]
+    evidence = {
+        "auc": heads.auc[linked].round(4).tolist(),
+        "p": p.tolist(),
+        "verified": (p < _SIGNIFICANT).tolist(),
+    }
+    starts, ends = np.nonzero(trained.weight)
+    weights = {"weight": trained.weight[starts, ends].tolist()}
+    edges = [
+        Edges(
+            "DETECTS",
+            "model",
+            [features[at] for at in linked],
+            [synset_key(concepts[at]) for at in linked],
+            evidence,
+        ),
+        Edges("SUPPORTS", "model", [features[at] for at in starts], [outputs[at] for at in ends], weights),
+    ]
+    return publish(space, model, edges)

@@ -1,0 +1,68 @@
+"""Add a scene to a model from a few photographs."""
+
+import shutil
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...console import say
+from ...errors import SynsightError
+from ...extract import run
+from ...graph.linking.senses import link_names
+from ...graph.schema import plain_name
+from ...ml.scenes.fewshot import add_scenes
+from ..datasets import sources
+from ..knowledge import has_wordnet, load_lexicon
+from ..models import load_model
+from ..publish import draft_folder
+from ..workspace import Workspace
+from .names import concept_name
+from .reading import digests
+from .storage import scene_model, store
+
+ENOUGH = 5
+
+
+def teach(space: Workspace, scene: str, photos: Iterable[str | Path], model: str) -> dict[str, Any]:
+    """The new scene is explained in the model's own concepts. Teaching it again replaces its photographs."""
+    scene = scene.strip()
+    if not (scene and scene.isprintable() and len(scene) <= 200):
+        raise SynsightError("A scene's name needs 1 to 200 printable characters; choose another.")
+    files = sorted({source.sha256: source for source in sources(space, photos)}.items())
+    files = [source for _, source in files]
+    loaded = load_model(space, model)
+    before = scene_model(loaded)
+    known = {plain_name(name): (at, name) for at, name in enumerate(before.scenes.tolist())}
+    at, scene = known.get(plain_name(scene), (len(before.scenes), scene))
+    if at < before.memory.trained:
+        raise SynsightError(f"{model!r} was trained on {scene!r} already; give the new scene another name.")
+    if len(files) < ENOUGH:
+        say(f"A scene is learnt better from {ENOUGH} different photographs than from {len(files)}.")
+
+    _, features = run.features(loaded.network, files, space.home)
+    after = add_scenes(before, {scene: features})
+    after = replace(after, seen=np.union1d(before.seen, digests(files)))
+    meanings = {output.id: output.concept for output in loaded.outputs}
+    if scene not in meanings and has_wordnet(space):
+        link = link_names(load_lexicon(space), [*meanings, scene], {}, kind="class").get(scene)
+        meanings[scene] = link and link.synset
+    with draft_folder(space) as folder:
+        shutil.copytree(loaded.folder, folder, dirs_exist_ok=True)
+        store(space, replace(loaded, folder=folder), after, meanings)
+
+    scores = after.heads.scores(features)
+    lift = scores.mean(axis=0) * after.weight[:, at]
+    return {
+        "model": model,
+        "scene": scene,
+        "concept": meanings.get(scene),
+        "photographs": len(features),
+        "recognised": int((after.logits(scores).argmax(axis=1) == at).sum()),
+        "scenes": len(after.scenes),
+        "rests_on": [
+            concept_name(after.heads.concepts[each]) for each in np.argsort(-lift)[:5] if lift[each] > 0
+        ],
+    }

@@ -1,0 +1,142 @@
+"""Train a scene model on a data set in the graph."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ...console import say, some
+from ...errors import SynsightError
+from ...extract import load
+from ...extract.network import Network
+from ...ml.scenes.model import Heads
+from ...ml.scenes.pipeline import Fit, See, Sight, fit, fit_on_heads
+from ...ml.scenes.recipes import RECIPES, Recipe
+from ...ml.scenes.study import Study
+from ..datasets import photographs
+from ..knowledge import require_wordnet
+from ..models import Model
+from ..publish import check_name, draft_folder
+from ..workspace import Workspace
+from . import ready
+from .names import UNLINKED, concept_name, find_concepts
+from .reading import Reading, read
+from .storage import store
+
+MOST_EPOCHS = 100
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """One way of training, ready for any part of a data set: all of it, or a fold."""
+
+    recipe: Recipe
+    backbone: Network
+    see: See
+    seed: int
+    borrowed: Heads | None = None
+
+    def fit(self, study: Study) -> Fit:
+        if self.borrowed:
+            return fit_on_heads(study, self.recipe, self.see(study, study.labels), self.borrowed, self.seed)
+        return fit(study, self.recipe, self.see, self.seed)
+
+
+def train_scenes(
+    space: Workspace,
+    dataset: str,
+    name: str,
+    *,
+    recipe: str = "default",
+    backbone: str | None = None,
+    seed: int = 0,
+    without: Sequence[str] = (),
+    epochs: int = MOST_EPOCHS,
+) -> dict[str, Any]:
+    """Learn concepts from a data set's objects, and its classes from those concepts.
+
+    `without` names concepts to leave out, with their kinds. `epochs` caps the paper's fine-tuning.
+    """
+    check_name(name)
+    if recipe not in RECIPES:
+        raise SynsightError(f"There is no recipe {recipe!r}; choose {' or '.join(RECIPES)}.")
+    photographs(space, dataset)
+    require_wordnet(space)
+    settings = {"recipe": recipe, "backbone": backbone, "without": sorted(without), "epochs": epochs}
+    reading, trainer = prepare(space, read(space, dataset).training(), dataset, settings, seed)
+    fitted = trainer.fit(reading.study)
+    trained = replace(fitted.model, seen=np.sort(reading.digests()[reading.study.pictured]))
+    concepts = trained.heads.concepts.tolist()
+    if unlinked := [concept_name(concept) for concept in concepts if concept.startswith(UNLINKED)]:
+        say(f"Concepts with no synset, so no place in the hierarchy: {some(unlinked)}. See `synsight link`.")
+
+    with draft_folder(space) as folder:
+        network = trainer.backbone
+        if fitted.sight.network:
+            from .tuning import keep
+
+            network = keep(fitted.sight.network, folder, space.home)
+        settings |= {"backbone": network.architecture, "borrowed": trainer.borrowed is not None}
+        store(
+            space,
+            Model(name, "scenes", network, [], [], folder, settings, seed, dataset),
+            trained,
+            reading.meanings,
+        )
+    return {
+        "model": name,
+        "recipe": recipe,
+        "backbone": network.architecture,
+        "scenes": len(trained.scenes),
+        "concepts": len(concepts),
+        "weights": int(np.count_nonzero(trained.weight)),
+        "photographs": len(reading.sources),
+        "annotated": int(reading.study.annotated.sum()),
+    }
+
+
+def prepare(
+    space: Workspace, reading: Reading, dataset: str, settings: dict[str, Any], seed: int
+) -> tuple[Reading, Trainer]:
+    """Check that the data can train such a model, and compute the features that every fit will share."""
+    recipe, borrowed = RECIPES[settings["recipe"]], None
+    _check(reading.study, dataset)
+    if (reading.study.annotated & reading.study.pictured).any():
+        reading = reading.without(space, settings["without"])
+        backbone = load.backbone(settings["backbone"] or recipe.backbone or load.DEFAULT_BACKBONE)
+    else:
+        backbone, borrowed = _borrow(space, dataset, settings)
+    if recipe.finetune:
+        from .tuning import Tuner
+
+        tuner = Tuner(backbone, reading.sources, space.home, seed, settings["epochs"])
+        return reading, Trainer(recipe, backbone, tuner, seed)
+    reading, features = reading.look(backbone, space.home)
+    _check(reading.study, dataset)  # again, as photographs may have proved unreadable
+    return reading, Trainer(recipe, backbone, lambda *_: Sight(features), seed, borrowed)
+
+
+def _check(study: Study, dataset: str) -> None:
+    if len(np.unique(study.labels[study.labelled & study.pictured])) < 2:
+        raise SynsightError(
+            f"{dataset!r} has training photographs of fewer than two classes; "
+            "ingest a folder for each class, or a table with a scene column."
+        )
+    if study.annotated.any() and all(each.startswith(UNLINKED) for each in study.taxonomy.ids):
+        say(f"No object of {dataset!r} is linked to WordNet, so there is no hierarchy. See `synsight link`.")
+
+
+def _borrow(space: Workspace, dataset: str, settings: dict[str, Any]) -> tuple[Network, Heads]:
+    network, heads = ready.backbone(), ready.shipped().heads
+    if settings["recipe"] != "default" or settings["backbone"] not in (None, network.architecture):
+        raise SynsightError(
+            f"No photograph of {dataset!r} has objects to learn concepts from. Ingest a table with an objects "
+            f"column, or leave out --recipe and --backbone to use the concepts of {ready.NAME!r}."
+        )
+    say(f"No photograph of {dataset!r} has objects, so the model uses the concepts of {ready.NAME!r}.")
+    if settings["without"]:
+        heads = heads.without(
+            np.concatenate(find_concepts(space, settings["without"], heads.concepts.tolist()))
+        )
+    return network, heads

@@ -1,0 +1,84 @@
+"""Fine-tune a backbone on a data set's photographs, as the paper does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from ...console import progress, say
+from ...errors import SynsightError
+from ...extract import load, weights
+from ...extract.disk import file_digest
+from ...extract.network import Network
+from ...extract.photos import Source, decode
+from ...extract.pixels import pixels
+from ...extract.tap import Tap
+from ...ml.scenes.finetune import BATCH, finetune
+from ...ml.scenes.pipeline import Sight
+from ...ml.scenes.study import Study
+
+
+class _Tuned(nn.Module):
+    def __init__(self, backbone: Network, home: Path, outputs: int) -> None:
+        super().__init__()
+        self.network = replace(backbone, layers=backbone.layers[:1])  # what the architecture's own head reads
+        self.tap = Tap(load.module(backbone, home), self.network).requires_grad_(True)
+        self.head = nn.Linear(self.network.width, outputs)
+
+    def forward(self, pictures: torch.Tensor) -> torch.Tensor:
+        return self.head(self.tap(pictures)[0])
+
+
+@dataclass(frozen=True)
+class Tuner:
+    """Called with training photographs and their targets, it gives the features of all of `sources`."""
+
+    backbone: Network
+    sources: Sequence[Source]
+    home: Path
+    seed: int
+    most_epochs: int
+
+    def __call__(self, photos: Study, targets: np.ndarray) -> Sight:
+        held_out, side = photos.splits == "val", self.backbone.preprocessing.size
+        if not held_out.any() or (~held_out).sum() < 2:
+            raise SynsightError(
+                "The paper's recipe needs annotated photographs in both the train and the val split; "
+                "ingest more, or leave out --recipe."
+            )
+        with torch.random.fork_rng():
+            torch.manual_seed(self.seed)
+            model = _Tuned(
+                self.backbone, self.home, targets.shape[1] if targets.ndim == 2 else len(photos.scenes)
+            )
+
+        def picture(row: int) -> np.ndarray:
+            return np.asarray(decode(self.sources[photos.photos[row]], at_least=side)[0])
+
+        losses = finetune(
+            model, picture, targets, held_out, side=side, seed=self.seed, most_epochs=self.most_epochs
+        )
+        say(f"Fine-tuned for {len(losses)} epochs, and kept epoch {np.argmin(losses) + 1}.")
+        with torch.no_grad():
+            head = model.head.weight.T.cpu().numpy(), model.head.bias.cpu().numpy()
+            return Sight(self._features(model), head, model)
+
+    def _features(self, model: _Tuned) -> np.ndarray:
+        batches = []
+        for start in progress("Reading photographs", range(0, len(self.sources), BATCH), unit=" batches"):
+            batch = [
+                pixels(source, self.backbone.preprocessing)[0]
+                for source in self.sources[start : start + BATCH]
+            ]
+            batches.append(model.tap(torch.tensor(np.stack(batch), device=model.head.weight.device))[0].cpu())
+        return torch.cat(batches).numpy()
+
+
+def keep(model: _Tuned, folder: Path, home: Path) -> Network:
+    """Write a fine-tuned backbone into a model's folder, and describe it."""
+    weights.write_state(model.tap.model, folder / load.WEIGHTS)
+    digest = file_digest(folder / load.WEIGHTS)
+    return replace(model.network, digest=digest, published=False, folder=folder.relative_to(home).as_posix())
