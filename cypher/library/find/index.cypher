@@ -1,0 +1,1 @@
+CREATE FULLTEXT INDEX synsight_lemmas IF NOT EXISTS FOR (n:Synset) ON EACH [n.lemmas]

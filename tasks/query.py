@@ -1,0 +1,122 @@
+"""Run a named query from cypher/library, or free Cypher. Listing the library loads no driver."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Any
+
+from .. import cypher
+from ..errors import SynsightError
+from .lookup import MODEL_TYPES, Lookup
+
+if TYPE_CHECKING:
+    from .workspace import Workspace
+
+_PARAMETER = re.compile(r"^// \$(\w+): ([a-z ]+?)(?: = (.+))?$", re.MULTILINE)
+_ONE_OF = re.compile(r"^// Give one of: (.+)$", re.MULTILINE)
+
+
+def library() -> list[dict[str, Any]]:
+    """Each named query's name, purpose, parameters, and `usage`, which is the parameters in one line."""
+    return [_describe(name) for name in _names()]
+
+
+def query(
+    space: "Workspace",
+    text: str,
+    parameters: Mapping[str, Any] | None = None,
+    *,
+    write: bool = False,
+    typed: bool = True,
+) -> list[dict[str, Any]]:
+    """The rows of a named query or of Cypher. Unless `typed`, parameters are text from a command line."""
+    return table(space, text, parameters, write=write, typed=typed)[1]
+
+
+def table(
+    space: "Workspace",
+    text: str,
+    parameters: Mapping[str, Any] | None = None,
+    *,
+    write: bool = False,
+    typed: bool = True,
+) -> tuple[list[str], list[dict[str, Any]]]:
+    """As `query`, with the names of the columns first."""
+    from ..graph.answers import answer
+
+    given = dict(parameters or {})
+    if not (name := _name_in(text)):
+        values = given if typed else {key: _parsed(value) for key, value in given.items()}
+        return answer(space.store, text, values, write=write)
+    described = _describe(name)
+    given = {key: value for key, value in given.items() if value is not None}
+    _check(described, given)
+    lookup = Lookup(space.store)
+    values = lookup.resolve(described["parameters"], given)
+    with lookup.missing_index():
+        return answer(space.store, cypher.load(f"library/{name}"), values)
+
+
+def _names() -> list[str]:
+    return sorted(file.stem for file in (cypher.FOLDER / "library").glob("*.cypher"))
+
+
+def _name_in(text: str) -> str | None:
+    """None for Cypher, of which no statement is a single word."""
+    name = "-".join(text.lower().replace("_", " ").split()).removesuffix(".cypher")
+    if name in _names():
+        return name
+    if not re.fullmatch(r"[\w.-]*", text.strip()):
+        return None
+    near = get_close_matches(name, _names(), 1) or [each for each in _names() if name and name in each]
+    hint = f"did you mean {near[0]!r}?" if near else "`synsight query` lists them."
+    raise SynsightError(f"There is no query {text!r}; {hint}")
+
+
+def _describe(name: str) -> dict[str, Any]:
+    text = cypher.load(f"library/{name}")
+    one_of = match[1].split(", ") if (match := _ONE_OF.search(text)) else []
+    parameters = [
+        {
+            "name": key,
+            "type": kind,
+            "required": not default and not (key == "model" and kind in MODEL_TYPES),
+            "default": json.loads(default or "null"),
+        }
+        for key, kind, default in _PARAMETER.findall(text)
+    ]
+    usage = ["|".join(one_of)] if one_of else []
+    for each in sorted(parameters, key=lambda each: not each["required"]):
+        default = "" if each["default"] is None else f"={each['default']}"
+        if each["name"] not in one_of:
+            usage.append(each["name"] if each["required"] else f"[{each['name']}{default}]")
+    purpose = text.partition("\n")[0].removeprefix("// ")
+    return {
+        "name": name,
+        "purpose": purpose,
+        "parameters": parameters,
+        "one_of": one_of,
+        "usage": " ".join(usage),
+    }
+
+
+def _check(described: Mapping[str, Any], given: Mapping[str, Any]) -> None:
+    name, parameters, one_of = described["name"], described["parameters"], described["one_of"]
+    if unknown := sorted(given.keys() - {each["name"] for each in parameters}):
+        raise SynsightError(
+            f"{name} has no parameter {unknown[0]!r}; it takes: {described['usage'] or 'none'}."
+        )
+    if missing := [each["name"] for each in parameters if each["required"] and each["name"] not in given]:
+        options = " ".join(f"-p {key}=..." for key in missing)
+        raise SynsightError(f"{name} needs {' and '.join(missing)}; add {options}")
+    if one_of and len(given.keys() & set(one_of)) != 1:
+        raise SynsightError(f"{name} needs exactly one of {', '.join(one_of)}; add, say, -p {one_of[0]}=...")
+
+
+def _parsed(text: str) -> Any:
+    """JSON, else the text. Python would read NaN and Infinity too, which are not JSON."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(text, parse_constant=int)
+    return text
