@@ -488,7 +488,10 @@ def query(text: str | None, parameters: dict[str, str], write: bool, form: str |
     space = workspace()
     from .tasks.query import library, query
 
-    show(query(space, text, parameters, write=write, typed=False) if text else library(), form)
+    if text:
+        return show(query(space, text, parameters, write=write, typed=False), form)
+    brief = [{name: row[name] for name in ("name", "usage", "purpose")} for row in library()]
+    show(library() if form == "json" else brief, form)
 
 
 @main.group()

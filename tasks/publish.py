@@ -21,17 +21,16 @@ from ..graph.store import Transaction
 from .models import Model, load_model
 from .workspace import Workspace
 
-_DRAFT = "draft-"
-
 
 @contextmanager
 def draft_folder(space: Workspace) -> Iterator[Path]:
     """An empty folder for a run's files. Publishing moves them; anything else leaves nothing behind."""
-    space.models.mkdir(parents=True, exist_ok=True)
+    drafts = space.home / "drafts"
+    drafts.mkdir(parents=True, exist_ok=True)
     with FileLock(space.home / "drafts.lock"):
-        for other in space.models.glob(f"{_DRAFT}*"):
+        for other in drafts.iterdir():
             _clear_if_abandoned(other)
-        draft = Path(tempfile.mkdtemp(prefix=_DRAFT, dir=space.models))
+        draft = Path(tempfile.mkdtemp(dir=drafts))
         in_use = FileLock(draft / "lock")
         in_use.acquire()
     try:

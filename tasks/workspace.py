@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from ..console import say
 from ..errors import SynsightError
+from ..graph.server.disk import holding
 from ..graph.server.local import LocalServer
 from ..graph.store import Store, Transaction
 from ..home import default_home
@@ -55,33 +56,23 @@ class Workspace:
     @property
     def models(self) -> Path:
         """The folder of this graph's model files. Graphs on other servers have one each."""
-        other = f"server-{hashlib.sha256(self.uri.encode()).hexdigest()[:8]}" if self.uri else ""
-        return self.home / "models" / other
+        if self.uri:
+            return self.home / "remote" / hashlib.sha256(self.uri.encode()).hexdigest()[:8]
+        return self.home / "models"
 
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
         """Be the only writer. What the transaction does is committed at the end, and is best done last."""
-        from filelock import FileLock
-
         store = self.store
-        self.home.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.home / "write.lock")  # a backup takes this one too
-        try:
-            lock.acquire(blocking=False)
-        except TimeoutError:
-            say("Waiting for another Synsight command that is writing")
-            lock.acquire()
-        try:
+        with holding(self.home / "write.lock", "writing to the graph"):  # a backup takes this lock too
             with store.exclusive() as transaction:
                 self.sweep()
                 yield transaction
             with store.exclusive():
                 self.sweep()
-        finally:
-            lock.release()
 
     def sweep(self) -> None:
-        """Delete what an interrupted job left, and what a finished one replaced. Only a writer may."""
+        """Delete what an interrupted job left or a finished one replaced. The caller is `writing`."""
         left = self.store.columns("writer/leftovers")
         if not left["count"]:
             return
@@ -90,8 +81,7 @@ class Workspace:
         for run in left["runs"]:
             if run["embedding"]:
                 embeddings.erase(self.store, run["embedding"])
-            folder = (self.home / (run["folder"] or "")).resolve()
-            if (self.home / "models").resolve() in folder.parents:  # users can edit the property
-                shutil.rmtree(folder, ignore_errors=True)
+            if re.fullmatch(r"(models|remote/\w+)/\w+", run["folder"] or ""):  # users can edit the property
+                shutil.rmtree(self.home / run["folder"], ignore_errors=True)
         self.store.write_in_batches("writer/sweep_edges")
         self.store.write_in_batches("writer/sweep_nodes")

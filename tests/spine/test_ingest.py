@@ -1,0 +1,187 @@
+import shutil
+
+import pytest
+from PIL import Image
+
+from synsight.tasks.datasets import images
+
+
+def edit(file, old, new):
+    assert old in file.read_text()
+    file.write_text(file.read_text().replace(old, new))
+
+
+def test_a_table_becomes_images_objects_and_classes(cli, cypher, folder, name):
+    result = cli("ingest", "images", folder / "labels.csv", "--name", name, "--json")
+    assert (result["images"], result["photographs"], result["classes"]) == (12, 12, 3)
+    [row] = cypher(
+        """MATCH (:Dataset {name: $name})<-[:IN]-(i:Image {name: 'kitchen10.png'})-[:LABELLED]->(c:Class),
+        (i)-[:CONTAINS]->(:Object {name: 'stove'})-[m:MEANS]->(s:Synset)
+        RETURN i.path AS path, c.name AS class, s.id AS synset, m.method AS method""",
+        name=name,
+    )
+    assert row == {
+        "path": "kitchen/kitchen10.png",
+        "class": "kitchen",
+        "synset": "stove.n.01",
+        "method": "exact",
+    }
+
+
+@pytest.mark.parametrize("again", [[], ["--force"]])
+def test_ingesting_twice_changes_nothing(cli, snapshot, folder, name, again):
+    cli("ingest", "images", folder, "--name", name)
+    before = snapshot(f"/{name}/", identities=True)
+    assert cli("ingest", "images", folder, "--name", name, *again, "--json")["changed"] is False
+    assert snapshot(f"/{name}/", identities=True) == before
+
+
+def test_a_changed_source_gives_the_graph_of_a_first_ingest(cli, snapshot, folder, name):
+    cli("ingest", "images", folder, "--name", name)
+    edit(folder / "labels.csv", "stove", "oven")
+    edit(folder / "labels.csv", "bedroom10.png,bedroom", "bedroom10.png,street")
+    edit(folder / "labels.csv", "street/street11.png", "street/renamed.png")
+    (folder / "street/street11.png").rename(folder / "street/renamed.png")
+    Image.new("RGB", (30, 30), "red").save(folder / "street/street12.png")
+    assert cli("ingest", "images", folder, "--name", name, "--json")["changed"] is True
+    updated = snapshot(f"/{name}/")
+    cli("remove", "dataset", name, "--yes")
+    assert snapshot(f"/{name}/") == {}
+    cli("ingest", "images", folder, "--name", name)
+    assert snapshot(f"/{name}/") == updated
+
+
+def test_a_new_ingest_restores_what_was_deleted(cli, cypher, snapshot, folder, name):
+    cli("ingest", "images", folder, "--name", name)
+    before = snapshot(f"/{name}/")
+    cypher("MATCH (:Dataset {name: $name})<-[:IN]-(:Image)-[r:LABELLED]->() DELETE r", name=name)
+    cli("ingest", "images", folder, "--name", name)
+    assert snapshot(f"/{name}/") == before
+
+
+def test_what_users_add_survives_even_when_its_image_goes(cli, cypher, folder, name):
+    cli("ingest", "images", folder, "--name", name)
+    cypher(
+        """MATCH (:Dataset {name: $name})<-[:IN]-(i:Image) WHERE i.name IN ['street10.png', 'street11.png']
+        SET i.note = 'blurred' CREATE (i)-[:SEEN_BY]->(:Person {test: $name})""",
+        name=name,
+    )
+    noted = """MATCH (i {note: 'blurred'})-[:SEEN_BY]->(:Person {test: $name})
+    RETURN i.name AS name, i:Image AS live ORDER BY name"""
+    table = (folder / "labels.csv").read_text()
+    (folder / "labels.csv").write_text(
+        "\n".join(line for line in table.splitlines() if "street11" not in line)
+    )
+    cli("ingest", "images", folder, "--name", name)
+    assert [row["live"] for row in cypher(noted, name=name)] == [True, False]
+    (folder / "labels.csv").write_text(table)
+    cli("ingest", "images", folder, "--name", name)
+    assert [row["live"] for row in cypher(noted, name=name)] == [True, True]
+    cypher("MATCH (p:Person {test: $name}) DETACH DELETE p", name=name)
+
+
+def test_strangers_nodes_are_left_alone(cli, cypher, folder, name):
+    theirs = (
+        "MATCH (n) WHERE n.theirs RETURN labels(n), properties(n), COUNT { (n)--() } ORDER BY elementId(n)"
+    )
+    cypher(
+        """CREATE (:Dataset {theirs: true, name: $name, key: $key}), (:Model {theirs: true, name: $name}),
+        (:Image {theirs: true, name: 'street10.png', key: $key + 'image/street/street10.png'}),
+        (:Staged {theirs: true}), (:Synset:Concept {theirs: true, id: 'stove.n.01'})""",
+        name=name,
+        key=f"dataset/{name}/",
+    )
+    try:
+        before = cypher(theirs)
+        assert "no data set" in cli("remove", "dataset", name, "--yes", fails=True)
+        assert "no model" in cli("remove", "model", name, "--yes", fails=True)
+        cli("ingest", "images", folder, "--name", name)
+        assert cypher(theirs) == before
+        cli("remove", "dataset", name, "--yes")
+        assert cypher(theirs) == before
+    finally:
+        cypher("MATCH (n) WHERE n.theirs DETACH DELETE n")
+
+
+def test_a_moved_folder_can_be_pointed_at_again(cli, space, scene_model, folder, name):
+    cli("ingest", "images", folder, "--name", name)
+    moved = folder.rename(folder.with_name("else where"))
+    assert "Ingest their new folder" in cli("explain", "--model", scene_model, "--dataset", name, fails=True)
+    cli("ingest", "images", moved, "--name", name)
+    assert all(image.file.is_relative_to(moved) and image.file.exists() for image in images(space, name))
+
+
+def test_bad_files_are_skipped_and_copies_share_a_split(cli, space, folder, name):
+    (folder / "labels.csv").unlink()
+    (folder / "street/empty.jpg").touch()
+    (folder / "street/cut.png").write_bytes((folder / "street/street10.png").read_bytes()[:500])
+    for number in range(8):
+        shutil.copy(folder / "street/street10.png", folder / f"street/copy{number}.png")
+    cli("ingest", "images", folder, "--name", name)
+    found = {image.file.name: image for image in images(space, name)}
+    assert len(found) == 20
+    assert len({image.split for image in found.values() if image.sha256 == found["street10.png"].sha256}) == 1
+
+
+def test_names_stay_text(cli, cypher, folder):
+    odd = "it's `odd`/{x}) DETACH DELETE n //"
+    edit(folder / "labels.csv", "stove", "=1+1<script>`'")
+    cli("ingest", "images", folder, "--name", odd)
+    objects = cypher(
+        "MATCH (:Dataset {name: $odd})<-[:IN]-()-[:CONTAINS]->(o) RETURN o.name AS name", odd=odd
+    )
+    assert "=1+1<script>`'" in {row["name"] for row in objects}
+    assert "'=1+1<script>" in cli("link", odd, "--all", "--csv")
+    cli("remove", "dataset", odd, "--yes")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["ingest", "images", "{}/nothing", "--name", "x"],
+        ["ingest", "images", "{}", "--name", "x"],
+        ["ingest", "ade20k", "{}", "--name", "x"],
+        ["ingest", "coco", "{}/nothing.json", "--images", "{}", "--name", "x"],
+        ["ingest", "conceptnet", "{}/nothing.csv"],
+        ["ingest", "wordnet", "--from", "{}"],
+        ["explain", "{}/nothing.jpg", "--model", "x"],
+        ["evaluate", "no-such-model"],
+        ["link", "no-such-data"],
+    ],
+)
+def test_a_mistake_gets_one_line_and_changes_nothing(cli, cypher, tmp_path, command):
+    count = "MATCH (n) RETURN count(n)"
+    before = cypher(count)
+    message = cli(*(word.format(tmp_path) for word in command), fails=True)
+    assert message.startswith("Error: ") and message.count("\n") == 1
+    assert cypher(count) == before
+
+
+def test_corrections_survive_a_new_ingest(cli, cypher, folder, name, tmp_path):
+    links = """MATCH (o:Object) WHERE o.key STARTS WITH $scope AND o.name IN ['bed', 'stove']
+    RETURN [(o)-[m:MEANS]->(s) | [s.id, m.method]] AS links ORDER BY o.name"""
+    cli("ingest", "images", folder, "--name", name)
+    (tmp_path / "fixes.csv").write_text("object,synset\nBed,bed.n.02\nstove,\n")
+    cli("link", name, "--corrections", tmp_path / "fixes.csv")
+    edit(folder / "labels.csv", "car", "taxi")
+    cli("ingest", "images", folder, "--name", name)
+    cli("link", name)
+    corrected = [{"links": [["bed.n.02", "correction"]]}, {"links": []}]
+    assert cypher(links, scope=f"dataset/{name}/") == corrected
+
+    (tmp_path / "fixes.csv").write_text("object,synset\nstove,stove.n.01\nbed,bed.n.99\n")
+    assert "bed.n.01" in cli("link", name, "--corrections", tmp_path / "fixes.csv", fails=True)
+    assert cypher(links, scope=f"dataset/{name}/") == corrected
+
+
+@pytest.mark.parametrize("layout", range(3))
+def test_each_layout_of_ade20k_loads(cli, cypher, data, name, layout):
+    folder = sorted(path for path in (data / "ade20k/layouts").iterdir() if path.is_dir())[layout]
+    result = cli("ingest", "ade20k", folder, "--name", name, "--json")
+    [row] = cypher(
+        """MATCH (:Dataset {name: $name})<-[:IN]-(i:Image)-[:CONTAINS]->(o:Object)
+        RETURN count(DISTINCT o) AS objects, count(DISTINCT CASE WHEN EXISTS { (o)-[:MEANS]->() } THEN o END) AS linked""",
+        name=name,
+    )
+    assert result["photographs"] > 0
+    assert result["objects"] == row["objects"] >= row["linked"] > 0.9 * row["objects"]
