@@ -32,12 +32,13 @@ def answer(
             say(f"{'; '.join(changes) or 'nothing changed'}.".capitalize())
         return columns, rows
 
-    return _run(store, text, parameters, write, read)
+    return run(store, text, parameters, write, read)
 
 
-def _run(
+def run(
     store: Store, text: str, parameters: Mapping[str, Any], write: bool, read: Callable[[Result], T]
 ) -> T:
+    """What `read` makes of the result. The query commits by itself, so it may use `IN TRANSACTIONS`."""
     with store.session(write=write) as session:
         try:
             return read(session.run(cast(Any, text), dict(parameters)))
@@ -65,17 +66,16 @@ def _advice(error: Neo4jError, write: bool) -> str | None:
 
 
 def plain(value: Any) -> Any:
-    """A node is its properties, less its embeddings, and `_labels`; an edge has `_type`; a path alternates."""
+    """A node is its `_labels` and its properties, less embeddings; an edge has `_type`; a path is a list."""
     match value:
         case None | str() | int():
             return value
         case float():
             return value if math.isfinite(value) else None
         case Node():
-            own = {name: plain(value[name]) for name in sorted(value) if not name.startswith("embedding_")}
-            return own | {"_labels": sorted(value.labels)}
+            return properties(value) | {"_labels": sorted(value.labels)}
         case Relationship():
-            return {name: plain(value[name]) for name in sorted(value)} | {"_type": value.type}
+            return properties(value) | {"_type": value.type}
         case Path():
             steps = zip(value.relationships, value.nodes[1:], strict=True)
             return plain([value.start_node, *(each for step in steps for each in step)])
@@ -91,3 +91,7 @@ def plain(value: Any) -> Any:
             return list(value)
         case _:
             return str(value)
+
+
+def properties(entity: Node | Relationship) -> Row:
+    return {name: plain(entity[name]) for name in sorted(entity) if not name.startswith("embedding_")}

@@ -37,13 +37,14 @@ PROPERTIES: dict[str, tuple[str, ...]] = {
         "label",
         "sha256",
         "confidence",
+        "truth",
         "correct",
         "unfamiliar",
         "logit",
         "bias",
         "rest",
     ),
-    "Summary": (),
+    "Summary": ("predictions", "features", "uses", "contributions", "errors", "culprits", "confidences"),
     "Staged": (),  # not yet, or no longer, part of the graph; the next write deletes it
     "Retired": (),  # gone from its source, and kept for what a user added to it
 }

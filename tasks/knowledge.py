@@ -46,6 +46,7 @@ def ingest_wordnet(
     result = {"synsets": len(keys), "is_a": len(is_a.starts), "has_part": len(has_part.starts)}
     with space.writing() as transaction:
         receipt.write(transaction, change, Nodes.one("Source", WORDNET, name="WordNet 3.0"), result)
+    space.store.write("library/find/index")
     return receipt.close()
 
 

@@ -15,7 +15,11 @@ from ..graph.schema import concept_key, plain_name
 if TYPE_CHECKING:
     from ..graph.store import Row, Store
 
-MODEL_TYPES = ("model", "aligned model")
+MODEL_TYPES = {  # each with what to say when no model is of that type
+    "model": "",
+    "aligned model": "This needs an aligned network; run `synsight train align --model NAME`.",
+    "weighted model": "The graph holds the weights of layers of up to 4,096 features only; ingest a narrower one.",
+}
 MOST_ROWS = 1_000_000
 
 
@@ -41,7 +45,7 @@ class Lookup:
             name, kind = parameter["name"], parameter["type"]
             text = str(given[name]) if name in given else None
             if kind in MODEL_TYPES:
-                values[name] = self._choose_model(text, aligned=kind != "model")
+                values[name] = self._choose_model(text, kind)
             else:
                 values[name] = parameter["default"] if text is None else finders[kind](text)
         return values
@@ -58,16 +62,14 @@ class Lookup:
                 "end, unless the layer has over 4,096 features, which is Neo4j's limit."
             ) from error
 
-    def _choose_model(self, text: str | None, aligned: bool) -> str:
+    def _choose_model(self, text: str | None, kind: str) -> str:
         models = self._store.rows("library/find/models")
         if not models:
             raise SynsightError("There is no model; run `synsight train scenes` or `synsight ingest model`.")
         if text is not None:
             models = [_by_name(text, models, "There is no model")]
-        if aligned and not (models := [row for row in models if row["aligned"]]):
-            raise SynsightError(
-                f"This needs an aligned model; run `synsight train align --model {text or 'NAME'}`."
-            )
+        if not (models := [row for row in models if kind in row["types"]]):
+            raise SynsightError(MODEL_TYPES[kind])
         if len(models) > 1:
             raise SynsightError(f"Choose a model with -p model=NAME: {some(row['name'] for row in models)}.")
         self._model = self._model or models[0]
@@ -97,8 +99,8 @@ class Lookup:
         ]
         if not found:
             raise SynsightError(
-                f"The model {self._model['name']!r} has no feature {text!r}; give its number, LAYER/NUMBER or "
-                "its name, as `synsight query features` lists them."
+                f"The model {self._model['name']!r} has no feature {text!r}; give its number, "
+                "LAYER/NUMBER or its name, as `synsight query features` lists them."
             )
         return _only(text, found, (key.removeprefix(scope) for key in found))
 
@@ -117,7 +119,7 @@ class Lookup:
         return _only(text, distinct, (i["file"] for i in distinct))["key"]
 
     def _concepts(self, text: str) -> list[str]:
-        """The senses that go by this very name in the graph, else the one with most under it, else the first."""
+        """The senses that go by this very name in the graph, else the most used one, else the first."""
         senses = self._senses(text)
         if len(senses) == 1:
             return [senses[0]["id"]]

@@ -24,7 +24,7 @@ class Prediction:
     image: Image
     output: int
     confidence: float
-    correct: bool | None  # None: the image has no class, or the model has no output for it
+    truth: int | None  # the right output; None if the image has no class, or the model no output for it
     unfamiliar: bool | None
     logit: float
     bias: float
@@ -34,6 +34,10 @@ class Prediction:
     contributions: list[float]
     peaks: list[list[float]] | None
     embedding: np.ndarray
+
+    @property
+    def correct(self) -> bool | None:
+        return None if self.truth is None else self.truth == self.output
 
 
 def chances(logits: np.ndarray) -> np.ndarray:
@@ -53,12 +57,11 @@ def predictions(verdicts: Verdicts, images: Sequence[Image], truth: dict[str, in
         image, output, shares = images[row], int(verdicts.classes[at, 0]), verdicts.contributions[at, 0]
         order = np.argsort(-np.abs(shares), kind="stable")
         kept = order[:REASONS][shares[order[:REASONS]] != 0]
-        right = truth.get(image.label or "")
         yield Prediction(
             image,
             output,
             float(confidences[at, output]),
-            None if right is None else right == output,
+            truth.get(image.label or ""),
             None if verdicts.unfamiliar is None else bool(verdicts.unfamiliar[at]),
             float(verdicts.logits[at, output]),
             float(verdicts.bias[at, 0]),
@@ -111,6 +114,7 @@ class Recorder:
                     each.activations,
                     each.contributions,
                     each.peaks,
+                    each.truth,
                 ),
             ]
             for key, each in zip(keys, batch, strict=True)

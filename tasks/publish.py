@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from filelock import FileLock
 
 from ..errors import SynsightError
@@ -41,10 +42,17 @@ def draft_folder(space: Workspace) -> Iterator[Path]:
         in_use.release()
 
 
-def publish(space: Workspace, model: Model, edges: Sequence[Edges], features: Columns | None = None) -> Model:
+def publish(
+    space: Workspace,
+    model: Model,
+    edges: Sequence[Edges],
+    features: Columns | None = None,
+    weights: np.ndarray | None = None,
+) -> Model:
     """Store a model whose `folder` is a draft folder, in place of any other of its name.
 
     `edges` are its SUPPORTS and DETECTS, of the source `model`. `features` are further Feature properties.
+    `weights` [outputs, features] become the outputs' embeddings, so that a query can weigh any class.
     """
     check_name(model.name)
     units = _units(model, edges, features or {})
@@ -75,6 +83,8 @@ def publish(space: Workspace, model: Model, edges: Sequence[Edges], features: Co
         else:
             pending = writer.stage(space.store, change)
             _move(model.folder, space.home / folder)
+            if weights is not None and len(model.features) <= embeddings.WIDEST_INDEX:
+                embeddings.write(space.store, embedding, model.output_keys, weights)
             forget_predictions(transaction, model.name)
             pending.switch(transaction)
     return load_model(space, model.name)
