@@ -3,7 +3,7 @@
 python benchmarks/linking.py fit DATA      rewrite graph/linking/weights.py from the development names
 python benchmarks/linking.py report DATA   accuracy and calibration on the test names
 
-DATA holds ade20k/ADE20K_2016_07_26/index_ade20k.mat and imagenet/synset_words.txt.
+DATA holds ade20k/ADE20K_2016_07_26, with its index, and imagenet/synset_words.txt.
 """
 
 import csv
@@ -16,7 +16,6 @@ from pathlib import Path
 
 import click
 import numpy as np
-from scipy.io import loadmat
 from scipy.optimize import minimize
 from scipy.stats import binomtest
 
@@ -25,6 +24,7 @@ from synsight.graph.linking.lexicon import Lexicon
 from synsight.graph.linking.readings import look_up, read_name
 from synsight.graph.linking.senses import DOUBTFUL, link_names, tabulate
 from synsight.graph.linking.words import squeeze, words
+from synsight.graph.sources.ade20k import read_ade20k
 from synsight.graph.sources.records import Hint
 from synsight.graph.sources.wordnet import find_wordnet, read_wordnet
 
@@ -66,13 +66,12 @@ def everyday_themes() -> dict[str, Labels]:
 
 def ade20k_labels(lexicon: Lexicon, data: Path) -> Labels:
     """Each object's first name, where it is a lemma of the synset that the index's gloss defines."""
-    path = data / "ade20k/ADE20K_2016_07_26/index_ade20k.mat"
-    index = loadmat(path, simplify_cells=True)["index"]
+    hints = read_ade20k(data / "ade20k/ADE20K_2016_07_26").object_hints
     pairs = [
         (name.split(",")[0], synset.id)
-        for name, gloss in zip(index["objectnames"], index["wordnet_gloss"], strict=True)
-        if isinstance(gloss, str)
-        for synset in lexicon.defined_as(gloss)
+        for name, hint in hints.items()
+        if hint.gloss
+        for synset in lexicon.defined_as(hint.gloss)
     ]
     return unambiguous([(name, synset) for name, synset in pairs if synset in senses_of(lexicon, name)])
 
@@ -104,17 +103,16 @@ def sources(lexicon: Lexicon, data: Path) -> dict[str, Labels]:
 
 
 def vocabularies(labels: dict[str, Labels]) -> Iterator[Vocabulary]:
-    """Large and small, mixed and themed, so that the weight of context suits any data set."""
+    """Large and mixed, or small and themed, so that the weight of context suits any data set."""
     yield Vocabulary(labels["everyday"])
     yield Vocabulary(labels["ADE20K"])
     yield Vocabulary(labels["ImageNet"], 0.5)
     themes = everyday_themes().values()
     yield from (Vocabulary(theme, 0.2) for theme in themes)
-    mixed = random.Random(0).sample(list(labels["everyday"].items()), len(labels["everyday"]))
-    themed = [pair for theme in themes for pair in theme.items()]
-    for pairs in (mixed, themed, list(labels["ImageNet"].items())):  # the last is in WordNet's order
-        for start in range(0, len(pairs), 6):
-            yield Vocabulary(dict(pairs[start : start + 6]), 0.2)
+    themed = [pair for theme in themes for pair in random.Random(0).sample(list(theme.items()), len(theme))]
+    for pairs in (themed, list(labels["ImageNet"].items())):  # the latter is in WordNet's order
+        for start in range(0, len(pairs), 8):
+            yield Vocabulary(dict(pairs[start : start + 8]), 0.3)
 
 
 def choices(lexicon: Lexicon, vocabulary: Vocabulary, weights: dict[str, float]) -> Iterator[Choice]:
@@ -175,14 +173,17 @@ def fit(data: Path) -> None:
 def report(data: Path) -> None:
     lexicon = Lexicon(read_wordnet(find_wordnet()))
     outcomes = []
-    print("| Names | n | First sense | Synsight |\n|---|---|---|---|")
+    print("| Names | Test names | With several senses | First sense | Each name alone | Linked together |")
+    print("|---|---|---|---|---|---|")
     for source, labels in sources(lexicon, data).items():
         links = link_names(lexicon, list(labels), {})
         test = {name: synset for name, synset in labels.items() if is_test(name)}
+        several = sum(len(set(senses_of(lexicon, name))) > 1 for name in test)
         first = [senses_of(lexicon, name)[0] == synset for name, synset in test.items()]
+        alone = [link_names(lexicon, [name], {})[name].synset == synset for name, synset in test.items()]
         hits = [links[name].synset == synset for name, synset in test.items()]
         outcomes += [(links[name].confidence, hit) for name, hit in zip(test, hits, strict=True)]
-        print(f"| {source} | {len(test)} | {share(first)} | {share(hits)} |")
+        print(f"| {source} | {len(test)} | {several} | {share(first)} | {share(alone)} | {share(hits)} |")
     print("\n| Confidence | n | Mean confidence | Right |\n|---|---|---|---|")
     for low, high in ((0, DOUBTFUL), (DOUBTFUL, 0.9), (0.9, 1)):
         confidences, hits = zip(*(pair for pair in outcomes if low <= pair[0] < high), strict=True)

@@ -39,6 +39,9 @@ class Company:
             rows.append(
                 {
                     "gloss shared with labels": shared / (len(gloss) + 2),
+                    "share of labels with its gloss": 4
+                    * max(others("defined by", s) for s in gloss or [""])
+                    / self._labels,
                     "log labels in gloss": math.log1p(sum(min(others("called", stem), 1) for stem in gloss)),
                     "log labels nearby": math.log1p(near),
                     "share of labels nearby": 4 * math.sqrt(near / self._labels),

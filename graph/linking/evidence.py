@@ -17,7 +17,7 @@ _SIGN = 5.0
 _MODIFIER_WORD = 1.5
 
 _ABSTRACT = 0.3  # the share that goes to an abstraction: a ball under `sports` is not the game
-_RELATED = 0.6  # what a word of a related entry is worth, beside one of the synset's own
+_RELATED = 0.7  # what a word of a related entry is worth, beside one of the synset's own
 
 
 def evidence(lexicon: Lexicon, reading: Reading) -> list[float]:
@@ -52,6 +52,7 @@ def _qualified(lexicon: Lexicon, candidate: Candidate, qualifiers: Sequence[str]
             any(synset.id in lexicon.lineage(compound.synset.id) for compound in compounds)
             + bool(kinds & _forms(*words(first)[-1:]))
             + _nearness(lexicon, synset, first)
+            + _RELATED * bool(_topic(lexicon, first) & stems(synset.gloss))
             + _mentions(lexicon, synset, stems(first) - stems(candidate.phrase))
         )
         fits[0] = math.tanh(_SIGN * signs / _NAMED_KIND)
@@ -74,7 +75,7 @@ def _mentions(lexicon: Lexicon, synset: Synset, cues: frozenset[str]) -> float:
 
 
 def _nearness(lexicon: Lexicon, synset: Synset, qualifier: str) -> float:
-    """From 0 to 1, how close the synset lies to a thing that the qualifier names, as a tick does to `insect`."""
+    """From 0 to 1, how near the synset is to a thing that the qualifier names, as a tick is to `insect`."""
     tokens = words(qualifier.split(",")[0])
     named = look_up(lexicon, " ".join(tokens)) or [c for token in tokens for c in look_up(lexicon, token)]
     around = lexicon.neighbourhood(synset)
@@ -85,6 +86,15 @@ def _nearness(lexicon: Lexicon, synset: Synset, qualifier: str) -> float:
         for ancestor, weight in lexicon.neighbourhood(other.sense.synset).items()
     ]
     return math.sqrt(max(overlaps, default=0))
+
+
+def _topic(lexicon: Lexicon, qualifier: str) -> frozenset[str]:
+    """Where a qualifier names no thing, the words for its kinds: `sports` leads to `game` and `archery`."""
+    usual = max((c.sense for c in look_up(lexicon, qualifier)), key=lambda sense: sense.count, default=None)
+    if usual is None or is_thing(lexicon, usual):
+        return frozenset()
+    kinds = lexicon.children.get(usual.synset.id, ())
+    return stems(" ".join(lexicon[kind].lemmas[0].split()[-1] for kind in kinds))
 
 
 def _forms(*phrases: str) -> set[str]:

@@ -84,7 +84,7 @@ class Lexicon:
         return found
 
     def kinds(self, synset: str) -> set[str]:
-        """Everything that a synset is a kind of, squeezed: its own and its ancestors' lemmas, and its category."""
+        """What a synset is a kind of: its own and its ancestors' lemmas, squeezed, and its category."""
         above = (lemma for ancestor in self.lineage(synset) for lemma in self._by_id[ancestor].lemmas)
         return {*map(squeeze, above), self._by_id[synset].category.removeprefix("noun.").lower()}
 

@@ -11,7 +11,7 @@ from .company import Belief, Company, first_lemma_habit
 from .evidence import evidence
 from .features import Features, describe
 from .lexicon import Lexicon, Sense
-from .readings import Reading, is_place, is_thing, read_name
+from .readings import Reading, Test, is_place, is_thing, read_name
 from .weights import WEIGHTS
 from .words import singulars, squeeze
 
@@ -47,10 +47,10 @@ def link_names(
     open_names = sorted(set(names) - links.keys())
     settled = [{synset: 1.0} for synset in sorted(link.synset for link in links.values())]
 
-    readings = _read(lexicon, open_names, hints, scenes=False)
+    readings = _read(lexicon, open_names, hints, is_place) if kind == "class" else {}
     scenes = kind == "class" and _are_scenes(lexicon, readings, settled)
-    if scenes:
-        readings = _read(lexicon, open_names, hints, scenes=True)
+    if not scenes:
+        readings = _read(lexicon, open_names, hints, is_thing)
 
     lemmas = {}
     for name, (rows, offsets) in tabulate(lexicon, readings, settled, WEIGHTS, scenes=scenes).items():
@@ -74,11 +74,15 @@ def link_terms(lexicon: Lexicon, names: Sequence[str], hints: Mapping[str, Hint]
     links = {}
     for name in names:
         phrase = name.replace("_", " ").lower()
-        for form in (phrase, *singulars(phrase)):
-            if form in lexicon and (senses := _spelt(lexicon, form)):
-                method = "exact" if form == phrase else "plural"
-                links[name] = _usual(lexicon, senses, hints.get(name, _NO_HINT).ancestors, method)
-                break
+        senses, method = _spelt(lexicon, phrase), "exact"
+        # WordNet's own `legs` is staying power. Such a plural gives way to a singular that is used more.
+        if not senses or not is_thing(lexicon, senses[0]):
+            options = [_spelt(lexicon, form) for form in singulars(phrase) if len(form) > 2]
+            singular = max(filter(None, options), key=lambda option: option[0].count, default=[])
+            if singular and (not senses or singular[0].count > senses[0].count):
+                senses, method = singular, "plural"
+        if senses:
+            links[name] = _usual(lexicon, senses, hints.get(name, _NO_HINT).ancestors, method)
     return links
 
 
@@ -139,8 +143,7 @@ def _stated(lexicon: Lexicon, name: str, hint: Hint) -> Link | None:
     return None
 
 
-def _read(lexicon: Lexicon, names: list[str], hints: Mapping[str, Hint], scenes: bool) -> dict[str, Reading]:
-    wanted = is_place if scenes else is_thing
+def _read(lexicon: Lexicon, names: list[str], hints: Mapping[str, Hint], wanted: Test) -> dict[str, Reading]:
     readings = {name: read_name(lexicon, name, hints.get(name, _NO_HINT), wanted) for name in names}
     return {name: reading for name, reading in readings.items() if reading.candidates}
 
@@ -171,10 +174,11 @@ def _spelt(lexicon: Lexicon, phrase: str) -> list[Sense]:
 
 
 def _usual(lexicon: Lexicon, senses: list[Sense], suffixes: Sequence[str], method: str) -> Link:
-    """The commonest sense, among those that fit the suffixes if any does."""
-    topics = set(map(squeeze, suffixes))
-    fitting = [sense for sense in senses if topics and topics & lexicon.kinds(sense.synset.id)]
-    senses = fitting or senses
+    """The commonest sense, among those that fit the first suffix that any fits."""
+    for suffix in map(squeeze, suffixes):
+        if fitting := [sense for sense in senses if suffix in lexicon.kinds(sense.synset.id)]:
+            senses = fitting
+            break
     odds = [(sense.count + 1) / sense.rank for sense in senses]
     others = tuple(sense.synset.id for sense in senses[1 : 1 + _ALTERNATIVES])
     return Link(senses[0].synset.id, method, round(_COVERAGE * odds[0] / sum(odds), 3), others)
