@@ -1,5 +1,6 @@
 """The backup file: a zip of a manifest, Neo4j's dump and the model files."""
 
+import errno
 import json
 import shutil
 import zipfile
@@ -82,7 +83,9 @@ def _opened(file: Path) -> Iterator[zipfile.ZipFile]:
             _check_manifest(file, archive)
             _check_members(file, archive)
             yield archive
-    except DAMAGE as error:
+    except (OSError, *DAMAGE) as error:
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise  # a fault of the disk; a bad offset or stream gives one of those two
         advice = "Use a file that `synsight db backup` wrote."
         raise SynsightError(f"{file} is damaged or is not a Synsight backup. {advice}") from error
 

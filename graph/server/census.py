@@ -1,6 +1,7 @@
 """Where a server listens, and the one question that Synsight asks of a graph before it opens it."""
 
 from dataclasses import dataclass, field
+from typing import Any, cast
 
 from ... import cypher
 
@@ -30,4 +31,4 @@ def census(address: Address) -> Census:
         GraphDatabase.driver(address.uri, auth=auth, notifications_min_severity="OFF") as driver,
         driver.session(database=DATABASE) as session,
     ):
-        return Census(**session.run(cypher.load("server/census")).data()[0])
+        return Census(**session.run(cast(Any, cypher.load("server/census"))).data()[0])

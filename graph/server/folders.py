@@ -72,6 +72,9 @@ def _discard(root: Path, database: str) -> None:
 
 def replace_with(root: Path, staged: Path) -> None:
     """Replace the stopped server's graph and the home's model files with those in `staged`: all or none."""
+    places = [root.parent, root / "data", root.parent / MODELS]
+    if any(place.exists() and place.stat().st_dev != staged.stat().st_dev for place in places):
+        raise SynsightError(f"{root.parent} spans several disks. Restore into a SYNSIGHT_HOME on one disk.")
     for file in filter(Path.is_file, staged.rglob("*")):
         with file.open("rb+") as stream:
             os.fsync(stream)

@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ from synsight.graph.server.backup import backup, restore
 MANIFEST = {"layout": archive.LAYOUT, "format": FORMAT}
 
 
-def zipped(file, manifest=MANIFEST, names=(archive.DUMP, "models/a/head")):
+def zipped(file, manifest=MANIFEST, names=("models/a/head", archive.DUMP)):
     with zipfile.ZipFile(file, "w") as out:
         out.writestr(archive.MANIFEST, json.dumps(manifest))
         for name in names:
@@ -66,6 +67,17 @@ def test_a_changed_byte_is_noticed(tmp_path):
     with pytest.raises(SynsightError, match="damaged"):
         restore(tmp_path / "home", file)
     assert not (tmp_path / "home" / "models").exists()
+
+
+def test_no_changed_byte_gives_a_traceback_or_other_contents(tmp_path):
+    file = zipped(tmp_path / "b")
+    whole = file.read_bytes()
+    for place in range(len(whole)):
+        file.write_bytes(whole[:place] + bytes([whole[place] ^ 0x0C]) + whole[place + 1 :])
+        (out := tmp_path / str(place)).mkdir()
+        with suppress(SynsightError):
+            archive.unpack(file, out)
+            assert (out / archive.DUMP).read_bytes() == (out / "models/a/head").read_bytes() == b"content"
 
 
 def test_backup_needs_a_graph_and_a_file_that_it_may_write(tmp_path):

@@ -3,6 +3,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -27,6 +28,16 @@ def test_two_commands_started_together_share_one_server(crowded):
 def test_a_taken_port_and_a_reused_pid_are_left_to_their_owners(crowded):
     assert not crowded.server.running().uri.endswith(f":{crowded.taken}")
     assert crowded.bystander.poll() is None
+
+
+def test_a_server_whose_starter_was_killed_is_taken_over(crowded, capsys):
+    server = crowded.server
+    launch = process.recall(server.root)
+    process.record(server.root, replace(launch, pid=None))  # as it stands while the starter waits
+    assert server.running() is None
+    server.start()
+    assert process.recall(server.root) == launch
+    assert "Waiting for the Neo4j" in capsys.readouterr().err
 
 
 def test_stop_spares_a_process_that_has_the_recorded_pid(crowded, tmp_path):
