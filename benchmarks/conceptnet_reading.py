@@ -89,13 +89,18 @@ def _line_loop(dump: Path, parse_every_line: bool) -> Found:
 def _time(reader: str, dump: Path) -> dict[str, Any]:
     start, cpu = time.perf_counter(), time.process_time()
     found = _ours(dump) if reader == "ours" else _line_loop(dump, reader == "every")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {
         "seconds": time.perf_counter() - start,
         "cpu": time.process_time() - cpu,
-        "peak_mb": peak / (1 << 20 if sys.platform == "darwin" else 1 << 10),
+        "peak_mb": _peak_mb(),
         "edges": sorted(found.items()),
     }
+
+
+def _peak_mb() -> float:
+    if sys.platform == "linux":  # there, ru_maxrss starts at the parent's size
+        return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024**2
 
 
 if __name__ == "__main__":

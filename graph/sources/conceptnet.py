@@ -54,16 +54,17 @@ def read_conceptnet(
         )
     skipped["duplicate"] = rows - skipped["self-loop"] - sum(len(starts) for starts, _, _ in edges.values())
 
-    kept = np.unique(term_of[uses > 0])  # a term of self-loops alone is left out
-    edges = {kind: (kept.searchsorted(a), kept.searchsorted(b), w) for kind, (a, b, w) in edges.items()}
+    kept = np.bincount(term_of, uses) > 0  # a term of self-loops alone is left out
+    place = kept.cumsum() - 1
+    edges = {kind: (place[starts], place[ends], weights) for kind, (starts, ends, weights) in edges.items()}
     most_used = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)]
-    hints, not_nouns = _senses((terms[term_of[i]], uris[i]) for i in most_used)
-    return Assertions([terms[i] for i in kept], edges, hints, not_nouns, +skipped)
+    hints, not_nouns = _senses(zip(terms[term_of[most_used]], uris[most_used], strict=True))
+    return Assertions(terms[kept].tolist(), edges, hints, not_nouns, +skipped)
 
 
 def _read_edges(
     file: Path, relations: list[str], language: str, min_weight: float, skipped: Counter[str]
-) -> tuple[list[str], dict[str, Edges], int]:
+) -> tuple[np.ndarray, dict[str, Edges], int]:
     """The URIs as written, the distinct edges between them, and how many rows gave those edges."""
     numbers: dict[bytes, int] = defaultdict(count().__next__)
     pending: dict[bytes, list[float]] = {f"/r/{name}".encode(): [] for name in relations}
@@ -99,7 +100,7 @@ def _read_edges(
     rows += merge_pending()
     skipped["of another relation"] = others
     edges = {TYPES[name.decode().removeprefix("/r/")]: merged[name][0] for name in sorted(merged)}
-    return [uri.decode(errors="replace") for uri in numbers], edges, rows
+    return np.fromiter((uri.decode(errors="replace") for uri in numbers), object), edges, rows
 
 
 def _merge(*batches: Edges) -> Edges:
@@ -111,11 +112,17 @@ def _merge(*batches: Edges) -> Edges:
     return starts[order[firsts]], ends[order[firsts]], np.maximum.reduceat(weights[order], firsts)
 
 
-def _terms(uris: list[str]) -> tuple[list[str], np.ndarray]:
+def _terms(uris: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sorted terms, and each URI's place among them. `/c/en/bat/n/wn/animal` is `/c/en/bat`."""
     bare = [uri if uri.count("/") == 3 else "/".join(uri.split("/", 4)[:4]) for uri in uris]
-    places = {term: place for place, term in enumerate(sorted(set(bare)))}
-    return list(places), np.array([places[term] for term in bare], np.int64)
+    order = np.array(
+        sorted(range(len(bare)), key=bare.__getitem__), np.int64
+    )  # faster than np.unique on text
+    ordered = np.array(bare, object)[order]
+    new = ordered != np.append("", ordered)[:-1]
+    places = np.empty_like(order)
+    places[order] = new.cumsum() - 1
+    return ordered[new], places
 
 
 def _senses(mentions: Iterable[tuple[str, str]]) -> tuple[dict[str, Hint], set[str]]:

@@ -7,11 +7,13 @@ become Python objects.
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
+from gzip import BadGzipFile
 from pathlib import Path
 from typing import IO, cast
 
 import numpy as np
-from isal import igzip_threaded, isal_zlib
+from isal import igzip_threaded
+from isal.igzip_lib import IsalError
 
 from ...console import progress
 from ...errors import SynsightError
@@ -73,7 +75,7 @@ def _blocks(file: Path) -> Iterator[bytes]:
                     block += b"\n"
                 yield block
                 bar.update(raw.tell() - bar.n)
-    except (EOFError, isal_zlib.error, igzip_threaded.igzip.BadGzipFile) as error:
+    except (EOFError, BadGzipFile, IsalError) as error:  # pyright: ignore[reportGeneralTypeIssues]
         raise SynsightError(f"{file} is cut off or damaged; download it again.") from error
     except OSError as error:
         raise SynsightError(f"Cannot read {file}: {error.strerror}. Check the path.") from error
