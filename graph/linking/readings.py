@@ -22,6 +22,7 @@ _PLACES = frozenset(
         *("geographical_area.n.01", "geographic_point.n.01", "area.n.01", "junction.n.01"),
     }
 )
+_FIXTURES = frozenset({"obstruction.n.01", "supporting_structure.n.01"})  # structures that nobody enters
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +65,8 @@ def is_thing(lexicon: Lexicon, sense: Sense) -> bool:
 
 def is_place(lexicon: Lexicon, sense: Sense) -> bool:
     """Whether this is a kind of place that a photograph could be taken in."""
-    return not sense.synset.instance and not _PLACES.isdisjoint(lexicon.lineage(sense.synset.id))
+    lineage = lexicon.lineage(sense.synset.id)
+    return not sense.synset.instance and bool(_PLACES & lineage) and not _FIXTURES & lineage
 
 
 def read_name(lexicon: Lexicon, name: str, hint: Hint, wanted: Test = is_thing) -> Reading:
@@ -116,7 +118,8 @@ def _guesses(lexicon: Lexicon, tokens: list[str], wanted: Test) -> Iterator[_Gue
                 forms = [" ".join((form, *rest)) for form in (first, *(bases(first) if rest else ()))]
                 if len(forms[0]) > 2 and forms[0] not in FUNCTION_WORDS:
                     yield _Guess(forms, "head", 0.85 if sound else 0.5, test)
-            if test is is_thing and end == len(core) and _may_be_misspelt(lexicon, core):
+            # Not for scenes, where `outdoor` is no slip for `outdoors`.
+            if test is wanted is is_thing and end == len(core) and _may_be_misspelt(lexicon, core):
                 last = core[-1]
                 yield _Guess(sorted(respellings(last)), "spelling", 0.4, test)
                 for cut in range(3, len(last) - 3):  # two words run together, as in `flyscreen`
