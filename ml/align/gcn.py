@@ -93,9 +93,7 @@ def gcn_align(
     one id space.
     """
     rng = np.random.default_rng(seed)
-    # The authors' scale. A shorter row turns faster, so this sets the size of a step as much as RATE does.
-    start = rng.standard_normal((nodes, width), dtype=np.float32) / np.float32(np.sqrt(nodes))
-    table = torch.from_numpy(start).to(DEVICE)
+    table = first_table(nodes, width, rng)
     matrix = adjacency(nodes, triples)
     for epoch in progress("GCN-Align", range(0, epochs if len(seeds) else 0, REDRAW), unit_scale=REDRAW):
         draw = Draw.of(matrix, draw_pairs(nodes, seeds, rng))
@@ -106,6 +104,12 @@ def gcn_align(
         table.index_copy_(0, draw.rows, part)
     layer = Linear.of(matrix)
     return layer.forward(layer.forward(table, 1 / table.norm(dim=1)).relu_()).cpu().numpy()
+
+
+def first_table(nodes: int, width: int, rng: np.random.Generator) -> Tensor:
+    """At the authors' scale. A shorter row turns faster, so it sets the size of a step as much as RATE."""
+    table = rng.standard_normal((nodes, width), dtype=np.float32) / np.float32(np.sqrt(nodes))
+    return torch.from_numpy(table).to(DEVICE)
 
 
 def adjacency(nodes: int, triples: np.ndarray) -> sparse.csr_array:

@@ -5,6 +5,7 @@ from scipy.spatial.distance import cdist
 from torch_geometric.nn import GCNConv
 
 from synsight.ml.align import gcn
+from synsight.ml.align.gcn_stock import stock_gcn_align
 from synsight.ml.align.ranks import hits, ranks
 
 NODES = 30
@@ -98,3 +99,12 @@ def test_missing_edges_or_seeds_give_no_nan(edges, seeds):
     out = gcn.gcn_align(NODES, random_triples(5, edges), np.arange(2 * seeds).reshape(-1, 2), epochs=5)
     assert (out.shape, out.dtype) == ((NODES, 200), np.float32)
     assert np.isfinite(out).all()
+
+
+def test_training_gives_what_stock_gcnconv_gives(triples):
+    seeds = np.arange(8).reshape(4, 2)
+    fast, stock, untrained = (
+        align(NODES, triples, seeds, epochs=epochs)
+        for align, epochs in [(gcn.gcn_align, 13), (stock_gcn_align, 13), (gcn.gcn_align, 0)]
+    )
+    assert np.abs(fast - stock).mean() < 0.01 * np.abs(fast - untrained).mean()
