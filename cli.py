@@ -206,7 +206,7 @@ def db_restore(file: Path, overwrite: bool) -> None:
 @main.command()
 @click.argument("source")
 @click.option("--to", "folder", type=PATH, help="Where to put it. Default: the shared cache.")
-@click.option("--url", help="Another address for the same file, such as a mirror.")
+@click.option("--url", help="A mirror folder, ending in a slash, or one file of another release.")
 @yes
 def fetch(source: str, folder: Path | None, url: str | None, yes: bool) -> None:
     """Download ade20k, conceptnet, coco or imagenet from its makers.
@@ -378,9 +378,27 @@ def train_scenes(form: str | None, **given: Any) -> None:
 @train.command("align")
 @model_option
 @recipe
+@click.option(
+    "--evidence",
+    multiple=True,
+    metavar="DATASET",
+    help="A data set whose objects may name features; repeat for several. Default: all with objects.",
+)
+@click.option("--no-evidence", is_flag=True, help="Name no feature after an object.")
+@click.option("--relation", type=click.Choice(["IsA", "HasA"]), help="The paper's recipe. Default: IsA.")
+@click.option(
+    "--matching",
+    type=click.Choice(["total", "kg-to-cnn", "cnn-to-kg"], case_sensitive=False),
+    help="The paper's recipe: how the graphs get as many edges. Default: cnn-to-kg.",
+)
+@click.option("--share", type=float, help="The paper's recipe: the share of edges kept. Default: 1.")
+@click.option(
+    "--wordnet/--no-wordnet", default=None, help="The paper's recipe: add WordNet's edges. Default: yes."
+)
+@click.option("--epochs", type=click.IntRange(1), help="The paper's recipe. Default: 2,000.")
 @seed
 @reports
-def train_align(form: str | None, **given: Any) -> None:
+def train_align(form: str | None, evidence: tuple[str, ...], no_evidence: bool, **given: Any) -> None:
     """Align a network with the knowledge graph, and name its features.
 
     Example: synsight train align --model resnet50
@@ -388,7 +406,25 @@ def train_align(form: str | None, **given: Any) -> None:
     space = workspace()
     from .tasks.features.align import train_align
 
-    show(train_align(space, **given), form)
+    show(train_align(space, evidence=() if no_evidence else evidence or None, **given), form)
+
+
+@main.command()
+@click.argument("concept")
+@click.argument("photos", nargs=-1, type=PATH)
+@model_option
+@click.option("--dataset", metavar="DATASET", help="Score every photograph in it.")
+@click.option("--limit", type=click.IntRange(1), help="Show only the best so many.")
+@lists
+def score(form: str | None, limit: int | None, **given: Any) -> None:
+    """Rank photographs by a concept that a network has no output for.
+
+    Example: synsight score giraffe --model resnet50 --dataset coco --limit 10
+    """
+    space = workspace()
+    from .tasks.features.score import score
+
+    show(score(space, **given).iloc[:limit].to_dict("records"), form)
 
 
 @main.command()

@@ -1,0 +1,55 @@
+"""How well a feature tells a concept's images from the rest, and how often chance would do as well."""
+
+import numpy as np
+from scipy import fft, sparse, stats
+
+COLUMNS = 1024  # ranked at once
+LEAST_P = 1e-12  # the Fourier transform's rounding hides anything smaller
+
+
+def percentiles(values: np.ndarray) -> np.ndarray:
+    """[N, F]: the share of each column that lies below each value, with ties counting half."""
+    shares = np.empty(values.shape, np.float32)
+    for start in range(0, values.shape[1] if len(values) else 0, COLUMNS):
+        block = np.s_[:, start : start + COLUMNS]
+        shares[block] = (stats.rankdata(values[block], axis=0) - 0.5) / len(values)
+    return shares
+
+
+def aucs(percentile: np.ndarray, shows: sparse.csr_array) -> np.ndarray:
+    """[K, F] for `shows` [K, N], which marks each concept's images. It is 0.5 where all or none show it."""
+    count, total = shows.sum(1)[:, None], shows.shape[1]  # pyright: ignore[reportOptionalSubscript]
+    scale = total / np.maximum(count * (total - count), 1)
+    return (0.5 + (shows @ (percentile - np.float32(0.5))) * scale).astype(np.float32).clip(0, 1)
+
+
+def auc(percentile: np.ndarray, positives: np.ndarray) -> float:
+    """The AUC of one feature's percentiles [N] for the images at these positions."""
+    count, total = len(positives), len(percentile)
+    if count in (0, total):
+        return 0.5
+    return float(np.clip(0.5 + (percentile[positives] - 0.5).mean() * total / (total - count), 0, 1))
+
+
+def p_value(percentile: np.ndarray, positives: np.ndarray) -> float:
+    """The chance that as many images, drawn at random, rank at least as high.
+
+    A class has few images and many features seldom fire, and there the usual normal approximation is wrong by
+    orders of magnitude. So this convolves the ranks' own distribution, in bins. Drawing with replacement errs
+    towards a larger p.
+    """
+    count, total = len(positives), len(percentile)
+    if count in (0, total):
+        return 1.0
+    if count > total / 2:  # the same test, seen from the smaller side
+        return p_value(1 - percentile, np.setdiff1d(np.arange(total), positives))
+    bins = max(16, 4096 // count)
+    binned = np.minimum((percentile * bins).astype(np.int64), bins - 1)
+    length = fft.next_fast_len(count * bins, real=True)
+    sums = fft.irfft(fft.rfft(np.bincount(binned) / total, length) ** count, length)
+    return float(np.clip(np.asarray(sums)[binned[positives].sum() :].sum(), LEAST_P, 1))
+
+
+def corrected(p: np.ndarray) -> np.ndarray:
+    """Benjamini and Hochberg's adjustment: among those at or below q, a share q is expected to be false."""
+    return stats.false_discovery_control(p) if len(p) else p

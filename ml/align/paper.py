@@ -1,0 +1,131 @@
+"""Liu et al.'s recipe: two graphs with matching numbers of edges, put in one space by GCN-Align."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from .knowledge import Knowledge, Matrix, links, spread
+
+MATCHINGS = ("total", "kg-to-cnn", "cnn-to-kg")
+RELATIONS = {"IsA": "IS_A", "HasA": "HAS_A"}
+WORDNET_WEIGHT = 2.0  # what ConceptNet gives the edges that it takes from WordNet
+FADE = 0.8  # for each hop to an ancestor
+
+
+@dataclass(frozen=True)
+class Graphs:
+    """Both graphs in one numbering: the outputs, then `features`, then `concepts`."""
+
+    outputs: int
+    features: np.ndarray  # those that have an edge
+    concepts: np.ndarray  # the anchors and their neighbours, sorted
+    triples: np.ndarray  # [E, 3]
+
+    @property
+    def nodes(self) -> int:
+        return self.outputs + len(self.features) + len(self.concepts)
+
+    def node_of(self, concepts: np.ndarray) -> np.ndarray:
+        return self.outputs + len(self.features) + np.searchsorted(self.concepts, concepts)
+
+
+def neighbours(knowledge: Knowledge, concepts: np.ndarray, relation: str, *, wordnet: bool = True) -> Matrix:
+    """[len(concepts), size]: the weight of each concept's edges of one relation, IsA or HasA.
+
+    ConceptNet's edges are one hop, either way. It states many shortcuts and WordNet none, so WordNet gives
+    every ancestor, or every inherited part. A term that means a synset is that synset.
+    """
+    size, itself = knowledge.size, knowledge.pick(concepts)
+    edges = knowledge.relations.get(RELATIONS[relation], links([], [], size))
+    unlinked = np.flatnonzero(knowledge.means.sum(1) == 0)
+    found = (
+        itself
+        @ knowledge.words
+        @ edges.maximum(edges.T)
+        @ (knowledge.means + links(unlinked, unlinked, size))
+    )
+    if wordnet and relation == "IsA":
+        found = found.maximum(WORDNET_WEIGHT * spread(Matrix(itself @ knowledge.is_a), knowledge.is_a, FADE))
+    elif wordnet:
+        found = found.maximum(WORDNET_WEIGHT * spread(itself, knowledge.is_a, FADE) @ knowledge.has_part)
+    return Matrix(found - found.multiply(itself))
+
+
+def build_graphs(
+    strengths: np.ndarray,
+    around: Matrix,
+    concepts: np.ndarray,
+    *,
+    matching: str,
+    share: float,
+    blind: np.ndarray,
+    seed: int,
+) -> Graphs:
+    """Sections 3.1 to 3.3: `strengths` [A, F] are the outputs' edges and `around` those of `concepts`.
+
+    The first A concepts are what the outputs mean; any others join the knowledge graph alone. The paper copies
+    degrees and output-to-output edges for every output. Those in `blind` get the others' median degree, and
+    no copied edge.
+    """
+    rng, outputs = np.random.default_rng(seed), len(strengths)
+    known = sparse.coo_array(around)
+    row, column = _strongest_first(known.row, known.col, known.data, rng)
+    further, budget = row >= outputs, round(share * int((row < outputs).sum()))
+    keep = np.zeros(len(row), bool)
+    keep[np.flatnonzero(further)[: round(share * further.sum())]] = True
+
+    def degrees(rows: np.ndarray) -> np.ndarray:
+        counts = np.bincount(rows, minlength=outputs)
+        counts[blind] = np.median(np.delete(counts, blind)).round()
+        return np.pad(counts, (0, len(concepts) - outputs))
+
+    # No output can need more edges than the whole budget, nor than the best connected concept has.
+    most = int(np.bincount(row, minlength=1).max()) if matching == "cnn-to-kg" else budget
+    output, feature = _candidates(strengths, most, by_row=matching == "cnn-to-kg", rng=rng)
+    if matching == "kg-to-cnn":
+        keep |= _place_in_row(row) < degrees(output)[row]
+    else:
+        keep[np.flatnonzero(~further)[:budget]] = True
+    if matching == "cnn-to-kg":
+        wanted = _place_in_row(output) < degrees(row[keep & ~further])[output]
+        output, feature = output[wanted], feature[wanted]
+    row, column = row[keep], column[keep]
+
+    graphs = Graphs(outputs, np.unique(feature), np.union1d(concepts, column), np.empty((0, 3)))
+    output_of = {concept: at for at, concept in enumerate(concepts[:outputs].tolist())}
+    other = np.array([output_of.get(concept, -1) for concept in column.tolist()], np.int64)
+    copied = (row < outputs) & (other >= 0) & ~np.isin(row, blind) & ~np.isin(other, blind)
+    heads = np.r_[output, row[copied], graphs.node_of(concepts[row])]
+    tails = np.r_[outputs + np.searchsorted(graphs.features, feature), other[copied], graphs.node_of(column)]
+    relations = np.r_[np.zeros(len(output), np.int64), np.ones(len(heads) - len(output), np.int64)]
+    return Graphs(outputs, graphs.features, graphs.concepts, np.stack([heads, relations, tails], 1))
+
+
+def _candidates(
+    strengths: np.ndarray, most: int, *, by_row: bool, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The `most` strongest positive edges, of each output or of all, strongest first."""
+    table = strengths if by_row else strengths.reshape(1, -1)
+    most = min(most, table.shape[1])
+    top = np.argpartition(table, -most, axis=1)[:, table.shape[1] - most :]
+    output, feature = np.divmod(
+        (top + np.arange(len(table))[:, None] * table.shape[1]).ravel(), strengths.shape[1]
+    )
+    return _strongest_first(output, feature, strengths[output, feature], rng)
+
+
+def _strongest_first(
+    rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    order = np.lexsort((rng.random(len(weights)), -weights))
+    order = order[weights[order] > 0]
+    return rows[order].astype(np.int64), columns[order].astype(np.int64)
+
+
+def _place_in_row(rows: np.ndarray) -> np.ndarray:
+    """For each edge, how many of the same row come before it."""
+    order = np.argsort(rows, kind="stable")
+    places = np.empty(len(rows), np.int64)
+    places[order] = np.arange(len(rows)) - np.searchsorted(rows[order], rows[order])
+    return places

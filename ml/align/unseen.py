@@ -1,0 +1,68 @@
+"""Scoring a concept that the network has no output for, from the features near it."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from . import ridge
+from .auc import auc, percentiles
+from .knowledge import Knowledge, Matrix
+from .likeness import likeness
+from .recipes import Placement
+
+NEAREST = 20  # features that vote under the paper's recipe
+
+
+def nearness(
+    placement: Placement, knowledge: Knowledge, concepts: np.ndarray, features: int, recipe: str
+) -> np.ndarray:
+    """[len(concepts), features], higher for nearer, and -inf where either has no place.
+
+    The default places any concept. The paper's recipe has only those that were in its graph.
+    """
+    near = np.full((len(concepts), features), -np.inf, np.float32)
+    if recipe == "paper":
+        rows = np.flatnonzero(np.isin(concepts, placement.concepts))
+        vectors = placement.concept_vectors[np.searchsorted(placement.concepts, concepts[rows])]
+        near[np.ix_(rows, placement.features)] = -cdist(vectors, placement.feature_vectors)
+        return near
+    seeds = np.arange(len(placement.anchors))
+    kernel = likeness(knowledge, placement.anchors, concepts)
+    vectors = ridge.place_concepts(kernel, placement.outputs, seeds)[len(seeds) :]
+    rows = np.flatnonzero(vectors.any(1))
+    near[np.ix_(rows, placement.features)] = ridge.unit(vectors[rows]) @ placement.feature_vectors.T
+    return near
+
+
+def votes(near: np.ndarray, recipe: str) -> np.ndarray:
+    """Each feature's weight [K, F] in a concept's score: its cosine, or an equal share among the nearest."""
+    weights = near.copy()
+    if recipe == "paper":
+        weights[:] = np.argsort(np.argsort(-near, axis=1), axis=1) < NEAREST
+    weights[np.isinf(near)] = 0
+    return ridge.unit(weights)
+
+
+def related_outputs(knowledge: Knowledge, anchors: np.ndarray, concepts: np.ndarray) -> np.ndarray:
+    """[len(concepts), A]: the outputs that are kinds of each concept, or else of its lowest ancestor with any."""
+    family, lineages = knowledge.ancestors(anchors).tocsc(), knowledge.ancestors(concepts)
+    counts, related = family.sum(0), np.zeros((len(concepts), len(anchors)), np.float32)
+    for row, lineage in enumerate(np.split(lineages.indices, lineages.indptr[1:-1])):
+        if len(lineage := lineage[counts[lineage] > 0]):
+            related[row] = family[:, [lineage[counts[lineage].argmin()]]].toarray()[:, 0]
+    return related
+
+
+def concept_aucs(scores: np.ndarray, shows: Matrix) -> np.ndarray:
+    """[K] from `scores` [N, K] and `shows` [K, N]."""
+    ranked = percentiles(scores).T
+    return np.array([auc(row, np.flatnonzero(own)) for row, own in zip(ranked, shows.toarray(), strict=True)])
+
+
+def hit_curve(near: np.ndarray, active: np.ndarray, most: int) -> np.ndarray:
+    """Hit@k-NN for k from 1 to `most`: the share of the k nearest features that are active, over the images.
+
+    `near` is [F] and `active` is [N, F]. A feature with no place is never active.
+    """
+    nearest = np.argsort(-near, kind="stable")[:most]
+    shares = active[:, nearest].mean(0) * np.isfinite(near[nearest])
+    return np.cumsum(shares) / np.arange(1, len(nearest) + 1)

@@ -1,0 +1,175 @@
+"""Align a network with the knowledge graph, and name its features."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from ...console import say, some
+from ...errors import SynsightError
+from ...extract import load
+from ...ml.align import recipes
+from ...ml.align.names import Proposal
+from ...ml.align.recipes import PaperSettings, Placement, Task
+from ..models import Model
+from ..publish import draft_folder, publish_alignment
+from ..workspace import Workspace
+from . import names
+from .concepts import Concepts, anchors_of, read_concepts
+from .edges import Wiring, load_network, load_wiring
+from .evidence import Evidence, class_evidence, object_datasets, object_evidence, objects_of
+from .names import Names
+from .placement import embedding_of, save_placement
+from .top import TopImages
+
+RECIPES = ("default", "paper")
+
+
+def train_align(
+    space: Workspace,
+    model: str,
+    *,
+    recipe: str = "default",
+    evidence: Sequence[str] | None = None,
+    seed: int = 0,
+    **paper: Any,
+) -> dict[str, Any]:
+    """Store embeddings, names and top images, in place of any earlier alignment of the model.
+
+    `evidence` names the data sets whose objects may name features; None means all that have objects. The
+    paper's recipe takes `relation`, `matching`, `share`, `wordnet` and `epochs`.
+    """
+    paper = {name: value for name, value in paper.items() if value is not None}
+    settings = PaperSettings(**paper)
+    if recipe not in RECIPES:
+        raise SynsightError(f"There is no recipe {recipe!r}; choose {' or '.join(RECIPES)}.")
+    if paper and recipe != "paper":
+        raise SynsightError(f"Only the paper's recipe takes {some(paper)}; add --recipe paper.")
+    if seed < 0:
+        raise SynsightError("A seed cannot be negative; choose 0 or more.")
+    network = load_network(space, model)
+    datasets = object_datasets(space, evidence)
+    concepts, wiring = read_concepts(space), load_wiring(space, network)
+    outputs, task = task_of(space, network, concepts, wiring, datasets)
+    result: dict[str, Any] = {"recipe": recipe, "seed": seed}
+
+    if recipe == "paper":
+        placement, rates = paper_with_rates(task, settings, seed)
+        result |= asdict(settings) | rates
+    else:
+        placement, folds = recipes.default_recipe(task, seed)
+        result |= mean_rates(folds, len(outputs))
+
+    top = TopImages(len(network.features))
+    probe = class_evidence(space, network, concepts, seed)
+    for seen in probe.seen if probe else ():
+        top.add(seen)
+    if recipe == "paper":
+        kinds, baselines = [paper_names(network, placement, names.can_name(probe))], {}
+    else:
+        kinds, baselines = _class_names(space, network, concepts, wiring, names.can_name(probe), seed)
+        del probe
+        kinds += _object_names(space, network, concepts, datasets, top, seed)
+    kinds = names.with_corrected_p(kinds)
+    captions = names.captions(network, concepts, kinds)
+    result |= _report(network, task, placement, kinds, baselines)
+
+    with draft_folder(space) as folder:
+        save_placement(folder, placement, concepts)
+        embedding = embedding_of(
+            network, concepts, outputs, placement, "euclidean" if recipe == "paper" else "cosine"
+        )
+        edges = [names.detects(network, concepts, kinds), top.edges(network)]
+        publish_alignment(space, network, folder, result, {"name": captions}, edges, embedding)
+    return {"model": model, **result}
+
+
+def task_of(
+    space: Workspace, model: Model, concepts: Concepts, wiring: Wiring, datasets: Sequence[str]
+) -> tuple[np.ndarray, Task]:
+    """The outputs that take part, and what the aligners read. The objects of `datasets` are placed too."""
+    outputs, anchors = anchors_of(model, concepts)
+    objects = {concept for name in datasets for each in objects_of(space, name).values() for concept in each}
+    return outputs, Task(
+        wiring.strengths[outputs], anchors, np.sort(concepts.find(objects)), concepts.knowledge
+    )
+
+
+def mean_rates(folds: list[dict[str, float]], outputs: int) -> dict[str, Any]:
+    """With too few outputs to hold any out, the rates are None."""
+    rates = {
+        name: float(np.mean([fold[name] for fold in folds])) if folds else None
+        for name in ("hit1", "hit1_nearest", "hit1_all")
+    }
+    held = recipes.held_out(outputs, 0)
+    spread = float(np.std([fold["hit1"] for fold in folds], ddof=1)) if len(folds) > 1 else None
+    return rates | {"hit1_deviation": spread, "folds": len(folds), "held_out": len(held[0]) if held else 0}
+
+
+def paper_with_rates(task: Task, settings: PaperSettings, seed: int) -> tuple[Placement, dict[str, Any]]:
+    """The paper's own placement, its own measure as `hit1_copied`, and the others from a run that copies nothing."""
+    placement, copied = recipes.paper_recipe(task, settings, seed)
+    folds = [recipes.paper_recipe(task, settings, seed, copy=False)[1]] if copied else []
+    return placement, mean_rates(folds, len(task.anchors)) | {"hit1_copied": copied.get("hit1_nearest")}
+
+
+def paper_names(model: Model, placement: Placement, probe: Evidence | None) -> Names:
+    return Names.of(
+        "nearest", Proposal.given(recipes.nearest_concepts(placement, len(model.features))), probe
+    )
+
+
+def _class_names(
+    space: Workspace, model: Model, concepts: Concepts, wiring: Wiring, probe: Evidence | None, seed: int
+) -> tuple[list[Names], dict[str, Names]]:
+    """Specific and general names, and the baselines that they should beat."""
+    if not probe:
+        return names.names_from_edges(model, concepts, wiring.strengths), {}
+    correlation = names.correlation_of(probe.seen[0])
+    head = load.head(model.network, space.home)[0]
+    specific, general = names.names_from_classes(model, concepts, probe, correlation, head)
+    outputs, anchors = anchors_of(model, concepts)
+    strongest = np.where(correlation.any(0), anchors[correlation[outputs].argmax(0)], -1)
+    shuffled = np.random.default_rng(seed).permutation(specific.or_better(general).proposal.concepts)
+    baselines = {"strongest class": strongest, "shuffled": shuffled}
+    return [specific, general], {
+        kind: Names.of(kind, Proposal.given(each), probe) for kind, each in baselines.items()
+    }
+
+
+def _object_names(
+    space: Workspace, model: Model, concepts: Concepts, datasets: Sequence[str], top: TopImages, seed: int
+) -> list[Names]:
+    found, used = [], set()
+    for dataset in datasets:
+        evidence = object_evidence(space, model, concepts, dataset, used, seed)
+        found.append(names.names_from_objects(concepts, evidence))
+        for seen in evidence.seen:
+            used.update(image.sha256 for image in seen.images)
+            top.add(seen)
+    return [reduce(Names.or_better, found)] if found else []
+
+
+def _report(
+    model: Model, task: Task, placement: Placement, kinds: list[Names], baselines: dict[str, Names]
+) -> dict[str, Any]:
+    rows = {each.kind: each for each in kinds}
+    if "general" in rows:
+        rows = {"best": rows["specific"].or_better(rows["general"]), **rows}
+    rows |= {kind: names.with_corrected_p([each])[0] for kind, each in baselines.items()}
+    named = np.any([each.proposal.concepts >= 0 for each in kinds], axis=0)
+    if unlinked := [output.name for output in model.outputs if not output.concept]:
+        say(f"{len(unlinked):,} outputs have no concept, and take no part: {some(unlinked)}.")
+    if not any((each.verdict.images > 0).any() for each in kinds):
+        say("No name is verified: for that, ingest the model with a --probe whose photographs have classes.")
+    return {
+        "outputs": len(task.anchors),
+        "outputs_without_concept": len(unlinked),
+        "features": len(model.features),
+        "features_without_edge": len(model.features) - len(placement.features),
+        "features_without_name": int((~named).sum()),
+        "concepts": len(placement.concepts),
+        "names": [{"name": kind, **names.summary(each)} for kind, each in rows.items()],
+    }

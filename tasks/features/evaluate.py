@@ -1,0 +1,85 @@
+"""Measure a network: its accuracy, its alignment, its names, and the concepts that it has no output for."""
+
+from typing import Any
+
+import numpy as np
+
+from ...console import say
+from ...extract import run
+from ...ml.align import recipes
+from ...ml.align.recipes import PaperSettings
+from ..datasets import photographs
+from ..models import Model, outputs_for
+from ..workspace import Workspace
+from . import names
+from .align import paper_names, paper_with_rates, task_of
+from .concepts import read_concepts
+from .edges import load_network, load_wiring
+from .evidence import class_evidence, object_datasets
+from .placement import load_placement, recipe_of
+from .unseen import METHODS, measure_unseen, unseen_objects
+
+RATES = ("hit1", "hit1_nearest", "hit1_all", "hit1_copied")
+
+
+def evaluate_network(
+    space: Workspace, model: str, dataset: str | None = None, *, compare: bool = True
+) -> dict[str, Any]:
+    """What `train_align` measured, with accuracy on `dataset` or else the probe, and on its unseen objects.
+
+    With `compare`, the other recipe is run on the same graph and seed, and shown beside the model's own.
+    """
+    network = load_network(space, model)
+    measured_on = dataset or network.dataset
+    accuracy = {"dataset": measured_on, **_accuracy(space, network, measured_on)} if measured_on else {}
+    if accuracy.get("accuracy") is not None and not network.alignment:
+        say(f"For more than accuracy, run `synsight train align --model {model}`.")
+        return {"model": model, **accuracy}
+    recipe = recipe_of(network)
+    result = {"model": model, **accuracy, **(network.alignment or {})}
+    objects = [dataset] if dataset and dataset in object_datasets(space, None) else []
+    if not compare and not objects:
+        return result
+
+    concepts, wiring = read_concepts(space), load_wiring(space, network)
+    placements = {recipe: load_placement(network, concepts)}
+    if compare:
+        task, seed = task_of(space, network, concepts, wiring, objects)[1], result["seed"]
+        if recipe == "paper":
+            placements["default"], folds = recipes.default_recipe(task, seed)
+            rates = {"paper": result, "default": folds[0] if folds else {}}
+        else:
+            placements["paper"], paper = paper_with_rates(task, PaperSettings(), seed)
+            rates = {"default": next(iter(recipes.default_recipe(task, seed)[1]), {}), "paper": paper}
+            probe = names.can_name(class_evidence(space, network, concepts, seed))
+            nearest = names.with_corrected_p([paper_names(network, placements["paper"], probe)])[0]
+            result["names"] = [*result["names"], {"name": METHODS["paper"], **names.summary(nearest)}]
+        result["first_fold"] = [
+            {"method": METHODS[each], **{rate: found.get(rate) for rate in RATES}}
+            for each, found in rates.items()
+        ]
+    for name in objects:
+        found = unseen_objects(space, network, concepts, name)
+        if len(found.concepts):
+            unseen = measure_unseen(network, concepts, wiring, found, placements)
+            result |= {"unseen_auc": unseen["methods"][0]["auc"], "unseen": unseen}
+        else:
+            say(
+                f"{name!r} has no object that the network lacks an output for, in enough photographs to measure."
+            )
+    return result
+
+
+def _accuracy(space: Workspace, model: Model, dataset: str) -> dict[str, Any]:
+    """Over the photographs whose class is one of the outputs, each counted once."""
+    found = photographs(space, dataset)
+    output_of = outputs_for(model, {image.label: image.concept for image in found if image.label})
+    images = list({image.sha256: image for image in found if image.label in output_of}.values())
+    truth, ranks = np.array([output_of[image.label or ""] for image in images], np.int64), []
+    for batch in run.activations(model.network, [image.source for image in images], space.home):
+        logits = np.asarray(batch.logits)
+        ranks += ((logits >= logits[np.arange(len(logits)), truth[batch.rows], None]).sum(1)).tolist()
+    if not ranks:
+        return {"accuracy": None, "images": 0}
+    top = {name: float(np.mean(np.array(ranks) <= k)) for name, k in (("accuracy", 1), ("top5", 5))}
+    return top | {"images": len(ranks)}

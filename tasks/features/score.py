@@ -1,0 +1,66 @@
+"""Score photographs for a concept, whether or not the network has an output for it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ...console import say
+from ...errors import SynsightError
+from ...extract import run
+from ...graph.linking.senses import link_names
+from ...ml.align import unseen
+from ..datasets import photographs, sources
+from ..knowledge import load_lexicon
+from ..workspace import Workspace
+from .concepts import Concepts, read_concepts
+from .edges import load_network, load_wiring
+from .placement import load_placement, recipe_of
+
+REASONS = 3
+
+
+def score(
+    space: Workspace, concept: str, model: str, dataset: str | None = None, photos: Sequence[str | Path] = ()
+) -> pd.DataFrame:
+    """The photographs, likeliest first, each with its score and the features that added most to it.
+
+    `concept` is a word such as "giraffe", or an id such as `giraffe.n.01`. Scores rank; they are not chances.
+    """
+    if bool(dataset) == bool(photos):
+        raise SynsightError("Give either photographs or --dataset.")
+    network = load_network(space, model)
+    recipe = recipe_of(network)
+    named = [photos] if isinstance(photos, str | Path) else photos
+    files = [image.source for image in photographs(space, dataset)] if dataset else sources(space, named)
+    concepts, wiring = read_concepts(space), load_wiring(space, network)
+    wanted = concepts.find([_sense(space, concepts, concept)])
+    near = unseen.nearness(
+        load_placement(network, concepts), concepts.knowledge, wanted, len(network.features), recipe
+    )
+    weights = unseen.votes(near, recipe)[0]
+    if not weights.any():
+        fix = "align it with the default recipe" if recipe == "paper" else "choose a more common concept"
+        raise SynsightError(f"The alignment of {model!r} has no place for {concepts.ids[wanted[0]]}; {fix}.")
+
+    rows = []
+    for batch in run.activations(network.network, files, space.home):
+        for row, parts in zip(batch.rows, wiring.standardise(batch.features) * weights, strict=True):
+            reasons = dict.fromkeys(
+                network.features[at].name for at in np.argsort(-parts)[:REASONS] if parts[at] > 0
+            )
+            rows.append((str(files[row].path), float(parts.sum()), "; ".join(reasons)))
+    table = pd.DataFrame(rows, columns=["image", "score", "because"])
+    return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+
+
+def _sense(space: Workspace, concepts: Concepts, text: str) -> str:
+    if text in concepts.index:
+        return text
+    lexicon = load_lexicon(space)
+    link = link_names(lexicon, [text], {}).get(text)
+    if not link or not (synset := lexicon.get(link.synset)):
+        raise SynsightError(f"WordNet has no noun {text!r}; try another word, or an id such as giraffe.n.01.")
+    say(f"Scoring {synset.id}: {synset.gloss}.")
+    return synset.id

@@ -1,0 +1,94 @@
+"""How well an alignment finds the objects of a data set that the network has no output for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from ...ml.align import unseen
+from ...ml.align.knowledge import Matrix
+from ...ml.align.names import FEWEST_OBJECTS
+from ...ml.align.recipes import Placement
+from ..datasets import photographs
+from ..models import Model
+from ..workspace import Workspace
+from .concepts import Concepts, anchors_of
+from .edges import Wiring
+from .evidence import MOST_OF_PROBE, MOST_VALUES, Seen, objects_of, see, shown
+
+STEPS = (1, 2, 5, 10, 20, 50, 100, 200)
+METHODS = {"default": "default", "paper": "paper's recipe"}
+
+
+@dataclass(frozen=True)
+class Unseen:
+    seen: Seen
+    concepts: np.ndarray  # [K], objects that no output means
+    shows: Matrix  # [K, N]
+
+
+def unseen_objects(space: Workspace, model: Model, concepts: Concepts, dataset: str) -> Unseen:
+    annotated = {image.source.sha256: image for image in photographs(space, dataset) if image.annotated}
+    most = min(MOST_OF_PROBE, MOST_VALUES // len(model.features))
+    seen, labels = (
+        see(space, model, [annotated[key] for key in sorted(annotated)[:most]]),
+        objects_of(space, dataset),
+    )
+    shows = shown(concepts, seen.images, labels)
+    objects = np.setdiff1d(concepts.find(set().union(*labels.values())), anchors_of(model, concepts)[1])
+    count = shows.sum(1)[objects]
+    objects = objects[np.minimum(count, len(seen.images) - count) >= FEWEST_OBJECTS]
+    return Unseen(seen, objects, Matrix(shows[objects]))
+
+
+def measure_unseen(
+    model: Model, concepts: Concepts, wiring: Wiring, found: Unseen, placements: Mapping[str, Placement]
+) -> dict[str, Any]:
+    """AUCs by method and by concept, and Hit@k-NN, for placements by recipe. Labels serve only to measure."""
+    features, knowledge = found.seen.features, concepts.knowledge
+    near = {
+        recipe: unseen.nearness(placement, knowledge, found.concepts, len(model.features), recipe)
+        for recipe, placement in placements.items()
+    }
+    standard = wiring.standardise(features)
+    scores = {METHODS[recipe]: standard @ unseen.votes(each, recipe).T for recipe, each in near.items()}
+    outputs, anchors = anchors_of(model, concepts)
+    related = unseen.related_outputs(knowledge, anchors, found.concepts).T
+    scores["sum of related outputs"] = (
+        special.softmax(found.seen.logits.astype(np.float64), 1)[:, outputs] @ related
+    )
+    scores["sum of related logits"] = found.seen.logits[:, outputs] @ related
+    aucs = {method: unseen.concept_aucs(each, found.shows) for method, each in scores.items()}
+
+    shows, steps = found.shows.toarray() > 0, [k for k in STEPS if k <= len(model.features)]
+    curves = []
+    # Pooled features are nearly always above 0, so the paper's threshold alone would say little.
+    for threshold, active in (("0", features > 0), ("its mean", standard > 0)):
+        for recipe, rows in near.items():
+            for images, masks in (("with", shows), ("without", ~shows)):
+                each = [
+                    unseen.hit_curve(row, active[mask], steps[-1])
+                    for row, mask in zip(rows, masks, strict=True)
+                ]
+                curve = np.mean(each, 0)
+                row = {
+                    "method": METHODS[recipe],
+                    "active above": threshold,
+                    "images": f"{images} the concept",
+                }
+                curves.append(row | {f"k={k}": float(curve[k - 1]) for k in steps})
+    return {
+        "images": len(features),
+        "methods": [
+            {"method": method, "auc": float(each.mean()), "deviation": float(each.std())}
+            for method, each in aucs.items()
+        ],
+        "hit_at_k": curves,
+        "concepts": [
+            {"concept": concepts.ids[concept], "images": int(shows[at].sum())}
+            | {method: float(each[at]) for method, each in aucs.items()}
+            for at, concept in enumerate(found.concepts)
+        ],
+    }
