@@ -10,10 +10,13 @@ import torch
 from torch import nn
 
 from ..errors import SynsightError
+from .backward import unroll
 from .disk import file_digest, whole
+from .gradients import Explainer
 from .network import Network
-from .runtime import graph_name, import_openvino
+from .runtime import graph_name
 from .tap import Tap, example
+from .toolkit import import_openvino
 
 
 class Inconvertible(SynsightError):
@@ -25,17 +28,20 @@ def convert(model: nn.Module, network: Network, gradients: bool, path: Path) -> 
     ov = import_openvino()
     from openvino.tools.ovc import convert_model
 
-    if gradients:
-        raise Inconvertible("no gradients")
     size = network.preprocessing.size
-    tap, pixels = Tap(model, network), example(network.preprocessing)
+    tap = (Explainer if gradients else Tap)(model, network)
+    pixels = example(network.preprocessing, 1 if gradients else 2)
     try:
         with warnings.catch_warnings(), torch.no_grad():
             warnings.simplefilter("ignore")
-            traced = torch.jit.trace(tap, pixels, check_trace=False)
-            graph = convert_model(traced, example_input=pixels, input=[([-1, size, size, 3], ov.Type.u8)])
-            expected = tap(pixels[:1])
-        found = ov.Core().compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})(pixels[:1].numpy())
+            if gradients:
+                graph = convert_model(torch.export.export(unroll(tap, pixels), (pixels,)))
+            else:
+                traced = torch.jit.trace(tap, pixels, check_trace=False)
+                graph = convert_model(traced, example_input=pixels, input=[([-1, size, size, 3], ov.Type.u8)])
+            pixels = 255 - pixels[:1]
+            expected = tap(pixels)
+        found = ov.Core().compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})(pixels.numpy())
     except Exception as error:  # tracing runs the model's own code
         raise Inconvertible(" ".join(str(error).split())[-200:]) from error
     for wanted, got in zip(expected, found.to_tuple(), strict=True):

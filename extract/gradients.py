@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .network import Layer
-from .tap import Tap, as_map, hooked
+from .network import Layer, Network
+from .tap import Tap, as_map, example, hooked
 
 BIASED = (nn.Linear, nn.Conv2d, nn.BatchNorm1d, nn.BatchNorm2d)
 
@@ -42,6 +42,31 @@ class Explainer(Tap):
         shares = torch.stack(contributions, 1)
         bias = torch.stack(biases, 1) if self.network.tail == "relu" else chosen - shares.sum(2)
         return tuple(array.detach() for array in (*self.read(logits, seen), classes, shares, bias))
+
+
+def mean_gradients(model: nn.Module, network: Network) -> Tensor:
+    """[C, width]: how each logit moves as each feature of the last layer rises, with every ReLU held open.
+
+    Behind linear layers and ReLUs this is the product of their weights, whatever the picture.
+    """
+    layer = network.layers[-1]
+
+    def hold_open(name: str, module: nn.Module, inputs: tuple, output: Tensor) -> Tensor:
+        return output.detach() + (inputs[0] - inputs[0].detach()) if output.requires_grad else output
+
+    gates = [name for name, module in model.named_modules() if isinstance(module, nn.ReLU)]
+    for name in gates:
+        model.get_submodule(name).inplace = False  # pyright: ignore
+    with torch.enable_grad(), hooked(model, gates, hold_open):
+        logits, seen = Tap(model, network).run(example(network.preprocessing, 1), [layer.module])
+    assert logits is not None
+    activation, rows = seen[layer.module], []
+    for seeds in torch.eye(network.outputs).split(max(1, min(128, 2**22 // activation.numel()))):
+        (found,) = torch.autograd.grad(
+            logits, activation, seeds[:, None], retain_graph=True, is_grads_batched=True
+        )
+        rows.append(per_feature(found[:, 0], layer))
+    return torch.cat(rows)
 
 
 def gradients(value: Tensor, tensors: list[Tensor]) -> tuple[Tensor, ...]:

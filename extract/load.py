@@ -78,11 +78,9 @@ def classifier(
     elif not network.published:
         weights.write_state(model, home / relative / WEIGHTS)
         network = replace(network, digest=file_digest(home / relative / WEIGHTS))
-    if network.tail == "linear":
-        linear: Any = model.get_submodule(network.head)
-        bias = np.zeros(network.outputs, np.float32) if linear.bias is None else linear.bias.numpy()
+    if network.tail == "linear" or not network.architecture:
         with whole(home / relative / HEAD) as draft:
-            np.savez(draft, weight=linear.weight.numpy(), bias=bias)
+            np.savez(draft, **_head_arrays(model, network))
     return network
 
 
@@ -104,8 +102,15 @@ def head(network: Network, home: Path) -> tuple[np.ndarray, np.ndarray] | None:
     if network.tail != "linear" or not network.outputs:
         return None
     with np.load(model_file(network, home, HEAD)) as arrays:
-        weight, bias = arrays["weight"], arrays["bias"]
-    return np.pad(weight, ((0, 0), (network.width - weight.shape[1], 0))), bias
+        return arrays["weight"], arrays["bias"]
+
+
+def effective_weights(network: Network, home: Path) -> np.ndarray:
+    """W [C, F] of a linear head, or else the gradients that stand in for it where there are no photographs."""
+    if network.tail != "linear" and network.architecture:
+        return _head_arrays(module(network, home), network)["weight"]
+    with np.load(model_file(network, home, HEAD)) as arrays:
+        return arrays["weight"]
 
 
 def module(network: Network, home: Path) -> "nn.Module":
@@ -137,6 +142,19 @@ def model_file(network: Network, home: Path, name: str) -> Path:
             f"{path} is missing; restore it from a backup, or ingest or train the model again."
         )
     return path
+
+
+def _head_arrays(model: "nn.Module", network: Network) -> dict[str, Any]:
+    from .gradients import mean_gradients
+
+    linear: Any = model.get_submodule(network.head) if network.tail == "linear" else None
+    weight = (mean_gradients(model, network) if linear is None else linear.weight).numpy()
+    bias = (
+        np.zeros(network.outputs, np.float32)
+        if getattr(linear, "bias", None) is None
+        else linear.bias.numpy()
+    )
+    return {"weight": np.pad(weight, ((0, 0), (network.width - weight.shape[1], 0))), "bias": bias}
 
 
 def _memo(name: str) -> Path:

@@ -1,14 +1,11 @@
 """What runs a network: OpenVINO on a processor; torch on a GPU, or for a model that will not convert."""
 
-import importlib
 import os
-import sys
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -17,7 +14,9 @@ from ..errors import SynsightError
 from ..home import shared_cache
 from .load import model_file, module
 from .network import Network
+from .rewrite import rewrite
 from .threads import cores
+from .toolkit import import_openvino
 
 PRECISIONS = {"float32": "f32", "bfloat16": "bf16"}
 GRAPH_VERSION = 1  # raise it when conversion changes
@@ -67,20 +66,6 @@ def graph_file(network: Network, home: Path, gradients: bool) -> Path | None:
     return path
 
 
-def import_openvino() -> Any:
-    """OpenVINO without usage reports, and without its converter, which takes most of the time to import."""
-    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
-    if "openvino" not in sys.modules:
-        converter = "openvino.tools.ovc"
-        sys.modules[converter] = None  # pyright: ignore
-        try:
-            openvino: Any = importlib.import_module("openvino")
-        finally:
-            del sys.modules[converter]
-        openvino.convert_model = lambda *a, **k: importlib.import_module(converter).convert_model(*a, **k)
-    return importlib.import_module("openvino")
-
-
 def _device() -> str:
     """torch is asked only where a driver is installed, since importing it takes seconds."""
     drivers = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg", "C:/Windows/System32/nvcuda.dll")
@@ -93,9 +78,10 @@ def _device() -> str:
 
 def _openvino(path: Path, network: Network, precision: str, gradients: bool, few: bool) -> Runtime:
     core, size = import_openvino().Core(), network.preprocessing.size
-    batch, streams = 1 if few or gradients else 8, 1 if few else cores()
+    batch, streams = 1 if few or gradients else 4, 1 if few else cores()
     graph = core.read_model(path)
     graph.reshape([batch, size, size, 3])
+    rewrite(graph, winograd=precision == "float32" and not few)
     settings = {
         "INFERENCE_PRECISION_HINT": PRECISIONS[precision],
         "NUM_STREAMS": str(streams),
