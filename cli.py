@@ -80,6 +80,9 @@ force = click.option("--force", is_flag=True, help="Compare with the graph even 
 seed = click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, help="Seed of random choices.")
 yes = click.option("--yes", is_flag=True, help="Do not ask.")
 model_option = click.option("--model", required=True, metavar="MODEL", help="The model's name.")
+surveyed = click.option(
+    "--dataset", metavar="DATASET", help="Default: the model's own, or else what it has explained."
+)
 recipe = click.option(
     "--recipe", type=click.Choice(["default", "paper"]), default="default", help="Ours, or the paper's."
 )
@@ -507,6 +510,43 @@ def evaluate(form: str | None, **given: Any) -> None:
     from .tasks.evaluate import evaluate
 
     show(evaluate(space, **given), form)
+
+
+@main.command()
+@click.argument("model")
+@surveyed
+@click.option("--limit", type=click.IntRange(1), help="Show so many rows. Default: 30 in a table, else all.")
+@lists
+def audit(form: str | None, limit: int | None, **given: Any) -> None:
+    """List what each class leans on, with mere context first.
+
+    Example: synsight audit rooms --dataset ade
+    """
+    space = workspace()
+    from .tasks.audit import audit, brief
+
+    rows = audit(space, **given)
+    if form:
+        return show(rows[:limit], form)
+    show(shown := list(map(brief, rows[: limit or 30])), form)
+    if rows:
+        say(f"{len(shown):,} of {len(rows):,} rows. --json and `synsight report` add the photographs.")
+
+
+@main.command()
+@click.argument("model")
+@click.option("--out", type=PATH, required=True, metavar="FILE", help="The HTML file to write.")
+@surveyed
+@reports
+def report(form: str | None, **given: Any) -> None:
+    """Write metrics, explanations, features and the audit as one HTML file.
+
+    Example: synsight report places --out report.html
+    """
+    space = workspace()
+    from .tasks.report import report
+
+    show(report(space, **given), form)
 
 
 @main.command()

@@ -1,0 +1,76 @@
+"""Heat maps and thumbnails."""
+
+import base64
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+_REASONS, _AGAINST = 6, 2  # on a card, and among those
+_SLIGHT = 0.03  # of the largest contribution
+_GLOW = np.array([255, 176, 32])
+
+Reason = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Card:
+    """An explanation, its photograph, and its chief reasons with where each is seen."""
+
+    explanation: Mapping[str, Any]
+    photo: Image.Image
+    reasons: list[Reason]
+    heat_maps: list[Image.Image]
+
+    @property
+    def others(self) -> float:
+        """The sum of the contributions that the card does not list."""
+        left_out = [each for each in self.explanation["reasons"] if each not in self.reasons]
+        return self.explanation["rest"] + sum(each["contribution"] for each in left_out)
+
+    @property
+    def contrast(self) -> str:
+        """Why not the runner-up, and what would change the answer."""
+        second, flip = self.explanation["runner_up"], self.explanation["flip"]
+        names = ", ".join(dict.fromkeys(reason["name"] for reason in second["reasons"][:3]))
+        text = f"Not {second['name']} ({second['confidence']:.0%}), because of {names or 'the bias'}."
+        if flip:
+            changes = " and ".join(f"{change['name']} at {change['to']:.2g}" for change in flip["changes"])
+            text += f" With {changes} it would be {flip['becomes']}."
+        return text
+
+
+def doubtful_name(reason: Reason) -> str:
+    """With a question mark if no photograph has confirmed it."""
+    return reason["name"].removesuffix("?") + "?" if reason["verified"] is False else reason["name"]
+
+
+def chief_reasons(reasons: list[Reason]) -> list[Reason]:
+    """The strongest for and against, given all in falling order of contribution."""
+    least = _SLIGHT * max((abs(each["contribution"]) for each in reasons), default=0)
+    against = [each for each in reasons if each["contribution"] < -least][-_AGAINST:]
+    return [each for each in reasons if each["contribution"] > 0][: _REASONS - len(against)] + against
+
+
+def heat_map(photo: Image.Image, heat: np.ndarray, box: tuple[float, float, float, float]) -> Image.Image:
+    """The photograph, lit where `heat` [h, w] is high and dark elsewhere. `heat` covers `box`."""
+    left, top, right, bottom = (round(edge * side) for edge, side in zip(box, photo.size * 2, strict=True))
+    cells = Image.fromarray(((heat - heat.min()) / (np.ptp(heat) or 1)).astype(np.float32))
+    whole = Image.new("F", photo.size)
+    whole.paste(
+        cells.resize((max(1, right - left), max(1, bottom - top)), Image.Resampling.BICUBIC), (left, top)
+    )
+    light = np.asarray(whole).clip(0, 1)[..., None]
+    dark = np.asarray(photo.convert("L"))[..., None] * np.array([0.3, 0.33, 0.42])
+    lit = np.asarray(photo) * (1 - 0.45 * light) + _GLOW * 0.45 * light
+    return Image.fromarray((dark + (lit - dark) * np.minimum(1, 1.5 * light)).round().astype(np.uint8))
+
+
+def data_uri(picture: Image.Image, quality: int = 70) -> str:
+    """Pixels only: no place, time or camera goes along."""
+    content = io.BytesIO()
+    picture.save(content, "WEBP", quality=quality, method=2, exif=b"", xmp=b"", icc_profile=b"")
+    return "data:image/webp;base64," + base64.b64encode(content.getvalue()).decode()

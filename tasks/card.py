@@ -1,0 +1,54 @@
+"""Draw one explanation, with a heat map for each of its chief reasons."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import SynsightError
+from ..extract.disk import whole
+from ..extract.photos import Source, decode
+from ..report.pictures import Card, chief_reasons, heat_map
+from .datasets import sources
+from .explain import Explanation
+from .models import Model, load_model
+from .predictor import Predictor, load_predictor
+from .workspace import Workspace
+
+
+def draw_card(space: Workspace, explanation: Explanation, out: str | Path) -> None:
+    """Write a PNG file of one of the results of `explain`."""
+    from ..report.card import draw
+
+    out = destination(out, ".png")
+    if out.exists() and out.samefile(explanation["path"]):
+        raise SynsightError(f"{out} is the photograph itself; give --out another name.")
+    model, (source,) = load_model(space, explanation["model"]), sources(space, [explanation["path"]])
+    card = make_card(model, load_predictor(space, model), source, explanation, 640, 320)
+    with whole(out) as draft, draft.open("wb") as file:
+        draw(card, file)
+
+
+def make_card(
+    model: Model, predictor: Predictor, source: Source, explanation: Explanation, size: int, small: int
+) -> Card:
+    """The photograph's long side is `size` pixels, and each heat map's `small`."""
+    photo, reasons = decode(source, at_least=size)[0], chief_reasons(explanation["reasons"])
+    photo = photo.resize(_fitted(photo.size, size))
+    ground = photo.resize(_fitted(photo.size, small))
+    maps, box = predictor.maps(source)
+    columns = {feature.id: at for at, feature in enumerate(model.features)}
+    heat = [maps[columns[reason["feature"]]] * np.sign(reason["activation"]) for reason in reasons]
+    return Card(explanation, photo, reasons, [heat_map(ground, each, box) for each in heat])
+
+
+def destination(out: str | Path, *suffixes: str) -> Path:
+    """The suffix is checked so that a slip of the hand overwrites no other kind of file."""
+    out = Path(out).expanduser()
+    if out.is_dir() or out.suffix.lower() not in suffixes:
+        raise SynsightError(f"Cannot write {out}; give --out the name of a file that ends in {suffixes[0]}.")
+    return out
+
+
+def _fitted(size: tuple[int, int], longest: int) -> tuple[int, int]:
+    width, height = (max(1, round(side * longest / max(size))) for side in size)
+    return width, height

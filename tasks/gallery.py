@@ -1,0 +1,121 @@
+"""The report's thumbnails, its gallery of features, and its maps."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import ImageOps
+
+from ..console import progress
+from ..extract.photos import Unreadable, decode
+from ..ml.overview import Overview
+from ..report.chart import FEWEST, Chart, Point, chart
+from ..report.pictures import data_uri
+from .datasets import Image
+from .models import Model
+from .survey import namings
+from .workspace import Workspace
+
+THUMBNAIL = 88  # pixels a side
+THUMBNAIL_BYTES = 11_000_000
+MOST_FEATURES = 30_000
+MOST_POINTS = 1000
+_COLOURS = 10
+
+
+class Album:
+    """Thumbnails, each stored once, until their share of the file is spent. Ask for what matters most first."""
+
+    def __init__(self) -> None:
+        self.pictures: list[tuple[str, str]] = []  # data URI, caption
+        self._places: dict[str, int | None] = {}
+        self._left = THUMBNAIL_BYTES
+
+    @property
+    def full(self) -> bool:
+        return self._left <= 0
+
+    def place(self, image: Image) -> int | None:
+        if image.key not in self._places and not self.full:
+            try:
+                photo = decode(image.source, at_least=THUMBNAIL)[0]
+            except Unreadable:
+                self._places[image.key] = None
+            else:
+                caption = image.file.name + (f" ({image.label})" if image.label else "")
+                self._places[image.key] = len(self.pictures)
+                self.pictures.append((data_uri(ImageOps.fit(photo, (THUMBNAIL, THUMBNAIL)), 55), caption))
+                self._left -= sum(map(len, self.pictures[-1]))
+        return self._places.get(image.key)
+
+    def places(self, images: Iterable[Image]) -> list[int]:
+        return [at for image in images if (at := self.place(image)) is not None]
+
+
+def gallery(
+    space: Workspace, model: Model, overview: Overview, photos: Sequence[Image], album: Album
+) -> dict[str, Any]:
+    """The features, most used first, as rows that the page's script reads: they are too many for HTML."""
+    names: dict[int, list[tuple[str, float | None, bool]]] = {}
+    for each in namings(space, model):
+        names.setdefault(each.column, []).append((each.name, each.auc and round(each.auc, 2), each.verified))
+    supports = dict(space.store.columns("report/supports", model=model.key)["rows"])
+    rows = []
+    for at in progress(
+        "Making thumbnails", np.argsort(-overview.use, kind="stable")[:MOST_FEATURES].tolist()
+    ):
+        top = album.places(photos[row] for row in overview.top(at)) if len(photos) >= FEWEST else []
+        feature = model.features[at]
+        rows.append([feature.name, feature.id, names.get(at, []), supports.get(at, []), top])
+    return {"features": rows, "outputs": [output.name for output in model.outputs]}
+
+
+def photograph_map(model: Model, overview: Overview, photos: Sequence[Image], album: Album) -> list[Chart]:
+    rows = list(overview.vectors)
+    if len(rows) < FEWEST:
+        return []
+    answers = [model.outputs[winner].name for winner in overview.winners[rows]]
+    legend = [name for name, _ in Counter(answers).most_common(_COLOURS)]
+    points = []
+    for row, answer in zip(rows, answers, strict=True):
+        truth = overview.truth[row]
+        wrong = bool(0 <= truth != overview.winners[row])
+        note = f"{photos[row].file.name}: {answer}" + (f", not {model.outputs[truth].name}" if wrong else "")
+        group = legend.index(answer) if answer in legend else -1
+        points.append(Point(answer, note, group, wrong, album.place(photos[row])))
+    about = (
+        f"{len(rows):,} of {len(photos):,} photographs, placed by their activations and named by the model's "
+        "answer. A ring marks an error."
+    )
+    return [chart("Photographs", about, legend, points, np.stack(list(overview.vectors.values())))]
+
+
+def model_map(model: Model, overview: Overview) -> list[Chart]:
+    """A scene model's scenes by their weights; a network's outputs and features by their alignment."""
+    if model.kind == "scenes":
+        from .scenes.storage import scene_model
+
+        title, about, legend = "Scenes", "Placed by the weights that they give to concepts.", []
+        points = [Point(output.name, output.name, 0) for output in model.outputs]
+        vectors = scene_model(model).weight.T
+    elif model.aligned_folder:
+        from .features.edges import load_array
+
+        title, legend = "Features and classes", ["features", "classes"]
+        about = "The most used features and a sample of the classes, placed by the alignment."
+        columns, vectors, classes = (
+            load_array(Path(model.aligned_folder, f"{name}.npy"))
+            for name in ("features", "feature_vectors", "outputs")
+        )
+        used = np.argsort(-overview.use[columns], kind="stable")[: MOST_POINTS // 2]
+        named = [output.name for output in model.outputs if output.concept]
+        drawn = np.random.default_rng(0).permutation(min(len(named), len(classes)))[: MOST_POINTS // 2]
+        features = [model.features[column] for column in columns[used]]
+        points = [Point("", f"{feature.id}: {feature.name}", 0) for feature in features]
+        points += [Point(named[at], named[at], 1) for at in drawn]
+        vectors = np.vstack([vectors[used], classes[drawn]])
+    else:
+        return []
+    return [chart(title, about, legend, points, vectors)] if len(points) >= FEWEST else []
