@@ -61,7 +61,7 @@ def keep(model: nn.Module, network: Network, folder: Path) -> str:
             convert(model, network, True, folder / graph_name(True))
     except Inconvertible as error:
         raise SynsightError(
-            f"The module cannot be kept without its code ({error}); name its timm or torchvision architecture."
+            f"The module cannot be kept without its code ({error}); name its architecture."
         ) from error
     operations = [(op.get_type_name(), op.get_attributes()) for op in graph.get_ordered_ops()]
     return hashlib.sha256(f"{operations}{file_digest(path.with_suffix('.bin'))}".encode()).hexdigest()

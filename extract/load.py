@@ -64,7 +64,7 @@ def classifier(
     if not isinstance(source, str | Path):
         model, network = _from_module(source, architecture, preprocessing)
     elif architecture or Path(source).is_file() or Path(source).suffix in WEIGHTS_SUFFIXES:
-        model, network = _from_file(Path(source), architecture, outputs, preprocessing)
+        model, network = _from_file(Path(source), architecture, preprocessing)
     else:
         model, network = _from_name(str(source), preprocessing)
     network = replace(describe(model, network, layers), folder=relative)
@@ -85,7 +85,7 @@ def classifier(
 
 
 def output_names(network: Network) -> list[tuple[str, str]] | None:
-    """The name and wnid of each output, where the weights are published ones for a set of ImageNet's classes."""
+    """The name and wnid of each output, for published weights trained on a set of ImageNet's classes."""
     if not (network.published and network.outputs):
         return None
     from timm.data.imagenet_info import ImageNetInfo, infer_imagenet_subset
@@ -98,7 +98,7 @@ def output_names(network: Network) -> list[tuple[str, str]] | None:
 
 
 def head(network: Network, home: Path) -> tuple[np.ndarray, np.ndarray] | None:
-    """W [C, F] and b [C] with logits = features @ W.T + b, where there are such. Only the last layer counts."""
+    """W [C, F] and b [C] with logits = features @ W.T + b, where there are such; 0 for earlier layers."""
     if network.tail != "linear" or not network.outputs:
         return None
     with np.load(model_file(network, home, HEAD)) as arrays:
@@ -106,7 +106,7 @@ def head(network: Network, home: Path) -> tuple[np.ndarray, np.ndarray] | None:
 
 
 def effective_weights(network: Network, home: Path) -> np.ndarray:
-    """W [C, F] of a linear head, or else the gradients that stand in for it where there are no photographs."""
+    """W [C, F] of a linear head, or else gradients that stand in for it and need no photographs."""
     if network.tail != "linear" and network.architecture:
         return _head_arrays(module(network, home), network)["weight"]
     with np.load(model_file(network, home, HEAD)) as arrays:
@@ -120,7 +120,7 @@ def module(network: Network, home: Path) -> "nn.Module":
     size = network.preprocessing.size
     if not network.architecture:
         raise SynsightError(
-            "This model is kept as a graph, without its code; ingest it with its timm or torchvision architecture."
+            "This model is kept as a graph, without its code; ingest it with the name of its architecture."
         )
     if not network.published:
         state = weights.read_state(model_file(network, home, WEIGHTS))
@@ -176,7 +176,7 @@ def _from_name(name: str, settings: Preprocessing | None) -> "tuple[nn.Module, N
 
 
 def _from_file(
-    path: Path, architecture: str | None, outputs: int | None, settings: Preprocessing | None
+    path: Path, architecture: str | None, settings: Preprocessing | None
 ) -> "tuple[nn.Module, Network]":
     from . import weights
 
@@ -184,7 +184,7 @@ def _from_file(
     if not architecture:
         raise SynsightError(f"{path} holds only weights; name their architecture, such as resnet18.")
     settings = settings or weights.preprocessing_of(architecture)
-    model = weights.with_state(architecture, settings.size, state, outputs)
+    model = weights.with_state(architecture, settings.size, state, None)
     return model, Network(architecture, "", settings, (), published=False)
 
 

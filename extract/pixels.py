@@ -17,7 +17,9 @@ def pixels(source: Source, settings: Preprocessing) -> tuple[np.ndarray, Box]:
     """uint8 [size, size, 3], and the part of the photograph that it shows."""
     image, full_size = decode(source, at_least=int(HEADROOM * settings.resize))
     size, (width, height) = settings.size, _resized(full_size, settings)
-    left, top = round((width - size) / 2), round((height - size) / 2)
+    left, top = (
+        round((side - size) / 2) if side >= size else -((size - side) // 2) for side in (width, height)
+    )
     box = (left / width, top / height, (left + size) / width, (top + size) / height)
     method = Image.Resampling[settings.interpolation.upper()]
     if min(width, height) < size:
@@ -32,6 +34,8 @@ def pixels(source: Source, settings: Preprocessing) -> tuple[np.ndarray, Box]:
 def _resized(size: tuple[int, int], settings: Preprocessing) -> tuple[int, int]:
     if settings.fit == "squash":
         return settings.resize, settings.resize
-    side = min(size) if settings.fit == "center" else max(size)
-    width, height = (max(1, settings.resize * length // side) for length in size)
+    if settings.fit == "center":
+        width, height = (settings.resize * side // min(size) for side in size)
+    else:
+        width, height = (max(1, round(settings.resize * side / max(size))) for side in size)
     return width, height

@@ -1,16 +1,19 @@
 """The work on one batch, the same here and on a cluster: photographs to records, and records to a `Batch`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
 from .cache import record_type
+from .load import head
 from .network import Layer, Network
 from .photos import Source, Unreadable
 from .pixels import pixels
 from .runtime import Runtime, start
+from .threads import groups, in_threads
 
 
 @dataclass(frozen=True)
@@ -28,19 +31,50 @@ class Batch:
 
 @dataclass(frozen=True)
 class Job:
-    """All that a worker needs to compute records."""
+    """All that a worker needs to compute batches."""
 
     network: Network
     home: Path
     precision: str
-    gradients: bool
+    reasons: bool
 
-    def start(self, few: bool = False) -> Runtime:
-        return start(self.network, self.home, self.precision, self.gradients, few)
+    @property
+    def gradients(self) -> bool:
+        return self.reasons and self.network.tail != "linear"
+
+    @cached_property
+    def head(self) -> tuple[np.ndarray, np.ndarray] | None:
+        return head(self.network, self.home) if self.reasons else None
+
+    @cached_property
+    def record(self) -> np.dtype:
+        return record_type(self.network, self.gradients)
+
+    @property
+    def rows(self) -> int:
+        """The most photographs in a batch."""
+        return max(1, min(256, 2**23 // self.network.width))
 
 
-def compute(job: Job, runtime: Runtime, sources: Sequence[Source]) -> tuple[dict[str, bytes], dict[str, str]]:
+@dataclass(frozen=True)
+class Computed:
     """By SHA-256: the record of each photograph, and what is wrong with each that has none."""
+
+    records: dict[str, bytes] = field(default_factory=dict)
+    faults: dict[str, str] = field(default_factory=dict)
+
+    def add(self, other: "Computed") -> None:
+        self.records.update(other.records)
+        self.faults.update(other.faults)
+
+
+def compute_all(job: Job, sources: Sequence[Source], few: bool) -> Generator[Computed, None, None]:
+    """Each thread decodes a few photographs and then runs them, so the two kinds of work overlap."""
+    runtime = start(job.network, job.home, job.precision, job.gradients, few)
+    yield from in_threads(partial(_compute, job, runtime), groups(sources, runtime.batch), runtime.threads)
+
+
+def _compute(job: Job, runtime: Runtime, sources: Sequence[Source]) -> Computed:
     pictures, faults = {}, {}
     for source in sources:
         try:
@@ -48,9 +82,9 @@ def compute(job: Job, runtime: Runtime, sources: Sequence[Source]) -> tuple[dict
         except Unreadable as error:
             faults[source.sha256] = error.reason
     if not pictures:
-        return {}, faults
+        return Computed({}, faults)
     arrays = list(runtime.run(np.stack([picture for picture, _ in pictures.values()])))
-    records = np.zeros(len(pictures), record_type(job.network, job.gradients))
+    records = np.zeros(len(pictures), job.record)
     records["box"] = [box for _, box in pictures.values()]
     records["features"] = arrays.pop(0)
     if job.network.outputs:
@@ -59,15 +93,15 @@ def compute(job: Job, runtime: Runtime, sources: Sequence[Source]) -> tuple[dict
     records["cells"] = np.concatenate([_cells(layer, maps[layer.module]) for layer in job.network.layers], 1)
     if job.gradients:
         records["classes"], records["contributions"], records["bias"] = arrays
-    return {key: record.tobytes() for key, record in zip(pictures, records, strict=True)}, faults
+    return Computed({key: record.tobytes() for key, record in zip(pictures, records, strict=True)}, faults)
 
 
-def to_batch(
-    job: Job, rows: Sequence[int], stored: Sequence[bytes], head: tuple[np.ndarray, np.ndarray] | None = None
-) -> Batch:
-    """With reasons if the job has gradients, or if a linear head is given."""
-    network = job.network
-    records = np.frombuffer(b"".join(stored), record_type(network, job.gradients))
+def to_batch(job: Job, wanted: Sequence[tuple[int, str]], stored: Mapping[str, bytes]) -> Batch | None:
+    """The batch of those rows whose SHA-256 has a record, or None if none has."""
+    network, found = job.network, {row: stored[key] for row, key in wanted if key in stored}
+    if not found:
+        return None
+    records = np.frombuffer(b"".join(found.values()), job.record)
     features, logits = records["features"].copy(), records["logits"].copy() if network.outputs else None
     grids = np.concatenate(
         [np.full((layer.width, 2), layer.grid[::-1], np.float32) for layer in network.layers]
@@ -79,10 +113,10 @@ def to_batch(
         earlier = network.width - network.layers[-1].width
         contributions = np.pad(records["contributions"], ((0, 0), (0, 0), (earlier, 0)))
         reasons = records["classes"].astype(np.int64), contributions, records["bias"].copy()
-    elif head is not None and logits is not None:
+    elif job.head is not None and logits is not None:
         classes = np.argsort(-logits, axis=1, kind="stable")[:, [0, min(1, network.outputs - 1)]]
-        reasons = classes, head[0][classes] * features[:, None], head[1][classes]
-    return Batch(np.asarray(rows, np.int64), features, logits, peaks, *reasons)
+        reasons = classes, job.head[0][classes] * features[:, None], job.head[1][classes]
+    return Batch(np.fromiter(found, np.int64), features, logits, peaks, *reasons)
 
 
 def _cells(layer: Layer, maps: np.ndarray) -> np.ndarray:

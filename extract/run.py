@@ -1,8 +1,8 @@
 """Photographs to activations, each computed once."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol, Self, TypeVar
 
@@ -10,16 +10,15 @@ import numpy as np
 
 from ..console import progress, say
 from ..errors import SynsightError
-from .cache import open_cache
-from .load import head
+from .cache import Cache, open_cache
+from .cluster import on_ray
 from .network import Network
 from .photos import Source
 from .pixels import Box, pixels
-from .records import Batch, Job, compute, to_batch
-from .runtime import FEW, chosen_precision
-from .threads import groups, in_threads
+from .records import Batch, Job, compute_all, to_batch
+from .runtime import FEW, chosen_precision, start
+from .threads import groups
 
-ROWS = 256  # of a batch, at most
 ENGINES = ("local", "ray")
 
 
@@ -41,30 +40,29 @@ def activations(
     precision: str | None = None,
 ) -> Iterator[Batch]:
     """Batches in the order of `sources`. A photograph that cannot be read is named and left out."""
-    if engine not in ENGINES:
-        raise SynsightError(f"There is no engine {engine}; choose {' or '.join(ENGINES)}.")
-    job = Job(network, home, chosen_precision(precision), reasons and network.tail != "linear")
-    linear = head(network, home) if reasons else None
+    job = _job(network, home, reasons, engine, precision)
     with open_cache(network, home, job.precision, job.gradients) as cache:
-        known = cache.known([source.sha256 for source in sources])
-        waiting = {source.sha256: source for source in sources if source.sha256 not in known}
-        fresh, faults = _locally(job, list(waiting.values())), {}
+        waiting, faults = _waiting(cache, sources), {}
+        if engine == "ray":
+            fresh = (block for block, _ in on_ray(job, list(waiting.values())))
+        else:
+            fresh = compute_all(job, [source for _, source in waiting.values()], few=len(waiting) <= FEW)
         with closing(fresh), progress("Reading photographs", total=len(waiting)) as bar:
-            for rows in groups(range(len(sources)), ROWS):
+            for rows in groups(range(len(sources)), job.rows):
                 hashes = [sources[row].sha256 for row in rows]
-                while any(key in waiting for key in hashes):
-                    records, failed = next(fresh)
-                    cache.put(records.items())
-                    faults |= failed
-                    for key in (*records, *failed):
+                while not waiting.keys().isdisjoint(hashes):
+                    computed = next(fresh)
+                    cache.put(computed.records.items())
+                    faults |= computed.faults
+                    for key in (*computed.records, *computed.faults):
                         del waiting[key]
-                    bar.update(len(records) + len(failed))
-                stored = cache.get(hashes)
-                for row, key in zip(rows, hashes, strict=True):
-                    if key not in stored:
+                    bar.update(len(computed.records) + len(computed.faults))
+                wanted = list(zip(rows, hashes, strict=True))
+                for row, key in wanted:
+                    if key in faults:
                         say(f"Skipped {sources[row].path}: {faults[key]}.")
-                if kept := [row for row, key in zip(rows, hashes, strict=True) if key in stored]:
-                    yield to_batch(job, kept, [stored[sources[row].sha256] for row in kept], linear)
+                if batch := to_batch(job, wanted, cache.get(hashes)):
+                    yield batch
 
 
 def features(
@@ -98,9 +96,25 @@ def summarise(
     precision: str | None = None,
 ) -> S:
     """Fold every batch into a statistic whose `update` and `merge` work in place, in any order."""
-    total = statistic()
-    for batch in activations(network, sources, home, reasons=reasons, engine=engine, precision=precision):
-        total.update(batch)
+    job, total, left = (
+        _job(network, home, reasons, engine, precision),
+        statistic(),
+        np.ones(len(sources), bool),
+    )
+    if engine == "ray":
+        with open_cache(network, home, job.precision, job.gradients) as cache:
+            waiting = _waiting(cache, sources)
+            with progress("Reading photographs", total=len(waiting)) as bar:
+                for block, part in on_ray(job, list(waiting.values()), statistic):
+                    cache.put(block.records.items())
+                    total.merge(part)
+                    left[[waiting[key][0] for key in block.records]] = False
+                    bar.update(len(block.records) + len(block.faults))
+    rows = np.flatnonzero(left)  # after Ray: the cached, the repeated and the unreadable
+    for batch in activations(
+        network, [sources[row] for row in rows], home, reasons=reasons, precision=precision
+    ):
+        total.update(replace(batch, rows=rows[batch.rows]))
     return total
 
 
@@ -110,7 +124,7 @@ def maps(network: Network, source: Source, home: Path) -> tuple[np.ndarray, Box]
     A backbone's layers pool one map in several ways, and that map is given once: [F / len(layers), h, w].
     """
     picture, box = pixels(source, network.preprocessing)
-    arrays = Job(network, home, "float32", False).start(few=True).run(picture[None].copy())
+    arrays = start(network, home, "float32", False, True).run(picture[None].copy())
     found = {
         name: array[0] for name, array in zip(network.modules, arrays[-len(network.modules) :], strict=True)
     }
@@ -128,8 +142,16 @@ def maps(network: Network, source: Source, home: Path) -> tuple[np.ndarray, Box]
     return np.concatenate(parts), box
 
 
-def _locally(
-    job: Job, sources: list[Source]
-) -> Generator[tuple[dict[str, bytes], dict[str, str]], None, None]:
-    runtime = job.start(few=len(sources) <= FEW)
-    yield from in_threads(partial(compute, job, runtime), groups(sources, runtime.batch), runtime.threads)
+def _job(network: Network, home: Path, reasons: bool, engine: str, precision: str | None) -> Job:
+    if engine not in ENGINES:
+        raise SynsightError(f"There is no engine {engine}; choose {' or '.join(ENGINES)}.")
+    return Job(network, home, chosen_precision(precision), reasons)
+
+
+def _waiting(cache: Cache, sources: Sequence[Source]) -> dict[str, tuple[int, Source]]:
+    """The first row and source of each photograph that the cache lacks, by SHA-256."""
+    known, waiting = cache.known([source.sha256 for source in sources]), {}
+    for row, source in enumerate(sources):
+        if source.sha256 not in known:
+            waiting.setdefault(source.sha256, (row, source))
+    return waiting

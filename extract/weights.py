@@ -27,13 +27,15 @@ def build(architecture: str, size: int, outputs: int | None, published: Path | N
     """An architecture for pictures of a size, with the weights of its published file or with random ones."""
     options: dict[str, Any] = {} if outputs is None else {"num_classes": outputs}
     if architecture.startswith(TORCHVISION):
-        name = architecture.removeprefix(TORCHVISION)
+        name = architecture.removeprefix(TORCHVISION).partition(".")[0]
         if published:  # its builders set other options, and rename old keys, only when given their weights
             return torchvision.models.get_model(name, weights=_torchvision_weights(architecture)).eval()
         return torchvision.models.get_model(name, **options).eval()
     settings = _timm_settings(architecture)
     if settings.fixed_input_size and settings.input_size[-1] != size:
         options["img_size"] = size
+    if outputs is None and not published and not settings.num_classes:
+        options["num_classes"] = 1000  # a user's weights have a head even where the published ones have none
     if published:
         options["pretrained_cfg_overlay"] = {
             "file": str(published),
@@ -45,8 +47,9 @@ def build(architecture: str, size: int, outputs: int | None, published: Path | N
 def full_name(architecture: str) -> str:
     """With the tag of the weights, since the default ones change between releases of timm and torchvision."""
     if architecture.startswith(TORCHVISION):
-        return architecture
-    tag = _timm_settings(architecture).tag
+        tag = _torchvision_weights(architecture).name
+    else:
+        tag = _timm_settings(architecture).tag
     return f"{architecture}.{tag}" if tag and "." not in architecture else architecture
 
 
@@ -98,7 +101,8 @@ def download(architecture: str) -> Path:
     except Exception as error:  # each HTTP client has its own
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
         raise SynsightError(
-            f"Cannot download the weights of {architecture} ({cause}); check the connection, or give a weights file."
+            f"Cannot download the weights of {architecture} ({cause});"
+            " check the connection, or give a weights file."
         ) from error
 
 
@@ -138,15 +142,17 @@ def with_state(
     architecture: str, size: int, state: dict[str, torch.Tensor], outputs: int | None
 ) -> nn.Module:
     """An architecture with these weights. Unless given, the number of outputs is read from them."""
-    if outputs is None:
-        outputs = _count_outputs(architecture, size, state)
     model = build(architecture, size, outputs)
     wanted = model.state_dict()
+    if outputs is None and (
+        resized := [n for n in wanted if n in state and state[n].shape != wanted[n].shape]
+    ):
+        return with_state(architecture, size, state, len(state[resized[-1]]))
     wrong = [name for name in wanted if name not in state or state[name].shape != wanted[name].shape]
     wrong = [name for name in wrong if not name.endswith("num_batches_tracked")]
     if wrong := wrong + [name for name in state if name not in wanted]:
         raise SynsightError(
-            f"The weights do not fit {architecture} with {outputs} outputs ({some(wrong, 3)} differ);"
+            f"The weights do not fit {architecture} ({some(wrong, 3)} differ);"
             " name the architecture that they were trained with."
         )
     model.load_state_dict(state, strict=False)
@@ -157,13 +163,6 @@ def write_state(model: nn.Module, path: Path) -> None:
     state = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in model.state_dict().items()}
     with whole(path) as draft:
         draft.write_bytes(safetensors.torch.save(state))
-
-
-def _count_outputs(architecture: str, size: int, state: dict[str, torch.Tensor]) -> int | None:
-    """The length of the tensors that grow when the architecture is given one more output."""
-    two, three = (build(architecture, size, count).state_dict() for count in (2, 3))
-    grown = [name for name in two if two[name].shape != three[name].shape and name in state]
-    return len(state[grown[-1]]) if grown else None
 
 
 def _timm_settings(architecture: str) -> Any:
@@ -177,10 +176,16 @@ def _timm_settings(architecture: str) -> Any:
 
 
 def _torchvision_weights(architecture: str) -> Any:
-    names = [TORCHVISION + name for name in torchvision.models.list_models(torchvision.models)]
-    if architecture not in names:
-        raise _unknown(architecture, names)
-    return torchvision.models.get_model_weights(architecture.removeprefix(TORCHVISION))["DEFAULT"]
+    name, _, tag = architecture.partition(".")
+    names = [TORCHVISION + known for known in torchvision.models.list_models(torchvision.models)]
+    if name not in names:
+        raise _unknown(name, names)
+    tagged = torchvision.models.get_model_weights(name.removeprefix(TORCHVISION)).__members__
+    if tag and tag not in tagged:
+        raise SynsightError(
+            f"torchvision has no weights called {architecture}; end it in one of {some(tagged)}."
+        )
+    return tagged[tag or "DEFAULT"]
 
 
 def _unknown(architecture: str, names: list[str]) -> SynsightError:
