@@ -1,9 +1,16 @@
-"""Totals over all of a model's predictions, stored so that named queries need not add them up."""
+"""Totals over each output's predictions, stored so that named queries need not add them up.
+
+A summary records how many predictions it covers. A query that finds another number on the output, as after an
+interrupted `explain`, adds up that output's predictions itself.
+"""
 
 from collections.abc import Iterable
 
+from ..graph.schema import model_key, prediction_key
 from ..graph.store import Transaction
 
 
 def refresh(transaction: Transaction, models: Iterable[str]) -> None:
-    """Bring the summaries of these models up to date with their predictions."""
+    """Bring the summaries of these models up to date. Only outputs whose predictions changed are read."""
+    for model in models:
+        transaction.run("summaries/refresh", model=model_key(model), scope=prediction_key(model, "summary/"))
