@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ..console import say, some
 from ..errors import SynsightError
 from ..graph.linking.words import singulars
-from ..graph.schema import concept_key, plain_name
+from ..graph.schema import concept_key, dataset_key, plain_name
 
 if TYPE_CHECKING:
     from ..graph.store import Row, Store
@@ -18,17 +18,18 @@ if TYPE_CHECKING:
 MODEL_TYPES = {  # each with what to say when no model is of that type
     "model": "",
     "aligned model": "This needs an aligned network; run `synsight train align --model NAME`.",
-    "weighted model": "The graph holds the weights of layers of up to 4,096 features only; ingest a narrower one.",
+    "weighted model": "The graph holds no weights for a layer of over 4,096 features; ingest a narrower one.",
 }
 MOST_ROWS = 1_000_000
 
 
 class Lookup:
-    """A class, feature or image is looked for in the query's first model, which is declared before it."""
+    """Names are looked for in the query's first model, or else its data set, which are declared first."""
 
     def __init__(self, store: "Store") -> None:
         self._store = store
         self._model: Row = {}
+        self._labels = "dataset/"  # the start of the keys of the labels in question
 
     def resolve(self, parameters: Sequence["Row"], given: Mapping[str, Any]) -> dict[str, Any]:
         finders = {
@@ -76,7 +77,9 @@ class Lookup:
         return models[0]["name"]
 
     def _dataset(self, text: str) -> str:
-        return _by_name(text, self._store.rows("datasets/all"), "There is no data set")["name"]
+        name = _by_name(text, self._store.rows("datasets/all"), "There is no data set")["name"]
+        self._labels = dataset_key(name)
+        return name
 
     def _output(self, text: str) -> str:
         model, plain = self._model["name"], plain_name(text)
@@ -119,14 +122,16 @@ class Lookup:
         return _only(text, distinct, (i["file"] for i in distinct))["key"]
 
     def _concepts(self, text: str) -> list[str]:
-        """The senses that go by this very name in the graph, else the most used one, else the first."""
+        """The senses that a feature, output or label of this name has, else the most used one, else the first."""
         senses = self._senses(text)
         if len(senses) == 1:
             return [senses[0]["id"]]
-        uses = self._store.rows("library/find/uses", senses=senses)
+        uses = self._store.rows(
+            "library/find/uses", senses=senses, scope=self._model.get("key", self._labels)
+        )
         chosen = [row["id"] for row in uses if row["named"]] or [max(uses, key=lambda row: row["uses"])["id"]]
         if others := [row["id"] for row in uses if row["uses"] and row["id"] not in chosen]:
-            say(f"{text!r} is taken as {some(chosen)}; the graph also uses {some(others)}.")
+            say(f"{text!r} is taken as {some(chosen)}; for another sense give its id: {some(others)}.")
         return chosen
 
     def _senses(self, text: str) -> list["Row"]:

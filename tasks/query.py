@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _PARAMETER = re.compile(r"^// \$(\w+): ([a-z ]+?)(?: = (.+))?$", re.MULTILINE)
 _ONE_OF = re.compile(r"^// Give one of: (.+)$", re.MULTILINE)
+_IF_EMPTY = re.compile(r"^// If empty: (.+)$", re.MULTILINE)
 
 
 def library() -> list[dict[str, Any]]:
@@ -56,7 +57,10 @@ def table(
     lookup = Lookup(space.store)
     values = lookup.resolve(described["parameters"], given)
     with lookup.missing_index():
-        return answer(space.store, cypher.load(f"library/{name}"), values)
+        columns, rows = answer(space.store, cypher.load(f"library/{name}"), values)
+    if not rows and (why := _IF_EMPTY.search(cypher.load(f"library/{name}"))):
+        raise SynsightError(why[1])
+    return columns, rows
 
 
 def _names() -> list[str]:

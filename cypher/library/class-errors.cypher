@@ -12,7 +12,7 @@ UNWIND outputs AS answer
 MATCH (answer)<-[:PREDICTS]-(p:Prediction:Synsight {correct: false})
 WHERE (answer = output OR p.truth = index) AND ($dataset IS NULL OR p.key STARTS WITH scope)
 WITH p, outputs[p.truth] AS truth ORDER BY p.confidence DESC LIMIT $limit
-MATCH (p)-[:ABOUT]->(image:Image)-[:IN]->(d:Dataset:Synsight)
+MATCH (p)-[:ABOUT]->(image:Image:Synsight)-[:IN]->(d:Dataset:Synsight)
 RETURN image.path AS image, d.name AS dataset, truth.name AS label, p.name AS prediction,
        p.confidence AS confidence, head(COLLECT {
          MATCH (p)-[b:BECAUSE]->(f:Feature:Synsight) WHERE b.contribution > 0

@@ -38,7 +38,7 @@ WITH m, collect([error, culprit]) AS found
 WITH found, COLLECT { MATCH (m)<-[:OF]-(o:Output:Synsight) RETURN o ORDER BY o.index } AS outputs
 UNWIND found AS each
 MATCH (f:Synsight {key: each[1]})
-MATCH (p:Synsight {key: each[0]})-[:ABOUT]->(image:Image)-[:IN]->(d:Dataset:Synsight)
+MATCH (p:Synsight {key: each[0]})-[:ABOUT]->(image:Image:Synsight)-[:IN]->(d:Dataset:Synsight)
 RETURN image.path AS image, d.name AS dataset, outputs[p.truth].name AS label, p.name AS prediction,
        p.confidence AS confidence, f.name AS reason
 ORDER BY confidence DESC, image

@@ -10,8 +10,8 @@ MATCH (m)<-[:OF]-(ours:Output:Synsight)<-[:PREDICTS]-(p:Prediction:Synsight) WHE
 // Sorted first, so that the search ends at the limit.
 WITH m, ours, p ORDER BY p.confidence DESC
 CALL (m, ours, p) {
-  MATCH (p)-[:ABOUT]->(image)<-[:ABOUT]-(q:Prediction:Synsight {model: $other})
-  MATCH (q)-[:PREDICTS]->(theirs)
+  MATCH (p)-[:ABOUT]->(image:Image:Synsight)<-[:ABOUT]-(q:Prediction:Synsight {model: $other})
+  MATCH (q)-[:PREDICTS]->(theirs:Output:Synsight)
   // Two scenes can share a synset, so a shared one joins classes only where one is a network's.
   WITH * WHERE coalesce(ours.wnid <> theirs.wnid,
                         toLower(replace(ours.name, '_', ' ')) <> toLower(replace(theirs.name, '_', ' ')))

@@ -7,7 +7,7 @@ MATCH (m)<-[:OF]-(f:Feature:Synsight)
 WHERE $feature IN [f.key, substring(f.key, size(m.key) + 8), f.index, f.name]
 MATCH (f)<-[b:BECAUSE]-(p:Prediction:Synsight)
 WITH b, p ORDER BY b.activation DESC LIMIT $limit
-MATCH (p)-[:ABOUT]->(image:Image)-[:IN]->(d:Dataset:Synsight)
+MATCH (p)-[:ABOUT]->(image:Image:Synsight)-[:IN]->(d:Dataset:Synsight)
 RETURN image.path AS image, d.name AS dataset, b.activation AS activation, p.name AS prediction,
        b.contribution AS contribution
 ORDER BY activation DESC, image

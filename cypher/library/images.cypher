@@ -1,6 +1,6 @@
 // The images that are labelled with a concept or any kind of it, as a class or as an object.
-// $concept: concept
 // $dataset: dataset = null
+// $concept: concept
 // $limit: count = 20
 UNWIND $concept AS wanted
 CALL (wanted) {

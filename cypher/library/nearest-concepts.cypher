@@ -5,6 +5,7 @@
 // $class: class = null
 // $concept: concept = null
 // $limit: count = 10
+// If empty: That is not in the aligned space of this model; try a more general concept, or another feature.
 MATCH (m:Model {name: $model}) WHERE m:Synsight
 CALL (m) {
   MATCH (m)<-[:OF]-(f:Feature:Synsight)

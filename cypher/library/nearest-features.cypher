@@ -2,6 +2,7 @@
 // $model: aligned model
 // $concept: concept
 // $limit: count = 10
+// If empty: That is not in the aligned space of this model; try a more general concept, or another feature.
 MATCH (m:Model {name: $model}) WHERE m:Synsight
 UNWIND $concept AS wanted
 CALL (wanted) {

@@ -18,7 +18,7 @@ WITH outputs, 'prediction/' + substring(m.key, 6) + d.key AS scope
 UNWIND outputs AS output
 MATCH (output)<-[:PREDICTS]-(p:Prediction:Synsight) WHERE ($dataset IS NULL OR p.key STARTS WITH scope)
 WITH p ORDER BY p.confidence DESC LIMIT $limit
-MATCH (p)-[:ABOUT]->(image:Image)-[:IN]->(d:Dataset:Synsight)
+MATCH (p)-[:ABOUT]->(image:Image:Synsight)-[:IN]->(d:Dataset:Synsight)
 RETURN image.path AS image, d.name AS dataset, p.name AS prediction, p.confidence AS confidence,
        p.correct AS correct
 ORDER BY confidence DESC, image

@@ -17,7 +17,7 @@ CALL (answer, scope) {
   RETURN p, usual
 }
 WITH p, usual, outputs[p.truth] AS truth ORDER BY p.confidence DESC LIMIT $limit
-MATCH (p)-[:ABOUT]->(image:Image)-[:IN]->(d:Dataset:Synsight)
+MATCH (p)-[:ABOUT]->(image:Image:Synsight)-[:IN]->(d:Dataset:Synsight)
 RETURN image.path AS image, d.name AS dataset, image.split AS split, truth.name AS label, p.name AS prediction,
        p.confidence AS confidence, usual
 ORDER BY confidence DESC, image

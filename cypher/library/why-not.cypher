@@ -8,7 +8,7 @@ CALL () {
   MATCH (image:Synsight {key: $image}) WHERE image:Image RETURN image
   UNION MATCH (image:Image {name: $image}) WHERE image:Synsight RETURN image
 }
-MATCH (image)<-[:ABOUT]-(:Prediction:Synsight {model: $model})-[:PREDICTS]->(answer:Output)
+MATCH (image)<-[:ABOUT]-(:Prediction:Synsight {model: $model})-[:PREDICTS]->(answer:Output:Synsight)
 MATCH (m)<-[:OF]-(output:Output:Synsight) WHERE $class IN [output.key, output.name]
 // An image's embedding is its activations, and an output's is its weights.
 CALL (m, image, answer, output) {

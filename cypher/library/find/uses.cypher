@@ -1,14 +1,16 @@
-// For each sense: does a label, output or feature go by its word, and how many of its nearest kinds are in use?
+// For each sense: does something in $scope go by its word, and how many of its nearest kinds are in use there?
 UNWIND $senses AS sense
 MATCH (synset:Synsight {key: 'synset/' + sense.id})
 RETURN sense.id AS id,
        EXISTS {
-         (synset)<-[:MEANS|DETECTS]-(user:Synsight&(Object|Class|Output|Feature))
-         WHERE toLower(replace(user.name, '_', ' ')) = sense.word
+         (synset)<-[:MEANS|DETECTS]-(user:Synsight&!Staged&!Retired)
+         WHERE user.key STARTS WITH $scope AND toLower(replace(user.name, '_', ' ')) = sense.word
        } AS named,
        COUNT {
-         MATCH (synset)<-[:IS_A*0..]-(kind)
+         MATCH (synset)<-[:IS_A*0..]-(kind:Synset:Synsight)
          WITH DISTINCT kind LIMIT 1000
-         WITH kind WHERE EXISTS { (kind)<-[:MEANS|DETECTS]-(:Synsight&(Object|Class|Output|Feature)) }
+         WITH kind WHERE EXISTS {
+           (kind)<-[:MEANS|DETECTS]-(user:Synsight&!Staged&!Retired) WHERE user.key STARTS WITH $scope
+         }
          RETURN kind
        } AS uses

@@ -1,0 +1,95 @@
+"""The edges that a query returns in its column `r`, with their nodes: as arrays, or as a py2neo Subgraph."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from neo4j import Record, Result
+
+from .. import cypher
+from ..errors import SynsightError
+from . import answers
+from .store import Store
+
+if TYPE_CHECKING:
+    import py2neo
+
+
+@dataclass(frozen=True)
+class Arrays:
+    keys: list[str]  # of the nodes
+    names: list[str]
+    vectors: np.ndarray | None  # [nodes, width], zeros for a node that has none
+    types: list[str]  # sorted
+    edge_index: np.ndarray  # [2, edges], places in `keys`
+    edge_type: np.ndarray  # [edges], places in `types`
+    edge_weight: np.ndarray  # [edges]
+
+
+def arrays(
+    store: Store, text: str, parameters: Mapping[str, Any], weight: str, embedding: str | None
+) -> Arrays:
+    """`weight` names an edge property, which is 1 where absent; `embedding` names a node property."""
+    found = _wrapped(store, "columns", text, {**parameters, "_weight": weight, "_embedding": embedding})
+    types, starts, ends, weights = zip(*found["groups"], strict=True)
+    ids = np.array(found["ids"])
+    order = np.argsort(ids)
+    pairs = np.stack([np.fromiter(chain(*column), np.int64) for column in (starts, ends)])
+    try:
+        edge_weight = np.fromiter(chain(*weights), np.float32)
+        vectors = _matrix(found["vectors"]) if embedding else None
+    except (TypeError, ValueError) as error:
+        raise SynsightError(
+            "`weight` must name a number on edges, and `embedding` a list of numbers on at least one node."
+        ) from error
+    return Arrays(
+        found["keys"],
+        found["names"],
+        vectors,
+        list(types),
+        order[np.searchsorted(ids[order], pairs)],
+        np.repeat(np.arange(len(types)), [len(each) for each in starts]),
+        edge_weight,
+    )
+
+
+def py2neo_subgraph(store: Store, text: str, parameters: Mapping[str, Any]) -> "py2neo.Subgraph":
+    """A copy that is bound to no server, so nothing done to it reaches the graph. Embeddings are left out."""
+    from py2neo import Node, Relationship, Subgraph
+
+    found = _wrapped(store, "entities", text, parameters)
+    nodes = {node.element_id: Node(*node.labels) for node in found["nodes"]}
+    for node in found["nodes"]:
+        nodes[node.element_id].update(answers.properties(node))
+    edges = [
+        Relationship(nodes[e.nodes[0].element_id], e.type, nodes[e.nodes[1].element_id])
+        for e in found["edges"]
+    ]
+    for copy, edge in zip(edges, found["edges"], strict=True):
+        copy.update(answers.properties(edge))
+    return Subgraph(nodes.values(), edges)
+
+
+def _wrapped(store: Store, name: str, text: str, parameters: Mapping[str, Any]) -> Record:
+    query = cypher.load(f"subgraph/{name}", edges=text.strip().removesuffix(";"))
+    try:
+        (found,) = answers.run(store, query, parameters, False, list)
+    except SynsightError as error:
+        answers.run(
+            store, text, parameters, False, Result.keys
+        )  # a mistake's position in the user's own text
+        raise SynsightError(
+            f"Return edges, or lists of them, as `r`, as in MATCH ()-[r]->() RETURN r. {error}"
+        ) from error
+    if not found[0]:
+        raise SynsightError("The subgraph is empty: the query returns no edge.")
+    return found
+
+
+def _matrix(vectors: list[list[float]]) -> np.ndarray:
+    present = [at for at, vector in enumerate(vectors) if vector]
+    matrix = np.zeros((len(vectors), max(len(vectors[at]) for at in present)), np.float32)
+    matrix[present] = [vectors[at] for at in present]
+    return matrix
