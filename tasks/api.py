@@ -1,28 +1,144 @@
 """Synsight for notebooks: the command line's jobs as methods, with DataFrames where it prints a table.
 
-Each method imports its job when it runs, and passes further options on to the function that it names.
+A method passes further options on to the function that it names. Jobs that need torch are imported on use.
 """
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
 from ..graph import subgraph
-from . import query
+from . import database, evaluate, explain, ingest, knowledge, link, query, remove, reproduce
 from .workspace import Workspace
 
 if TYPE_CHECKING:
     import py2neo
+    from torch import nn
     from torch_geometric.data import Data
 
 Place = str | Path
+Photos = Place | Iterable[Place]
 Result = dict[str, Any]
 
 
 class Synsight(Workspace):
-    """`Synsight()` is the graph that the command line uses; `Synsight(home)` or `Synsight(uri=...)` is another."""
+    """`Synsight()` is the command line's graph; `Synsight(home)` or `Synsight(uri=...)` is another."""
+
+    def ingest_wordnet(self, folder: Place | None = None, **options: Any) -> Result:
+        """Load WordNet's nouns. See `knowledge.ingest_wordnet`."""
+        return knowledge.ingest_wordnet(self, folder, **options)
+
+    def ingest_conceptnet(self, file: Place, **options: Any) -> Result:
+        """Load ConceptNet's dump. See `knowledge.ingest_conceptnet`."""
+        return knowledge.ingest_conceptnet(self, file, **options)
+
+    def ingest_images(self, source: Place, name: str, **options: Any) -> Result:
+        """Load class folders, a flat folder or a labels table. See `ingest.ingest_images`."""
+        return ingest.ingest_images(self, source, name, **options)
+
+    def ingest_ade20k(self, folder: Place, name: str, **options: Any) -> Result:
+        """Load any release of ADE20K. See `ingest.ingest_ade20k`."""
+        return ingest.ingest_ade20k(self, folder, name, **options)
+
+    def ingest_coco(self, file: Place, images: Place, name: str, **options: Any) -> Result:
+        """Load a COCO instances file and its photographs. See `ingest.ingest_coco`."""
+        return ingest.ingest_coco(self, file, images, name, **options)
+
+    def ingest_model(self, source: "Place | nn.Module", name: str, **options: Any) -> Result:
+        """Load a classifier by name, from a file or as a module. See `features.ingest.ingest_model`."""
+        from .features.ingest import ingest_model
+
+        return ingest_model(self, source, name, **options)
+
+    def link(self, dataset: str, corrections: Place | None = None, **options: Any) -> pd.DataFrame:
+        """Link a data set's names to synsets again, and list the doubts. See `link.link`."""
+        return pd.DataFrame(link.link(self, dataset, corrections, **options))
+
+    def train_scenes(self, dataset: str, name: str, **options: Any) -> Result:
+        """Train a classifier that reasons in concepts. See `scenes.train.train_scenes`."""
+        from .scenes.train import train_scenes
+
+        return train_scenes(self, dataset, name, **options)
+
+    def train_align(self, model: str, **options: Any) -> Result:
+        """Name a network's features. See `features.align.train_align`."""
+        from .features.align import train_align
+
+        return train_align(self, model, **options)
+
+    def teach(self, scene: str, photos: Photos, model: str) -> Result:
+        """Add a scene to a scene model, from about five photographs."""
+        from .scenes.teach import teach
+
+        return teach(self, scene, _several(photos), model)
+
+    def explain(
+        self, photos: Photos, model: str, corrections: Mapping[str, float] | None = None, **options: Any
+    ) -> pd.DataFrame:
+        """A row for each photograph, with its `reasons`, `runner_up` and `flip`. See `explain.explain`."""
+        return pd.DataFrame(explain.explain(self, _several(photos), model, corrections, **options))
+
+    def explain_dataset(self, dataset: str, model: str) -> pd.DataFrame:
+        """Store a prediction with its reasons for every photograph of a data set. A row for each."""
+        return pd.DataFrame(explain.explain_dataset(self, dataset, model))
+
+    def card(self, photo: Place, model: str, out: Place) -> None:
+        """Explain one photograph, and draw its card as a PNG file."""
+        from .card import draw_card
+
+        draw_card(self, explain.explain(self, [photo], model)[0], out)
+
+    def evaluate(self, model: str, dataset: str | None = None, **options: Any) -> Result:
+        """A model's accuracy, and how true its reasons and names are. See `evaluate.evaluate`."""
+        return evaluate.evaluate(self, model, dataset, **options)
+
+    def score(self, concept: str, model: str, **options: Any) -> pd.DataFrame:
+        """Rank a `dataset` or `photos` by a concept that the network has no output for."""
+        from .features.score import score
+
+        return score(self, concept, model, **options)
+
+    def audit(self, model: str, dataset: str | None = None) -> pd.DataFrame:
+        """What each class leans on, with mere context first."""
+        from .audit import audit
+
+        return pd.DataFrame(audit(self, model, dataset))
+
+    def report(self, model: str, out: Place, dataset: str | None = None) -> Result:
+        """Write metrics, explanations, features and the audit as one HTML file."""
+        from .report import report
+
+        return report(self, model, out, dataset)
+
+    def reproduce(self, paper: Literal["daniels", "liu", "dbp15k"], data: Place, **options: Any) -> Result:
+        """Run a paper's experiments. See `reproduce.reproduce`."""
+        return reproduce.reproduce(self, paper, data, **options)
+
+    def remove_dataset(self, name: str) -> None:
+        """Without asking. Its photographs stay on disk."""
+        remove.remove_dataset(self, name)
+
+    def remove_model(self, name: str) -> None:
+        """Without asking. Its files, predictions and embeddings go too."""
+        remove.remove_model(self, name)
+
+    def status(self) -> Result:
+        """Where the server is and what it holds. Starts nothing."""
+        return database.status(self)
+
+    def stop(self) -> bool:
+        """Stop the home's own server. False if it was not running."""
+        return database.stop(self)
+
+    def backup(self, file: Place) -> None:
+        """Write the graph and the model files to one file."""
+        database.backup(self, file)
+
+    def restore(self, file: Place, *, overwrite: bool = False) -> None:
+        """Load a backup into this home."""
+        database.restore(self, file, overwrite=overwrite)
 
     def queries(self) -> pd.DataFrame:
         """The named queries."""
@@ -62,3 +178,7 @@ class Synsight(Workspace):
     def py2neo_subgraph(self, text: str, parameters: Mapping[str, Any] | None = None) -> "py2neo.Subgraph":
         """The edges that a query returns as `r`, with their nodes, as a copy that is bound to no server."""
         return subgraph.py2neo_subgraph(self.store, text, parameters or {})
+
+
+def _several(photos: Photos) -> Iterable[Place]:
+    return [photos] if isinstance(photos, str | Path) else photos

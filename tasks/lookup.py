@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 MODEL_TYPES = {  # each with what to say when no model is of that type
     "model": "",
     "aligned model": "This needs an aligned network; run `synsight train align --model NAME`.",
-    "weighted model": "The graph holds no weights for a layer of over 4,096 features; ingest a narrower one.",
+    "weighted model": "This needs a linear head on at most 4,096 features; try `synsight explain`.",
 }
 MOST_ROWS = 1_000_000
 
@@ -122,7 +122,7 @@ class Lookup:
         return _only(text, distinct, (i["file"] for i in distinct))["key"]
 
     def _concepts(self, text: str) -> list[str]:
-        """The senses that a feature, output or label of this name has, else the most used one, else the first."""
+        """The senses of what goes by this name in the graph, else the most used one, else the first."""
         senses = self._senses(text)
         if len(senses) == 1:
             return [senses[0]["id"]]

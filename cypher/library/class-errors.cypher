@@ -7,7 +7,8 @@ MATCH (m:Model {name: $model}) WHERE m:Synsight
 OPTIONAL MATCH (d:Dataset {name: $dataset}) WHERE d:Synsight
 WITH m, 'prediction/' + substring(m.key, 6) + d.key AS scope
 MATCH (m)<-[:OF]-(output:Output:Synsight) WHERE $class IN [output.key, output.name]
-WITH scope, output, output.index AS index, COLLECT { MATCH (m)<-[:OF]-(o:Output:Synsight) RETURN o ORDER BY o.index } AS outputs
+WITH scope, output, output.index AS index,
+     COLLECT { MATCH (m)<-[:OF]-(o:Output:Synsight) RETURN o ORDER BY o.index } AS outputs
 UNWIND outputs AS answer
 MATCH (answer)<-[:PREDICTS]-(p:Prediction:Synsight {correct: false})
 WHERE (answer = output OR p.truth = index) AND ($dataset IS NULL OR p.key STARTS WITH scope)

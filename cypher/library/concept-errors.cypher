@@ -11,7 +11,7 @@ CALL (wanted) {
 MATCH down = (root)<-[:IS_A*0..]-(kind) WHERE all(n IN nodes(down) WHERE n:Concept:Synsight)
 WITH DISTINCT kind
 UNWIND [kind] + [(kind)<-[:MEANS]-(term:Term:Synsight) | term] AS c
-MATCH (c)<-[:DETECTS]-(f:Feature:Synsight)
+MATCH (c)<-[d:DETECTS]-(f:Feature:Synsight) WHERE d.verified OR d.images IS NULL // not one that failed its test
 WITH collect(DISTINCT f.key) AS suspects
 MATCH (m:Model {name: $model}) WHERE m:Synsight
 OPTIONAL MATCH (d:Dataset {name: $dataset}) WHERE d:Synsight

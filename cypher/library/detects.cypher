@@ -9,6 +9,6 @@ WITH m, f, COLLECT {
   RETURN output.name ORDER BY coalesce(s.weight, s.correlation) DESC, output.index LIMIT 5
 } AS supports
 OPTIONAL MATCH (f)-[d:DETECTS]->(c:Concept:Synsight)
-RETURN substring(f.key, size(m.key) + 8) AS feature, c.name AS name, c.id AS concept,
-       d.auc AS auc, d.p AS p, d.verified AS verified, supports
+RETURN substring(f.key, size(m.key) + 8) AS feature, c.name AS name, c.id AS concept, d.kind AS kind,
+       d.auc AS auc, d.p AS p, d.images AS images, d.verified AS verified, supports
 ORDER BY feature, coalesce(auc, 0) DESC, concept

@@ -6,7 +6,8 @@
 MATCH (m:Model {name: $model}) WHERE m:Synsight
 OPTIONAL MATCH (d:Dataset {name: $dataset}) WHERE d:Synsight
 WITH m, 'prediction/' + substring(m.key, 6) + d.key AS scope
-MATCH (m)<-[:OF]-(ours:Output:Synsight)<-[:PREDICTS]-(p:Prediction:Synsight) WHERE ($dataset IS NULL OR p.key STARTS WITH scope)
+MATCH (m)<-[:OF]-(ours:Output:Synsight)<-[:PREDICTS]-(p:Prediction:Synsight)
+WHERE ($dataset IS NULL OR p.key STARTS WITH scope)
 // Sorted first, so that the search ends at the limit.
 WITH m, ours, p ORDER BY p.confidence DESC
 CALL (m, ours, p) {

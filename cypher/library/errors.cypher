@@ -25,7 +25,8 @@ WITH * WHERE $dataset IS NULL OR error STARTS WITH scope
 WITH culprit, collect(output) AS answers
 OPTIONAL MATCH (f:Synsight {key: culprit})
 WITH f, answers, head(COLLECT {
-  MATCH (f)-[d:DETECTS]->(c:Concept:Synsight) RETURN c ORDER BY c.name = f.name DESC, d.auc DESC, c.id LIMIT 1
+  MATCH (f)-[d:DETECTS]->(c:Concept:Synsight) WHERE d.verified OR d.images IS NULL // not one that failed its test
+  RETURN c ORDER BY f.name STARTS WITH c.name DESC, d.auc DESC, c.id LIMIT 1
 }) AS c
 WITH coalesce(c.name, f.name) AS name, c.id AS concept, sum(size(answers)) AS errors, count(f) AS features,
      collect(answers) AS answers

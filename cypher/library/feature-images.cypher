@@ -1,13 +1,20 @@
-// The explained photographs in which a feature fires most, among those that have it as a reason.
+// The photographs in which a feature fires most: of those that named it, and those that have it as a reason.
 // $model: model
 // $feature: feature
 // $limit: count = 20
 MATCH (m:Model {name: $model}) WHERE m:Synsight
 MATCH (m)<-[:OF]-(f:Feature:Synsight)
 WHERE $feature IN [f.key, substring(f.key, size(m.key) + 8), f.index, f.name]
-MATCH (f)<-[b:BECAUSE]-(p:Prediction:Synsight)
-WITH b, p ORDER BY b.activation DESC LIMIT $limit
-MATCH (p)-[:ABOUT]->(image:Image:Synsight)-[:IN]->(d:Dataset:Synsight)
-RETURN image.path AS image, d.name AS dataset, b.activation AS activation, p.name AS prediction,
-       b.contribution AS contribution
-ORDER BY activation DESC, image
+CALL (f) {
+  MATCH (f)-[edge:FIRES_ON]->(image:Image:Synsight)
+  RETURN image, edge
+  UNION ALL
+  MATCH (f)<-[edge:BECAUSE]-(p:Prediction:Synsight)
+  WITH edge, p ORDER BY edge.activation DESC LIMIT $limit
+  MATCH (p)-[:ABOUT]->(image:Image:Synsight)
+  RETURN image, edge
+}
+WITH image, head(collect(edge)) AS edge
+MATCH (image)-[:IN]->(d:Dataset:Synsight)
+RETURN image.path AS image, d.name AS dataset, edge.activation AS activation, edge.x AS x, edge.y AS y
+ORDER BY activation DESC, image LIMIT $limit

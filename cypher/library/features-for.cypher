@@ -10,7 +10,7 @@ CALL (wanted) {
 MATCH down = (root)<-[:IS_A*0..]-(kind) WHERE all(n IN nodes(down) WHERE n:Concept:Synsight)
 WITH DISTINCT kind
 UNWIND [kind] + [(kind)<-[:MEANS]-(term:Term:Synsight) | term] AS c
-MATCH (c)<-[d:DETECTS]-(f:Feature:Synsight)
+MATCH (c)<-[d:DETECTS]-(f:Feature:Synsight) WHERE d.verified OR d.images IS NULL // not one that failed its test
 MATCH (f)-[:OF]->(m:Model:Synsight {name: $model})
 WITH m, f, c, d ORDER BY coalesce(d.auc, 0) DESC, c.id
 WITH m, f, head(collect([c, d])) AS best
