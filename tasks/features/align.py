@@ -128,7 +128,7 @@ def _class_names(
     if not probe:
         return names.names_from_edges(model, concepts, wiring.strengths), {}
     correlation = names.correlation_of(probe.seen[0])
-    head = load.head(model.network, space.home)[0]
+    head = load.effective_weights(model.network, space.home)
     specific, general = names.names_from_classes(model, concepts, probe, correlation, head)
     outputs, anchors = anchors_of(model, concepts)
     strongest = np.where(correlation.any(0), anchors[correlation[outputs].argmax(0)], -1)

@@ -103,7 +103,7 @@ def ingest_model(
             wiring, properties = _measured(seen, probe, head)
             count = seen.pearson.count
         else:
-            weights = load.head(network, space.home)[0]
+            weights = load.effective_weights(network, space.home)
             wiring = Wiring(weights, np.zeros(network.width), np.ones(network.width))
             edges, properties, count = "weight", {"weight": weights}, 0
         wiring.save(folder)
