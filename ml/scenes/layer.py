@@ -1,12 +1,13 @@
 """The scene layer: multinomial logistic regression on concept scores (eq. 2 of Daniels et al.)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import optimize, sparse, special
 
+EXACT, ROUGH = 1e-5, 1e-3  # a fit stops once a step lowers the loss by less than this share
 _STEPS = 300
-_TOLERANCE = 1e-5
 
 Layer = tuple[np.ndarray, np.ndarray]  # weight [inputs, scenes], bias [scenes]
 
@@ -15,10 +16,17 @@ Layer = tuple[np.ndarray, np.ndarray]  # weight [inputs, scenes], bias [scenes]
 class Examples:
     """What a scene layer learns from."""
 
-    inputs: np.ndarray | sparse.csr_array  # [rows, inputs] float32
+    inputs: Any  # [rows, inputs] float32, an array or a sparse one
     labels: np.ndarray  # [rows]
     weights: np.ndarray  # [rows]: how many images each row counts as
     scenes: int
+
+    def totals(self, values: Any) -> np.ndarray:
+        """[columns, scenes]: the weighted sum of `values` [rows, columns] over each scene's rows."""
+        own = np.flatnonzero(self.labels < self.scenes)
+        picker = sparse.csr_array((self.weights[own], (self.labels[own], own)), (self.scenes, len(self.labels)))
+        totals = picker @ values
+        return (totals if isinstance(totals, np.ndarray) else totals.toarray()).T
 
 
 def fit_layer(
@@ -28,87 +36,88 @@ def fit_layer(
     l1: float | np.ndarray = 0.0,
     allowed: np.ndarray | None = None,
     fixed: np.ndarray | None = None,
+    start: Layer | None = None,
+    tolerance: float = EXACT,
 ) -> Layer:
     """Minimise the summed cross entropy plus l2 / 2 * weight ** 2 + l1 * |weight|.
 
     Each penalty is one number or one for each input. Only the `allowed` [inputs, scenes] weights are used.
-    `fixed` [rows, scenes that are not trained] holds the logits of further scenes, numbered after these.
+    `fixed` [rows, further scenes] holds the logits of scenes that are not trained, numbered after these.
     """
-    x, share = examples.inputs, examples.weights.astype(np.float32)
-    rows, shape = np.arange(len(share)), (x.shape[1], examples.scenes)
-    mass = np.bincount(examples.labels, share, examples.scenes)[: examples.scenes] + 1e-3
-    rate = mass / max(share.sum(), mass.sum())
-    centre = (x.T @ share / share.sum()).astype(np.float32)
+    x, share, scenes = examples.inputs, examples.weights.astype(np.float32), examples.scenes
+    shape = x.shape[1], scenes
+    mass = examples.totals(np.ones((len(share), 1)))[0] + 1e-3
+    centre, rate = (x.T @ share / share.sum()).astype(np.float32), mass / share.sum()
     l2, l1 = (np.broadcast_to(np.reshape(penalty, (-1, 1)), shape) for penalty in (l2, l1))
-
-    # Centred inputs and variables scaled by their curvature cut the number of steps several times over.
-    own = sparse.csr_array(
-        (share, (examples.labels, rows)), (max(shape[1], examples.labels.max() + 1), len(rows))
-    )
-    within = _dense(own[: shape[1]] @ (x * x)).T
-    spread = ((x * x).T @ share - share.sum() * centre**2).clip(0)
-    curvature = 0.1 * (within + np.outer(spread, rate)) + l2 + 1e-6
     free = np.ones(shape, dtype=bool) if allowed is None else allowed
-    if sparse_fit := bool(l1.any()):  # a weight that the loss does not pull on at the start is left out
-        free = free & (np.abs(_dense(own[: shape[1]] @ x).T - np.outer(centre, mass)) > l1)
-    scale, bias_scale, l2, l1 = curvature[free] ** -0.5, (0.2 * mass + 1e-2) ** -0.5, l2[free], l1[free]
+    # With L1, a weight is a positive part less a negative one, and one that nothing pulls on is left out.
+    signs = np.array([[1.0], [-1.0]] if l1.any() else [[1.0]])
+    if l1.any():
+        free = free & (np.abs(examples.totals(x) - np.outer(centre, mass)) > l1)
+
+    # Centred inputs, and variables scaled by their curvature, need several times fewer steps.
+    spread = ((x * x).T @ share - share.sum() * centre**2).clip(0)
+    curvature = 0.1 * (examples.totals(x * x) + np.outer(spread, rate)) + l2 + 1e-6
+    scale, bias_scale, l2, l1 = curvature[free] ** -0.5, (0.2 * mass + 0.01) ** -0.5, l2[free], l1[free]
 
     def unpack(values: np.ndarray) -> Layer:
-        parts = values[shape[1] :].reshape(1 + sparse_fit, -1)  # with L1: a positive and a negative part
         weight = np.zeros(shape, np.float32)
-        weight[free] = (parts[0] - parts[1] if sparse_fit else parts[0]) * scale
-        return weight, (values[: shape[1]] * bias_scale + np.log(rate) - centre @ weight).astype(np.float32)
+        weight[free] = (signs * values[scenes:].reshape(len(signs), -1)).sum(axis=0) * scale
+        return weight, (values[:scenes] * bias_scale - centre @ weight).astype(np.float32)
 
     def objective(values: np.ndarray) -> tuple[float, np.ndarray]:
         weight, bias = unpack(values)
         logits = x @ weight + bias
         loss, error = _cross_entropy(logits if fixed is None else np.hstack([logits, fixed]), examples)
-        error, used = error[:, : shape[1]], weight[free].astype(np.float64)
+        error, used, toll = error[:, :scenes], weight[free].astype(np.float64), np.tile(l1 * scale, len(signs))
         by_bias = error.sum(axis=0, dtype=np.float64)
         by_weight = ((x.T @ error - np.outer(centre, by_bias))[free] + l2 * used) * scale
-        loss += 0.5 * l2 @ used**2
-        if not sparse_fit:
-            return loss, np.concatenate([by_bias * bias_scale, by_weight])
-        toll = l1 * scale
-        loss += np.tile(toll, 2) @ values[shape[1] :]
-        return loss, np.concatenate([by_bias * bias_scale, toll + by_weight, toll - by_weight])
+        gradient = np.concatenate([by_bias * bias_scale, (signs * by_weight).ravel() + toll])
+        return loss + 0.5 * (l2 * used) @ used + toll @ values[scenes:], gradient
 
-    start = np.zeros(shape[1] + (1 + sparse_fit) * len(scale))
-    bounds = optimize.Bounds(np.where(np.arange(len(start)) < shape[1], -np.inf, 0)) if sparse_fit else None  # type: ignore
-    options = {"maxiter": _STEPS, "ftol": _TOLERANCE}
-    return unpack(
-        optimize.minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
-    )
+    weight, bias = start or (np.zeros(shape), np.log(rate))
+    least = np.repeat([-np.inf, 0 if len(signs) == 2 else -np.inf], [scenes, len(signs) * len(scale)])
+    values = np.concatenate([(bias + centre @ weight) / bias_scale, (signs * weight[free] / scale).ravel()])
+    bounds = optimize.Bounds(least) if len(signs) == 2 else None  # pyright: ignore
+    options = {"maxiter": _STEPS, "ftol": tolerance}
+    found = optimize.minimize(objective, values, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    return unpack(found.x)
 
 
 def thin(examples: Examples, layer: Layer, most: int, l2: float = 1.0) -> Layer:
     """Leave each scene `most` inputs: drop those that the others can best stand in for, refit, repeat."""
+    weight, bias = layer[0].copy(), layer[1]
     columns = sparse.csc_array(examples.inputs)
-    for keep in (2 * most, most + most // 2, most):
-        weight, bias = layer
+    for keep, tolerance in ((2 * most, ROUGH), (most + most // 2, ROUGH), (most, EXACT)):
         chances = special.softmax(examples.inputs @ weight + bias, axis=1)
-        allowed = weight != 0
-        for scene in np.flatnonzero(allowed.sum(axis=0) > keep):
-            used, chance = np.flatnonzero(allowed[:, scene]), chances[:, scene]
+        for scene in np.flatnonzero(np.count_nonzero(weight, axis=0) > keep):
+            used, chance = np.flatnonzero(weight[:, scene]), chances[:, scene]
             curve = examples.weights * chance * (1 - chance)
             rows = np.flatnonzero(curve >= 1e-3 * curve.max())
-            x = columns[:, used].toarray()[rows].astype(np.float64)
-            x -= curve[rows] @ x / (curve[rows].sum() + 1e-12)
-            hessian = (x.T * curve[rows]) @ x + l2 * np.eye(len(used))
-            allowed[used, scene] = _survivors(weight[used, scene], hessian, keep)
-        layer = fit_layer(examples, l2=l2, allowed=allowed)
-    return layer
+            x, curve = columns[:, used][rows].toarray(), curve[rows].astype(np.float32)
+            x -= curve @ x / (curve.sum() + 1e-12)
+            hessian = (x.T * curve) @ x + l2 * np.eye(len(used))
+            weight[used, scene] = _cut(weight[used, scene], hessian, keep)
+        used = np.flatnonzero(weight.any(axis=1))
+        weight[used], bias = fit_layer(
+            replace(examples, inputs=columns[:, used].tocsr()),
+            l2=l2,
+            allowed=weight[used] != 0,
+            start=(weight[used], bias),
+            tolerance=tolerance,
+        )
+    return weight, bias
 
 
-def _survivors(weight: np.ndarray, hessian: np.ndarray, keep: int) -> np.ndarray:
-    """Optimal brain surgeon: remove the weight whose loss, once the others adjust, is least."""
+def _cut(weight: np.ndarray, hessian: np.ndarray, keep: int) -> np.ndarray:
+    """Optimal brain surgeon: zero the weight whose loss, once the others adjust, is least; repeat."""
     inverse, alive = np.linalg.inv(hessian), np.ones(len(weight), dtype=bool)
     while alive.sum() > keep:
         worst = np.flatnonzero(alive)[np.argmin(weight[alive] ** 2 / inverse.diagonal()[alive])]
         column = inverse[:, worst] / inverse[worst, worst]
         weight, inverse = weight - column * weight[worst], inverse - np.outer(column, inverse[worst])
         alive[worst] = False
-    return alive
+    return weight * alive
 
 
 def _cross_entropy(logits: np.ndarray, examples: Examples) -> tuple[float, np.ndarray]:
@@ -122,7 +131,3 @@ def _cross_entropy(logits: np.ndarray, examples: Examples) -> tuple[float, np.nd
     error *= (examples.weights / total).astype(np.float32)[:, None]
     error[own] -= examples.weights
     return float(loss), error
-
-
-def _dense(matrix: np.ndarray | sparse.csr_array) -> np.ndarray:
-    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()

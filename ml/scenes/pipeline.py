@@ -11,7 +11,7 @@ from ...errors import SynsightError
 from .calibration import platt, sigmoid, soft_f1
 from .familiarity import fit_familiarity
 from .hierarchy import Hierarchy
-from .layer import Examples, Layer, fit_layer, thin
+from .layer import ROUGH, Examples, Layer, fit_layer, thin
 from .metrics import separation
 from .model import Heads, Memory, SceneModel
 from .precision import halve
@@ -22,11 +22,10 @@ from .study import Study
 FEWEST_PHOTOS = 5  # that show a concept, for its head to be learnt
 MOST_CONCEPTS = 600
 SLACK = 0.05  # an ancestor in so few more images than one of its kinds is that kind by another name
-REASONS = 12  # the most concepts that a scene of the sparse layer has a weight for
-L1, L2 = 0.5, 1.0
-PHOTO_SHARE = 1.0
-CUT = 0.5
-ANN = 1.0
+LEAN = 0.5  # log odds added to a calibrated score: a missed concept misleads more than a doubtful one
+REASONS = 16  # the most concepts that a scene of the sparse layer has a weight for
+L1, L2 = 0.5, 4.0
+SOFT, HARD = 4.0, 2.0  # how many annotations a photograph's scores count as, whole and cut to 0 or 1
 REMEMBERED = 6  # photographs of each scene
 _FAINT = 0.01  # a lower score is taken for 0 in training, which keeps the inputs sparse
 
@@ -94,7 +93,7 @@ def choose_concepts(study: Study, recipe: Recipe) -> np.ndarray:
         concepts = taxonomy.prune(taxonomy.breadth(used), training.counts() >= least)
     if not len(concepts):
         raise SynsightError(
-            f"No object tells {least} or more training photographs from the others; annotate more photographs."
+            f"No object tells {least} or more training photographs from the rest; annotate more of them."
         )
     return concepts
 
@@ -138,10 +137,13 @@ def gather(study: Study, concepts: np.ndarray | None, scores: np.ndarray, recipe
     # Soft scores alone would let the layer read what no concept names. So it must also be right on the
     # same scores cut to 0 or 1, and on the annotations, with or without a photograph.
     soft, hard = sparse.csr_array(scores * (scores >= _FAINT)), sparse.csr_array(scores > 0.5)
-    parts = [(soft, shown.labels, PHOTO_SHARE), (hard, shown.labels, PHOTO_SHARE * CUT)]
+    parts = [(soft, shown.labels, SOFT), (hard, shown.labels, HARD)]
     if concepts is not None:
         listed = study.take(study.annotated & study.labelled)
-        parts.append((listed.truth(concepts), listed.labels, ANN))
+        # The photographs say how common each scene is, so the annotations are weighted to match them.
+        photos, lists = (np.bincount(each.labels, minlength=len(study.scenes)) + 2 for each in (shown, listed))
+        weights = (photos / lists)[listed.labels]
+        parts.append((listed.truth(concepts), listed.labels, weights * len(weights) / (weights.sum() or 1)))
     return Examples(
         sparse.csr_array(sparse.vstack([inputs for inputs, _, _ in parts], dtype=np.float32)),
         np.concatenate([labels for _, labels, _ in parts]),
@@ -155,7 +157,7 @@ def learn_layer(examples: Examples, recipe: Recipe, hierarchy: Hierarchy) -> Lay
     if not recipe.sparse:
         return fit_layer(examples)
     kinds = hierarchy.above.sum(axis=0)
-    return thin(examples, fit_layer(examples, l1=L1 * (1 + np.log(kinds)), l2=L2), REASONS, L2)
+    return thin(examples, fit_layer(examples, l1=L1 * (1 + np.log(kinds)), l2=L2, tolerance=ROUGH), REASONS, L2)
 
 
 def _finish(
@@ -193,4 +195,9 @@ def _vocabularies(shown: Study, truth: np.ndarray) -> list[tuple[np.ndarray, np.
     ]
 
 
-_CALIBRATIONS = {"Platt": platt, "soft F1": soft_f1, "none": lambda logits, truth: (1.0, 0.0)}
+def _leaning(logits: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    slope, offset = platt(logits, truth)
+    return slope, offset + LEAN
+
+
+_CALIBRATIONS = {"Platt": _leaning, "soft F1": soft_f1, "none": lambda logits, truth: (1.0, 0.0)}

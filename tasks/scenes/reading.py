@@ -24,12 +24,13 @@ class Reading:
     study: Study
     sources: list[Source]  # by the numbers in `study.photos`
     meanings: Mapping[str, str | None]  # each class's synset
+    objects: list[str]  # the names of the columns of `study.objects`
 
     def take(self, rows: np.ndarray) -> "Reading":
         study = self.study.take(rows)
         sources = [self.sources[photo] for photo in study.photos[study.pictured]]
         numbers = np.where(study.pictured, np.cumsum(study.pictured) - 1, -1)
-        return Reading(replace(study, photos=numbers), sources, self.meanings)
+        return replace(self, study=replace(study, photos=numbers), sources=sources)
 
     def training(self) -> "Reading":
         """Without the test split, and without the classes that only it has."""
@@ -65,8 +66,12 @@ def digests(sources: Sequence[Source]) -> np.ndarray:
     return np.array([int(source.sha256[:16], 16) for source in sources], dtype=np.uint64)
 
 
-def read(space: Workspace, *datasets: str) -> Reading:
-    """The images of some data sets, copies of a photograph as one, in an order that only content decides."""
+def read(space: Workspace, *datasets: str, label_extra: bool = False) -> Reading:
+    """The images of some data sets, copies of a photograph as one, in an order that only content decides.
+
+    The split `extra` is for the concept heads, so its classes are left out unless asked for.
+    """
+    names: list[str] = []
     meanings: list[str] = []
     copies: dict[str, list[tuple[Image, int, list[int]]]] = {}
     for number, dataset in enumerate(datasets):
@@ -75,6 +80,7 @@ def read(space: Workspace, *datasets: str) -> Reading:
         for row in space.store.rows("scenes/objects", scope=scope):
             for path in set(row["images"]):
                 objects.setdefault(f"{scope}image/{path}", []).append(len(meanings))
+            names.append(row["name"])
             meanings.append(row["synset"] or UNLINKED + row["name"])
         for image in found:
             identity = image.sha256 or f"{number} {image.key.removeprefix(scope)}"
@@ -83,7 +89,7 @@ def read(space: Workspace, *datasets: str) -> Reading:
 
     keys = [synset_key(meaning) for meaning in set(meanings)]
     taxonomy = Taxonomy.of(meanings, dict(space.store.columns("scenes/ancestors", keys=keys)["rows"]))
-    labels = [image.label if image.split != "extra" else None for image, _, _ in rows]
+    labels = [image.label if label_extra or image.split != "extra" else None for image, _, _ in rows]
     places = {scene: at for at, scene in enumerate(sorted(set(filter(None, labels))))}
     pictured = np.array([image.sha256 is not None for image, _, _ in rows], dtype=bool)
     study = Study(
@@ -97,7 +103,7 @@ def read(space: Workspace, *datasets: str) -> Reading:
         np.array([image.split or "train" for image, _, _ in rows]),
     )
     sources = [image.source for image, _, _ in rows if image.sha256]
-    return Reading(study, sources, {image.label: image.concept for image, _, _ in rows if image.label})
+    return Reading(study, sources, {image.label: image.concept for image, _, _ in rows if image.label}, names)
 
 
 def _precedence(row: tuple[Image, int, list[int]]) -> tuple[int, bool, int, str]:

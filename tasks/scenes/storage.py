@@ -69,4 +69,4 @@ def store(space: Workspace, model: Model, trained: SceneModel, meanings: Mapping
         ),
         Edges("SUPPORTS", "model", [features[at] for at in starts], [outputs[at] for at in ends], weights),
     ]
-    return publish(space, model, edges)
+    return publish(space, model, edges, weights=trained.weight.T)

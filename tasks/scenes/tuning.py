@@ -21,7 +21,7 @@ from ...ml.scenes.pipeline import Sight
 from ...ml.scenes.study import Study
 
 
-class _Tuned(nn.Module):
+class Tuned(nn.Module):
     def __init__(self, backbone: Network, home: Path, outputs: int) -> None:
         super().__init__()
         self.network = replace(backbone, layers=backbone.layers[:1])  # what the architecture's own head reads
@@ -30,6 +30,16 @@ class _Tuned(nn.Module):
 
     def forward(self, pictures: torch.Tensor) -> torch.Tensor:
         return self.head(self.tap(pictures)[0])
+
+    @torch.no_grad()
+    def features(self, sources: Sequence[Source]) -> np.ndarray:
+        batches = [torch.zeros(0, self.network.width)]
+        for start in progress("Reading photographs", range(0, len(sources), BATCH), unit=" batches"):
+            batch = [
+                pixels(source, self.network.preprocessing)[0] for source in sources[start : start + BATCH]
+            ]
+            batches.append(self.tap(torch.tensor(np.stack(batch), device=self.head.weight.device))[0].cpu())
+        return torch.cat(batches).numpy()
 
 
 @dataclass(frozen=True)
@@ -51,7 +61,7 @@ class Tuner:
             )
         with torch.random.fork_rng():
             torch.manual_seed(self.seed)
-            model = _Tuned(
+            model = Tuned(
                 self.backbone, self.home, targets.shape[1] if targets.ndim == 2 else len(photos.scenes)
             )
 
@@ -62,22 +72,11 @@ class Tuner:
             model, picture, targets, held_out, side=side, seed=self.seed, most_epochs=self.most_epochs
         )
         say(f"Fine-tuned for {len(losses)} epochs, and kept epoch {np.argmin(losses) + 1}.")
-        with torch.no_grad():
-            head = model.head.weight.T.cpu().numpy(), model.head.bias.cpu().numpy()
-            return Sight(self._features(model), head, model)
-
-    def _features(self, model: _Tuned) -> np.ndarray:
-        batches = []
-        for start in progress("Reading photographs", range(0, len(self.sources), BATCH), unit=" batches"):
-            batch = [
-                pixels(source, self.backbone.preprocessing)[0]
-                for source in self.sources[start : start + BATCH]
-            ]
-            batches.append(model.tap(torch.tensor(np.stack(batch), device=model.head.weight.device))[0].cpu())
-        return torch.cat(batches).numpy()
+        head = model.head.weight.detach().cpu().numpy().T, model.head.bias.detach().cpu().numpy()
+        return Sight(model.features(self.sources), head, model)
 
 
-def keep(model: _Tuned, folder: Path, home: Path) -> Network:
+def keep(model: Tuned, folder: Path, home: Path) -> Network:
     """Write a fine-tuned backbone into a model's folder, and describe it."""
     weights.write_state(model.tap.model, folder / load.WEIGHTS)
     digest = file_digest(folder / load.WEIGHTS)

@@ -1,0 +1,200 @@
+"""The experiments of Daniels et al., each a step whose result is plain values."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.naive_bayes import BernoulliNB, GaussianNB
+
+from ...extract import load
+from ...ml.scenes.fewshot import add_scenes
+from ...ml.scenes.layer import fit_layer
+from ...ml.scenes.metrics import average_precision, f1
+from ...ml.scenes.model import Heads
+from ...ml.scenes.pipeline import Sight, choose_concepts, fit, gather, learn_heads
+from ...ml.scenes.recipes import DEFAULT, PAPER, Recipe
+from ...ml.scenes.study import Study
+from ...ml.scenes.trial import black_box, from_true_concepts
+from ..scenes.names import concept_name
+from ..scenes.tuning import Tuner
+from .daniels_data import SHOTS, Data
+
+Result = dict[str, Any]
+
+THRESHOLDS = (25, 50, 100, 200, 400, 800, 1600)
+STAGES = {
+    "raw": replace(PAPER, calibration="none", refinement="none"),
+    "calibrated": replace(PAPER, refinement="none"),
+    "refined": PAPER,
+}
+_DRAWN = 1600  # the threshold of the hierarchy in figure 4
+_FOLDS = 10
+_PENALTIES = (0.3, 1.0, 3.0, 10.0, 30.0)
+
+
+def annotations(data: Data) -> Result:
+    """Experiment 1 and the left of figure 7: scenes from true objects. Also figures 1 and 4."""
+    expanded = data.annotations
+    sets = {"initial": data.initial(expanded), "expanded": expanded}
+    training = expanded.take(expanded.splits == "train")
+    drawn = choose_concepts(training, replace(PAPER, threshold=_DRAWN))
+    counts = expanded.objects.sum(axis=0)
+    return {
+        **{name: {k: _from_truth(study, k) for k in (0, *THRESHOLDS)} for name, study in sets.items()},
+        "n": int((expanded.splits == "test").sum()),
+        "objects": sorted(counts[counts > 0].tolist(), reverse=True),
+        "classes": dict(zip(expanded.scenes, np.bincount(expanded.labels).tolist(), strict=True)),
+        "hierarchy": {
+            "names": [concept_name(expanded.taxonomy.ids[concept]) for concept in drawn],
+            "objects": np.isin(drawn, expanded.taxonomy.means[counts > 0]).tolist(),
+            "edges": expanded.taxonomy.hierarchy(drawn).edges.tolist(),
+        },
+    }
+
+
+def end_to_end(data: Data, tuner: Tuner) -> Result:
+    """The paper's black box: the same network, fine-tuned straight on the scenes."""
+    photos = data.training.study.take(data.training.study.pictured)
+    network = (sight := tuner(photos, photos.labels)).network
+    assert sight.heads
+    answers = (network.features(data.test.sources) @ sight.heads[0] + sight.heads[1]).argmax(axis=1)
+    return {
+        "accuracy": float(np.mean(answers == data.test.study.labels)),
+        "few_shot": _few_shot(
+            data, _bayes(GaussianNB, network.features(data.unseen.sources), data), tuner.seed
+        ),
+    }
+
+
+def recogniser(data: Data, tuner: Tuner, objects: str, thresholds: Sequence[int]) -> Result:
+    """Experiments 2 to 6. One network learns the concepts of the lowest threshold, which hold the others'."""
+    training, test = (
+        data.initial(each.study) if objects == "initial" else each.study
+        for each in (data.training, data.test)
+    )
+    with _timed() as cost:
+        fitted = fit(training, replace(PAPER, threshold=thresholds[0]), tuner, tuner.seed)
+    sight, learnt = fitted.sight, fitted.concepts
+    assert sight.heads and learnt is not None
+    features, unseen = (sight.network.features(each.sources) for each in (data.test, data.unseen))
+
+    def stage(recipe: Recipe) -> Result:
+        assert sight.heads
+        concepts = choose_concepts(training, recipe)
+        columns = np.searchsorted(learnt, concepts)
+        own = Sight(sight.features, (sight.heads[0][:, columns], sight.heads[1][columns]))
+        heads, scores = learn_heads(training, concepts, recipe, own)
+        weight, bias = fit_layer(gather(training, concepts, scores, recipe))
+        present = heads.scores(unseen) > 0.5
+        few_shot = _few_shot(data, _bayes(BernoulliNB, present, data), tuner.seed)
+        return _measure(heads, features, test, concepts, weight, bias) | {"few_shot": few_shot}
+
+    stages = {
+        str(threshold): {name: stage(replace(recipe, threshold=threshold)) for name, recipe in STAGES.items()}
+        for threshold in thresholds
+    }
+    return {"cost": cost, **stages}
+
+
+def default(data: Data, home: Path, seed: int) -> Result:
+    """The default on the same photographs, timed from an empty cache of features."""
+    with _timed() as cost, tempfile.TemporaryDirectory() as empty:
+        network = load.backbone()
+        training, known = data.training.look(network, Path(empty))
+        fitted = fit(training.study, DEFAULT, lambda *_: Sight(known), seed)
+    (tested, features), (_, others) = data.test.look(network, home), data.unseen.look(network, home)
+    model, test, unseen = fitted.model, tested.study, data.unseen.study
+    assert fitted.concepts is not None
+
+    def taught(support: np.ndarray) -> np.ndarray:
+        lessons = {scene: others[support & (unseen.labels == at)] for at, scene in enumerate(unseen.scenes)}
+        return add_scenes(model, lessons).logits(scores)[:, len(model.scenes) :]
+
+    scores = model.heads.scores(others)
+    shown = training.study.take(training.study.pictured)
+    logits = black_box(
+        np.vstack([known, features]), shown, replace(test, photos=test.photos + len(known)), seed
+    )
+    return _measure(model.heads, features, test, fitted.concepts, model.weight, model.bias) | {
+        "cost": cost,
+        "black_box": float(np.mean(logits.argmax(axis=1) == test.labels)),
+        "few_shot": _few_shot(data, taught, seed),
+        "few_shot_bayes": _few_shot(data, _bayes(BernoulliNB, scores > 0.5, data), seed),
+    }
+
+
+def _from_truth(study: Study, threshold: int) -> Result:
+    """The paper gives no penalty for its logistic regression, so the val split chooses one."""
+    training = study.take(study.splits == "train")
+    concepts = choose_concepts(study, replace(PAPER, threshold=threshold))
+    both = study.take(study.splits != "train")
+    right = [from_true_concepts(training, both, concepts, l2) == both.labels for l2 in _PENALTIES]
+    best = max(right, key=lambda hits: hits[both.splits == "val"].sum())
+    return {"concepts": len(concepts), "accuracy": float(best[both.splits == "test"].mean())}
+
+
+def _measure(
+    heads: Heads,
+    features: np.ndarray,
+    test: Study,
+    concepts: np.ndarray,
+    weight: np.ndarray,
+    bias: np.ndarray,
+) -> Result:
+    chances, truth = heads.chances(features), test.truth(concepts).toarray()
+    scores = heads.refine(chances)
+    precisions = average_precision(scores, truth)
+    # Section 6.5 counts a violation where a child is said to be present and its parent absent.
+    violated = heads.hierarchy.violations(chances > 0.5)
+    involved = np.zeros(truth.shape, dtype=bool)
+    images, edges = np.nonzero(violated)
+    involved[images[:, None], heads.hierarchy.edges[edges]] = True
+    return {
+        "concepts": len(concepts),
+        "accuracy": float(np.mean((scores @ weight + bias).argmax(axis=1) == test.labels)),
+        "map": float(precisions.mean()),
+        "precisions": precisions.round(4).tolist(),
+        "f1": float(f1(scores, truth).mean()),
+        "predictions": truth.size,
+        "violations": int(violated.sum()),
+        "involved": int(involved.sum()),
+        "right_before": int(((chances > 0.5) == truth)[involved].sum()),
+        "right_after": int(((scores > 0.5) == truth)[involved].sum()),
+        "violations_after": int(heads.hierarchy.violations(scores > 0.5).sum()),
+    }
+
+
+Learner = Callable[
+    [np.ndarray], np.ndarray
+]  # from a mask of support photographs to scores [photographs, classes]
+
+
+def _bayes(kind: Any, features: np.ndarray, data: Data) -> Learner:
+    labels = data.unseen.study.labels
+    return lambda support: kind().fit(features[support], labels[support]).predict_joint_log_proba(features)
+
+
+def _few_shot(data: Data, learn: Learner, seed: int) -> Result:
+    """Top-k accuracy in each of ten draws of five photographs a class. Every method gets the same draws."""
+    labels, random = data.unseen.study.labels, np.random.default_rng(seed)
+    found: Result = {"top1": [], "top3": [], "top5": []}
+    for _ in range(_FOLDS if len(data.unseen.study.scenes) > 1 else 0):
+        support = np.zeros(len(labels), dtype=bool)
+        for label in np.unique(labels):
+            support[random.choice(np.flatnonzero(labels == label), SHOTS, replace=False)] = True
+        hits = np.argsort(-learn(support), axis=1, kind="stable")[~support] == labels[~support, None]
+        for name, folds in found.items():
+            folds.append(float(hits[:, : int(name[-1])].any(axis=1).mean()))
+    return found
+
+
+@contextmanager
+def _timed() -> Iterator[Result]:
+    cost, wall, cpu = {}, time.perf_counter(), time.process_time()
+    yield cost
+    cost |= {"seconds": time.perf_counter() - wall, "cpu_seconds": time.process_time() - cpu}
