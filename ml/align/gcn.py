@@ -1,10 +1,12 @@
 """GCN-Align (Wang et al. 2018), as its authors' code has it: the paper's text alone does not learn.
 
 The network has no layer weights. It is a table of embeddings, scaled to unit length, then propagated twice
-with a ReLU between. The gradient is written out, because autograd's temporaries cost more than the products.
+with a ReLU between. The gradient is written out, because autograd's temporaries cost more than the products,
+and each step touches only the rows and pairs that the loss depends on. `gcn_stock` is the plain version.
 """
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import torch
@@ -28,7 +30,7 @@ DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 class Propagation(MessagePassing):
     """Each node takes the weighted sum of its neighbours: `GCNConv` without a weight matrix."""
 
-    SUPPORTS_FUSED_EDGE_INDEX = True
+    SUPPORTS_FUSED_EDGE_INDEX = True  # pyright: ignore[reportGeneralTypeIssues]
 
     def forward(self, x: Tensor, edge_index: EdgeIndex, weight: Tensor) -> Tensor:
         return self.propagate(edge_index, x=x, weight=weight)
@@ -179,6 +181,6 @@ def _senders(matrix: sparse.csr_array) -> tuple[np.ndarray, sparse.csr_array]:
 def _edges(matrix: sparse.csr_array | sparse.csc_array) -> tuple[EdgeIndex, Tensor]:
     entries = matrix.tocsr().tocoo()
     index = torch.from_numpy(np.stack([entries.col, entries.row])).to(DEVICE, torch.int64)
-    receivers, senders = np.shape(entries)
-    edge_index = EdgeIndex(index, sparse_size=(senders, receivers), sort_order="col")
+    receivers, senders = cast(tuple[int, int], entries.shape)
+    edge_index = EdgeIndex(index, sparse_size=(senders, receivers), sort_order="col")  # pyright: ignore[reportCallIssue]
     return edge_index, torch.from_numpy(entries.data).to(DEVICE)
