@@ -392,7 +392,7 @@ def train_scenes(form: str | None, **given: Any) -> None:
 @click.option(
     "--matching",
     type=click.Choice(["total", "kg-to-cnn", "cnn-to-kg"], case_sensitive=False),
-    help="The paper's recipe: how the graphs get as many edges. Default: cnn-to-kg.",
+    help="The paper's recipe: how the graphs get as many edges. Default: total.",
 )
 @click.option("--share", type=float, help="The paper's recipe: the share of edges kept. Default: 1.")
 @click.option(

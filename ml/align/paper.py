@@ -5,12 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from ...errors import SynsightError
 from .knowledge import Knowledge, Matrix, links, spread
 
 MATCHINGS = ("total", "kg-to-cnn", "cnn-to-kg")
 RELATIONS = {"IsA": "IS_A", "HasA": "HAS_A"}
 WORDNET_WEIGHT = 2.0  # what ConceptNet gives the edges that it takes from WordNet
 FADE = 0.8  # for each hop to an ancestor
+
+
+class EmptySubgraph(SynsightError):
+    """One of the two graphs has no edge."""
 
 
 @dataclass(frozen=True)

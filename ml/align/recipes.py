@@ -40,7 +40,7 @@ class Placement:
 @dataclass(frozen=True)
 class PaperSettings:
     relation: str = "IsA"
-    matching: str = "cnn-to-kg"
+    matching: str = "total"  # the one behind the published 43%
     share: float = 1.0
     wordnet: bool = True
     epochs: int = 2000
@@ -122,7 +122,7 @@ def paper_recipe(
         seed=seed,
     )
     if not len(graphs.features):
-        raise SynsightError(
+        raise paper.EmptySubgraph(
             f"The {settings.relation} subgraph around the model's outputs is empty, or no feature has an edge; "
             "run `synsight ingest conceptnet`, or choose another --relation or a larger --share."
         )
