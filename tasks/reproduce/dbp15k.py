@@ -53,7 +53,7 @@ def reproduce(data: Path, out: Path, *, seed: int = 0, epochs: int = FULL_EPOCHS
     listed = f"{len(split.test):,} test entities"
     blank = dict.fromkeys(default)
     return {
-        "hit1": max(default["hit1"], gcn["hit1"]),
+        "hit1": default["hit1"],
         "data": (
             f"DBP15K {graphs.name}, structure only, ids shuffled: {len(graphs.triples):,} triples, "
             f"{len(split.seeds):,} seed pairs and {len(split.test):,} test pairs. "
