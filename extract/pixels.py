@@ -10,12 +10,12 @@ Box = tuple[float, float, float, float]  # left, top, right, bottom; the upright
 
 # A JPEG is decoded at no less than this multiple of the size needed, so that the network's own filter
 # still does the last of the shrinking.
-HEADROOM = 1.5
+HEADROOM = 2
 
 
 def pixels(source: Source, settings: Preprocessing) -> tuple[np.ndarray, Box]:
     """uint8 [size, size, 3], and the part of the photograph that it shows."""
-    image, full_size = decode(source, at_least=int(HEADROOM * settings.resize))
+    image, full_size = decode(source, at_least=HEADROOM * settings.resize)
     size, (width, height) = settings.size, _resized(full_size, settings)
     left, top = (
         round((side - size) / 2) if side >= size else -((size - side) // 2) for side in (width, height)

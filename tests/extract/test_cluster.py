@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+import socket
 from dataclasses import replace
 
 import numpy as np
@@ -11,16 +12,26 @@ from synsight.extract.cluster import private_ray
 from synsight.extract.run import activations, summarise
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def node():
+    """Given its agents' ports, a node does not wait for them, which on a busy machine it gives up on."""
+    agents = ("metrics_agent", "metrics_export", "dashboard_agent_listen", "runtime_env_agent")
+    return {"num_cpus": 1, "object_store_memory": 100 * 2**20} | {f"{name}_port": free_port() for name in agents}
+
+
 @pytest.fixture(scope="module")
 def ray(own_shared_cache):
     pytest.importorskip("ray", reason="the extra `ray` is not installed")
     with private_ray() as ray:
         from ray.cluster_utils import Cluster
 
-        node = {"num_cpus": 1, "object_store_memory": 100 * 2**20}
-        cluster = Cluster(initialize_head=True, head_node_args={**node, "include_dashboard": False})
+        cluster = Cluster(initialize_head=True, head_node_args={**node(), "include_dashboard": False})
         try:
-            cluster.add_node(**node)
+            cluster.add_node(**node())
             ray.init(cluster.address, log_to_driver=False)
             yield ray
         finally:
