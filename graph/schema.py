@@ -44,7 +44,10 @@ PROPERTIES: dict[str, tuple[str, ...]] = {
         "bias",
         "rest",
     ),
-    "Summary": ("predictions", "features", "uses", "contributions", "errors", "culprits", "confidences"),
+    "Summary": (
+        *("predictions", "images", "confidences", "features", "uses", "contributions"),
+        *("errors", "culprits", "error_confidences"),
+    ),
     "Staged": (),  # not yet, or no longer, part of the graph; the next write deletes it
     "Retired": (),  # gone from its source, and kept for what a user added to it
 }

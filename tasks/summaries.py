@@ -13,4 +13,4 @@ from ..graph.store import Transaction
 def refresh(transaction: Transaction, models: Iterable[str]) -> None:
     """Bring the summaries of these models up to date. Only outputs whose predictions changed are read."""
     for model in models:
-        transaction.run("summaries/refresh", model=model_key(model), scope=prediction_key(model, "summary/"))
+        transaction.run("summaries/refresh", model=model_key(model), scope=prediction_key(model))

@@ -21,7 +21,7 @@ OPTIONAL MATCH (output)<-[:SUMMARISES]-(s:Summary:Synsight)
 WHERE s.predictions = COUNT { (output)<-[:PREDICTS]-() }
 // An output whose summary is missing or behind is counted here and now.
 CALL (output, s) {
-  UNWIND [[s.errors, s.culprits, s.confidences]] AS lists
+  UNWIND [[s.errors, s.culprits, s.error_confidences]] AS lists
   UNWIND range(0, coalesce(size(lists[0]), 0) - 1) AS i
   RETURN lists[0][i] AS error, lists[1][i] AS culprit, lists[2][i] AS confidence
   UNION ALL

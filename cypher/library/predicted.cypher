@@ -11,10 +11,11 @@ CALL (wanted) {
 MATCH down = (root)<-[:IS_A*0..]-(kind) WHERE all(n IN nodes(down) WHERE n:Concept:Synsight)
 WITH DISTINCT kind
 MATCH (kind)<-[:MEANS]-(output:Output:Synsight)
-MATCH (output)-[:OF]->(m:Model:Synsight {name: $model})
-WITH m, collect(DISTINCT output) AS outputs
+WITH collect(DISTINCT output) AS outputs
+MATCH (m:Model {name: $model}) WHERE m:Synsight
 OPTIONAL MATCH (d:Dataset {name: $dataset}) WHERE d:Synsight
-WITH outputs, 'prediction/' + substring(m.key, 6) + d.key AS scope
+WITH [o IN outputs WHERE o.key STARTS WITH m.key] AS outputs,
+     'prediction/' + substring(m.key, 6) + d.key AS scope
 UNWIND outputs AS output
 MATCH (output)<-[:PREDICTS]-(p:Prediction:Synsight) WHERE ($dataset IS NULL OR p.key STARTS WITH scope)
 WITH p ORDER BY p.confidence DESC LIMIT $limit

@@ -15,14 +15,21 @@ CALL (output) {
     MATCH (p)-[b:BECAUSE]->(f:Feature:Synsight) WHERE b.contribution > 0
     RETURN f.key ORDER BY b.contribution DESC, f.column LIMIT 1
   }) AS culprit ORDER BY p.key
-  RETURN collect(p.key) AS errors, collect(coalesce(culprit, '')) AS culprits, collect(p.confidence) AS confidences
+  RETURN collect(p.key) AS errors, collect(coalesce(culprit, '')) AS culprits,
+         collect(p.confidence) AS error_confidences
 }
-WITH *, COUNT { (output)<-[:PREDICTS]-(:Prediction:Synsight) } AS predictions
+CALL (output) {
+  MATCH (output)<-[:PREDICTS]-(p:Prediction:Synsight)
+  WITH p ORDER BY p.key
+  RETURN count(p) AS predictions, collect(substring(p.key, size($scope))) AS images,
+         collect(p.confidence) AS confidences
+}
 FOREACH (_ IN CASE WHEN predictions = 0 THEN [1] END | DETACH DELETE old)
 WITH * WHERE predictions > 0
-MERGE (s:Synsight {key: $scope + substring(output.key, size($model) + 7)})
+MERGE (s:Synsight {key: $scope + 'summary/' + substring(output.key, size($model) + 7)})
 SET s:Summary, s += {
-  name: output.name, predictions: predictions, features: features, uses: uses, contributions: contributions,
-  errors: errors, culprits: culprits, confidences: confidences
+  name: output.name, predictions: predictions, images: images, confidences: confidences,
+  features: features, uses: uses, contributions: contributions,
+  errors: errors, culprits: culprits, error_confidences: error_confidences
 }
 MERGE (s)-[:SUMMARISES {source: 'explain'}]->(output)
