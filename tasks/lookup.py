@@ -39,7 +39,7 @@ class Lookup:
             "dataset": self._dataset,
             "feature": self._feature,
             "image": self._image,
-            "word": lambda text: [row["id"] for row in self._senses(text)],
+            "word": lambda text: [row["id"] for row in self._known_senses(text)],
         }
         values = {}
         for parameter in parameters:
@@ -82,18 +82,21 @@ class Lookup:
         return name
 
     def _output(self, text: str) -> str:
-        model, plain = self._model["name"], plain_name(text)
-        outputs = self._store.columns("library/find/outputs", scope=f"{self._model['key']}output/")["outputs"]
-        for fits in (
-            lambda o: text in (o["name"], o["key"]),
-            lambda o: plain == plain_name(o["name"]),
-            lambda o: text in (o["wnid"], o["concept"], str(o["index"])),
-            lambda o: plain in map(plain_name, o["lemmas"] or ()),
-        ):
-            if found := list(filter(fits, outputs)):
-                choices = (f"{o['index']} ({o['concept'] or o['name']})" for o in found)
-                return _only(text, found, choices)["key"]
-        raise SynsightError(f"The model {model!r} has no class {text!r}{_hint(text, outputs)}")
+        scope, plain = f"{self._model['key']}output/", plain_name(text)
+        outputs = self._store.columns("library/find/outputs", scope=scope)["outputs"]
+        found = (
+            [o for o in outputs if text in (o["name"], o["key"])]
+            or [o for o in outputs if plain == plain_name(o["name"])]
+            or [o for o in outputs if text in (o["wnid"], str(o["index"]))]
+            or self._store.rows(
+                "library/find/meaning", scope=scope, keys=[concept_key(s["id"]) for s in self._senses(text)]
+            )
+        )
+        if not found:
+            raise SynsightError(
+                f"The model {self._model['name']!r} has no class {text!r}{_hint(text, outputs)}"
+            )
+        return _only(text, found, (f"{o['index']} ({o['wnid'] or o['name']})" for o in found))["key"]
 
     def _feature(self, text: str) -> str:
         scope = f"{self._model['key']}feature/"
@@ -123,7 +126,7 @@ class Lookup:
 
     def _concepts(self, text: str) -> list[str]:
         """The senses of what goes by this name in the graph, else the most used one, else the first."""
-        senses = self._senses(text)
+        senses = self._known_senses(text)
         if len(senses) == 1:
             return [senses[0]["id"]]
         uses = self._store.rows(
@@ -144,13 +147,15 @@ class Lookup:
             phrases = " ".join('"{}"'.format(each.replace("\\", " ").replace('"', " ")) for each in words)
             if found := self._store.rows("library/find/senses", phrases=phrases, words=words):
                 return found
-        if found := self._store.rows(
-            "library/find/concept", key=concept_key(f"/c/en/{word.replace(' ', '_')}"), wnid=""
-        ):
-            return found
-        raise SynsightError(
-            f"There is no concept {text!r}; try another noun, once `synsight ingest wordnet` has run."
-        )
+        term = f"/c/en/{word.replace(' ', '_')}"
+        return self._store.rows("library/find/concept", key=concept_key(term), wnid="")
+
+    def _known_senses(self, text: str) -> list["Row"]:
+        if not (senses := self._senses(text)):
+            raise SynsightError(
+                f"There is no concept {text!r}; try another noun, or `synsight ingest wordnet`."
+            )
+        return senses
 
 
 def _count(text: str) -> int:

@@ -30,7 +30,7 @@ CALL (output, s) {
   RETURN p.key AS error, coalesce(head(COLLECT {
     MATCH (p)-[b:BECAUSE]->(f:Feature:Synsight) WHERE b.contribution > 0
     RETURN f.key ORDER BY b.contribution DESC, f.column LIMIT 1
-  }), '') AS culprit, p.confidence AS confidence
+  }), '') AS culprit, toInteger(1e4 * p.confidence) AS confidence
 }
 WITH * WHERE culprit IN suspects AND ($dataset IS NULL OR error STARTS WITH scope)
 WITH m, error, culprit, confidence ORDER BY confidence DESC, error LIMIT $limit

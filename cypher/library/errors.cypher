@@ -10,16 +10,16 @@ OPTIONAL MATCH (output)<-[:SUMMARISES]-(s:Summary:Synsight)
 WHERE s.predictions = COUNT { (output)<-[:PREDICTS]-() }
 // An output whose summary is missing or behind is counted here and now.
 CALL (output, s) {
-  UNWIND [[s.errors, s.culprits, s.error_confidences]] AS lists
+  UNWIND [[s.errors, s.culprits]] AS lists
   UNWIND range(0, coalesce(size(lists[0]), 0) - 1) AS i
-  RETURN lists[0][i] AS error, lists[1][i] AS culprit, lists[2][i] AS confidence
+  RETURN lists[0][i] AS error, lists[1][i] AS culprit
   UNION ALL
   UNWIND CASE WHEN s IS NULL THEN [output] END AS behind
   MATCH (behind)<-[:PREDICTS]-(p:Prediction:Synsight {correct: false})
   RETURN p.key AS error, coalesce(head(COLLECT {
     MATCH (p)-[b:BECAUSE]->(f:Feature:Synsight) WHERE b.contribution > 0
     RETURN f.key ORDER BY b.contribution DESC, f.column LIMIT 1
-  }), '') AS culprit, p.confidence AS confidence
+  }), '') AS culprit
 }
 WITH * WHERE $dataset IS NULL OR error STARTS WITH scope
 WITH culprit, collect(output) AS answers

@@ -1,4 +1,5 @@
 // Total the predictions of each output that has gained or lost some. Those that are Staged are about to go.
+// Confidences serve only to sort, and Neo4j reads a list of small integers several times as fast as one of floats.
 OPTIONAL MATCH (gone:Staged)-[:PREDICTS]->(loser)
 WITH collect(DISTINCT loser) AS losers
 MATCH (m:Synsight {key: $model})<-[:OF]-(output:Output:Synsight)
@@ -16,13 +17,13 @@ CALL (output) {
     RETURN f.key ORDER BY b.contribution DESC, f.column LIMIT 1
   }) AS culprit ORDER BY p.key
   RETURN collect(p.key) AS errors, collect(coalesce(culprit, '')) AS culprits,
-         collect(p.confidence) AS error_confidences
+         collect(toInteger(1e4 * p.confidence)) AS error_confidences
 }
 CALL (output) {
   MATCH (output)<-[:PREDICTS]-(p:Prediction:Synsight)
   WITH p ORDER BY p.key
   RETURN count(p) AS predictions, collect(substring(p.key, size($scope))) AS images,
-         collect(p.confidence) AS confidences
+         collect(toInteger(1e4 * p.confidence)) AS confidences
 }
 FOREACH (_ IN CASE WHEN predictions = 0 THEN [1] END | DETACH DELETE old)
 WITH * WHERE predictions > 0

@@ -7,7 +7,7 @@ RETURN sense.id AS id,
          WHERE user.key STARTS WITH $scope AND toLower(replace(split(user.name, ' (')[0], '_', ' ')) = sense.word
        } AS named,
        COUNT {
-         MATCH (synset)<-[:IS_A*0..]-(kind:Synset:Synsight)
+         MATCH (synset)<-[:IS_A*0..]-(kind:Synset&Synsight)
          WITH DISTINCT kind LIMIT 1000
          WITH kind WHERE EXISTS {
            (kind)<-[:MEANS|DETECTS]-(user:Synsight&!Staged&!Retired) WHERE user.key STARTS WITH $scope
