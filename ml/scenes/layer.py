@@ -24,7 +24,9 @@ class Examples:
     def totals(self, values: Any) -> np.ndarray:
         """[columns, scenes]: the weighted sum of `values` [rows, columns] over each scene's rows."""
         own = np.flatnonzero(self.labels < self.scenes)
-        picker = sparse.csr_array((self.weights[own], (self.labels[own], own)), (self.scenes, len(self.labels)))
+        picker = sparse.csr_array(
+            (self.weights[own], (self.labels[own], own)), (self.scenes, len(self.labels))
+        )
         totals = picker @ values
         return (totals if isinstance(totals, np.ndarray) else totals.toarray()).T
 
@@ -69,7 +71,11 @@ def fit_layer(
         weight, bias = unpack(values)
         logits = x @ weight + bias
         loss, error = _cross_entropy(logits if fixed is None else np.hstack([logits, fixed]), examples)
-        error, used, toll = error[:, :scenes], weight[free].astype(np.float64), np.tile(l1 * scale, len(signs))
+        error, used, toll = (
+            error[:, :scenes],
+            weight[free].astype(np.float64),
+            np.tile(l1 * scale, len(signs)),
+        )
         by_bias = error.sum(axis=0, dtype=np.float64)
         by_weight = ((x.T @ error - np.outer(centre, by_bias))[free] + l2 * used) * scale
         gradient = np.concatenate([by_bias * bias_scale, (signs * by_weight).ravel() + toll])

@@ -141,15 +141,17 @@ def gather(study: Study, concepts: np.ndarray | None, scores: np.ndarray, recipe
     if concepts is not None:
         listed = study.take(study.annotated & study.labelled)
         # The photographs say how common each scene is, so the annotations are weighted to match them.
-        photos, lists = (np.bincount(each.labels, minlength=len(study.scenes)) + 2 for each in (shown, listed))
+        photos, lists = (
+            np.bincount(each.labels, minlength=len(study.scenes)) + 2 for each in (shown, listed)
+        )
         weights = (photos / lists)[listed.labels]
         parts.append((listed.truth(concepts), listed.labels, weights * len(weights) / (weights.sum() or 1)))
-    return Examples(
-        sparse.csr_array(sparse.vstack([inputs for inputs, _, _ in parts], dtype=np.float32)),
-        np.concatenate([labels for _, labels, _ in parts]),
-        np.concatenate([np.full(len(labels), weight) for _, labels, weight in parts]),
-        len(study.scenes),
-    )
+    inputs, labels, weights = zip(*parts, strict=True)
+    weights = np.concatenate([np.broadcast_to(w, len(rows)) for w, rows in zip(weights, labels, strict=True)])
+    labels = np.concatenate(labels)
+    evened = weights * np.bincount(labels, weights)[labels] ** -recipe.balance
+    stacked = sparse.csr_array(sparse.vstack(inputs, dtype=np.float32))
+    return Examples(stacked, labels, evened * weights.sum() / evened.sum(), len(study.scenes))
 
 
 def learn_layer(examples: Examples, recipe: Recipe, hierarchy: Hierarchy) -> Layer:
@@ -157,7 +159,9 @@ def learn_layer(examples: Examples, recipe: Recipe, hierarchy: Hierarchy) -> Lay
     if not recipe.sparse:
         return fit_layer(examples)
     kinds = hierarchy.above.sum(axis=0)
-    return thin(examples, fit_layer(examples, l1=L1 * (1 + np.log(kinds)), l2=L2, tolerance=ROUGH), REASONS, L2)
+    return thin(
+        examples, fit_layer(examples, l1=L1 * (1 + np.log(kinds)), l2=L2, tolerance=ROUGH), REASONS, L2
+    )
 
 
 def _finish(

@@ -17,6 +17,7 @@ class Recipe:
     calibration: Literal["none", "soft F1", "Platt"]
     refinement: Refinement
     sparse: bool  # a sparse scene layer that learns from annotations too, else plain logistic regression
+    balance: float = 0.0  # 0: a scene counts as often as it was photographed. 1: all count alike
 
 
 DEFAULT = Recipe("default", None, False, None, "Platt", "projection", True)

@@ -36,10 +36,10 @@ def reproduce(
 
     results = {
         "annotations": steps.run("annotations", partial(experiments.annotations, found)),
-        **recognisers((400, 800)),  # for the tables
-        "end to end": tuning.run("end to end", partial(experiments.end_to_end, found, tuner)),
-        **recognisers(experiments.THRESHOLDS),  # for the figures
         "default": steps.run("default", partial(experiments.default, found, space.home, seed)),
+        "end to end": tuning.run("end to end", partial(experiments.end_to_end, found, tuner)),
+        **recognisers((400, 800)),  # for the tables
+        **recognisers(experiments.THRESHOLDS),  # for the figures
     }
     return {
         "data": found.sentence,
