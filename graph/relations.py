@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 
@@ -20,6 +20,13 @@ class Thing:
 
     name: str
     concept: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    name: str  # kind, part, contents, similar, context or unknown
+    fact: str  # that it follows from
+    loose: bool = False  # the fact holds for many a scene, so it does not say which this is
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,77 +48,93 @@ class Relations:
         classes, self._places = set(classes), places
         keys = sorted({concept_key(each.concept) for each in (*classes, *things) if each.concept})
         self._nodes = {own: _Node(*rest) for own, *rest in store.columns("audit/lineage", keys=keys)["rows"]}
-        self._lineage, self._parts, self._near = map(cache, (self._climb, self._parts_of, self._nearby))
+        self._lineage, self._parts = cache(self._climb), cache(self._parts_of)
         self._facts: dict[tuple[str, str], set[str]] = defaultdict(set)
         words = sorted({word for each in classes for word, _ in self._aliases(each)})
         for word, link, others in store.columns("audit/facts", words=words)["rows"]:
             self._facts[word, link].update(others)
 
-    def between(self, whole: Thing, thing: Thing) -> tuple[str, str]:
-        """The relation of `thing` to the class `whole`, and the fact that it follows from."""
-        above, own = self._lineage(whole.concept), self._lineage(thing.concept)
+    def between(self, whole: Thing, thing: Thing, beside: Iterable[Thing] = ()) -> Relation:
+        """What `thing` is to the class `whole`: the closest relation that some fact supports.
+
+        `beside` are seen with it. If one is a kind of it, its relation counts: the appliance is a stove.
+        """
+        kinds = [each for each in beside if each != thing and thing.concept in self._lineage(each.concept)]
+        found = [
+            relation
+            for each in (thing, *kinds)
+            for relation in (
+                *self._as_kind(whole, each),
+                *self._as_part(whole, each),
+                *(self._as_contents(whole, each) if self._places else ()),
+            )
+        ]
+        return min(found, key=lambda each: each.loose) if found else self._otherwise(whole, thing)
+
+    def _as_kind(self, whole: Thing, thing: Thing) -> Iterator[Relation]:
+        above = self._lineage(whole.concept)
         if plain_name(whole.name) == plain_name(thing.name) or above.get(thing.concept or "") == 0:
-            return "kind", "the class itself"
+            yield Relation("kind", "the class itself")
         if thing.concept in above:
-            return "kind", f"{whole.name} is a kind of {thing.name}"
-        if whole.concept in own:
-            return "kind", f"{thing.name} is a kind of {whole.name}"
+            yield Relation("kind", f"{whole.name} is a kind of {thing.name}")
+        if whole.concept in self._lineage(thing.concept):
+            yield Relation("kind", f"{thing.name} is a kind of {whole.name}")
+
+    def _as_part(self, whole: Thing, thing: Thing) -> Iterator[Relation]:
         for part, owner in self._parts(whole.concept).items():
-            if part in own or self._lineage(part).get(thing.concept or "", _NEAR + 1) <= _NEAR:
-                return "part", f"{self._nodes[owner].name} has the part {self._nodes[part].name}"
-        if fact := self._fact(whole, "has", thing):
-            return "part", "{} has {}".format(*fact)
-        if self._places and (why := self._contained(whole, thing)):
-            return "contents", why
-        shared = max(sorted(above.keys() & own.keys()), key=lambda each: len(self._lineage(each)), default="")
-        if shared and 2 * len(self._lineage(shared)) >= _ALIKE * (len(above) + len(own)):
-            return "similar", f"both are kinds of {self._nodes[shared].name}"
-        if fact := self._fact(whole, "at", thing):
-            return "context", "{} is found at {}".format(*fact)
-        if not above or not own:
-            return "unknown", f"{thing.name if above else whole.name} is linked to no concept"
-        return "context", "no known link"
-
-    def _contained(self, scene: Thing, thing: Thing) -> str | None:
-        if fact := self._fact(scene, "holds", thing):
-            return "{1} is found at {0}".format(*fact)
-        if node := self._nodes.get(scene.concept or ""):
-            for word in self._words(thing):
-                if _mentions(node.gloss, word):
-                    return f"the definition of {scene.name} names {word}"
-        for concept, steps in self._lineage(thing.concept).items():
-            node = self._nodes[concept]
-            if steps <= _NEAR and _mentions(f"{node.name}, {node.gloss}", plain_name(scene.name)):
-                return f"the definition of {node.name} names {scene.name}"
-        return None
-
-    def _fact(self, whole: Thing, link: str, thing: Thing) -> tuple[str, str] | None:
-        """Both ends of a ConceptNet edge. Parts are inherited; contents are not, as anything is in some room."""
+            if part in self._lineage(thing.concept) or thing.concept in self._close(part):
+                fact = f"{self._nodes[owner].name} has the part {self._nodes[part].name}"
+                yield Relation("part", fact, self._places and owner != whole.concept)
         for word, steps in self._aliases(whole):
-            if others := self._facts.get((word, link)) if link == "has" or not steps else None:
-                if found := next((name for alias, name in self._near(thing) if alias in others), None):
-                    return word, found
-        return None
+            for name in self._linked(word, "has", thing):
+                yield Relation("part", f"{word} has {name}", self._places and steps > 0)
+
+    def _as_contents(self, scene: Thing, thing: Thing) -> Iterator[Relation]:
+        """Not inherited, as anything is found in some room."""
+        above = self._lineage(scene.concept)
+        close = [self._nodes[each] for each in self._close(thing.concept) if each not in above]
+        for node in close:
+            if above and any(_mentions(self._nodes[scene.concept or ""].gloss, word) for word in node.lemmas):
+                yield Relation("contents", f"the definition of {scene.name} names {node.name}")
+            if _mentions(f"{node.name}, {node.gloss}", scene.name):
+                yield Relation("contents", f"the definition of {node.name} names {scene.name}")
+        for word in self._words(scene):
+            for name in self._linked(word, "holds", thing):
+                yield Relation("contents", f"{name} is found at {word}", loose=True)
+
+    def _otherwise(self, whole: Thing, thing: Thing) -> Relation:
+        above, own = self._lineage(whole.concept), self._lineage(thing.concept)
+        shared = max(sorted(above.keys() & own.keys()), key=lambda each: len(self._lineage(each)), default="")
+        places = [(word, name) for word in self._words(whole) for name in self._linked(word, "at", thing)]
+        if shared and 2 * len(self._lineage(shared)) >= _ALIKE * (len(above) + len(own)):
+            return Relation("similar", f"both are kinds of {self._nodes[shared].name}")
+        if places:
+            return Relation("context", "{} is found at {}".format(*places[0]))
+        if above and own:
+            return Relation("context", "no known link")
+        return Relation("unknown", f"{thing.name if above else whole.name} is linked to no concept")
+
+    def _linked(self, word: str, link: str, thing: Thing) -> list[str]:
+        """The names under which ConceptNet links a word to a thing, or to what it is a kind of."""
+        others = self._facts.get((word, link), ())
+        parents = [each for each in self._close(thing.concept, 0 if link == "at" else 1) if each in others]
+        return [own for own in self._words(thing) if own in others] + [self._nodes[at].name for at in parents]
 
     def _aliases(self, whole: Thing) -> list[tuple[str, int]]:
         """A class's words, and the names of its ancestors, each with its distance."""
         inherited = [
-            (plain_name(self._nodes[each].name), steps) for each, steps in self._heirs(whole.concept)
+            (plain_name(self._nodes[each].name), steps) for each, steps in self._inherited(whole.concept)
         ]
         return [(word, 0) for word in self._words(whole)] + inherited
-
-    def _nearby(self, thing: Thing) -> list[tuple[str, str]]:
-        """The words and ids that ConceptNet may know a thing by, each with a name to show."""
-        near = [each for each, steps in self._heirs(thing.concept) if steps < _NEAR]
-        return [(word, word) for word in self._words(thing)] + [
-            (each, self._nodes[each].name) for each in near
-        ]
 
     def _words(self, thing: Thing) -> list[str]:
         node = self._nodes.get(thing.concept or "")
         return list(dict.fromkeys(map(plain_name, [thing.name, *(node.lemmas if node else ())])))
 
-    def _heirs(self, concept: str | None) -> list[tuple[str, int]]:
+    def _close(self, concept: str | None, most: int = _NEAR) -> list[str]:
+        return [each for each, steps in self._inherited(concept) if steps <= most]
+
+    def _inherited(self, concept: str | None) -> list[tuple[str, int]]:
         """A concept, and the ancestors that are specific enough to inherit from."""
         lineage = self._lineage(concept).items()
         return [(each, steps) for each, steps in lineage if not steps or len(self._lineage(each)) > _VAGUE]
@@ -119,7 +142,7 @@ class Relations:
     def _parts_of(self, concept: str | None) -> dict[str, str]:
         """Parts and their parts, inherited too, each with what WordNet gives it to."""
         parts: dict[str, str] = {}
-        for owner, _ in self._heirs(concept):
+        for owner, _ in self._inherited(concept):
             for part in sorted(self._nodes[owner].parts):
                 parts.setdefault(part, owner)
         for owner in list(parts):
@@ -138,4 +161,4 @@ class Relations:
 
 
 def _mentions(text: str, word: str) -> bool:
-    return bool(re.search(rf"\b{re.escape(word)}(e?s)?\b", plain_name(text.replace("-", " "))))
+    return bool(re.search(rf"\b{re.escape(plain_name(word))}(e?s)?\b", plain_name(text.replace("-", " "))))

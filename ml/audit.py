@@ -13,22 +13,24 @@ FEW = 5  # predictions; a class with this many gets half the suspicion that its 
 
 # How much of a leaning is held against the model, by what the concept is to the class.
 DOUBT = {"context": 1.0, "unknown": 0.5, "similar": 0.1, "contents": 0.1, "part": 0.05, "kind": 0.0}
+LOOSE_DOUBT = 0.5
 
 
 @dataclass(frozen=True)
 class Leaning:
     output: int
     concept: int
-    share: float  # of all that speaks for the class, over its predictions
+    share: float  # of the evidence that sets the class's predictions apart from the others
     predictions: int
     rows: np.ndarray  # the photographs where it counts: first those that rest on it, each strongest first
     resting: int  # predictions that the runner-up would win without it
     errors: np.ndarray  # the photographs among those whose label is another class
 
-    def suspicion(self, relation: str) -> float:
+    def suspicion(self, relation: str, loose: bool) -> float:
         """From 0 to 1: the share, and the part of the remainder that the errors make up."""
         harm = self.share + (1 - self.share) * len(self.errors) / self.predictions
-        return DOUBT[relation] * harm * self.predictions / (self.predictions + FEW)
+        doubt = LOOSE_DOUBT if loose else DOUBT[relation]
+        return doubt * harm * self.predictions / (self.predictions + FEW)
 
 
 class Tally:
@@ -36,8 +38,7 @@ class Tally:
         """`members` [features, concepts] is 1 where a feature detects a concept."""
         self._members = members
         self._counts = np.zeros(outputs, np.int64)
-        self._support = np.zeros(outputs)
-        self._sums = np.zeros((outputs, members.shape[1]))
+        self._contributions, self._activations = np.zeros((2, outputs, members.shape[0]), np.float32)
         self._entries: list[tuple[np.ndarray, ...]] = []
 
     def add(
@@ -46,16 +47,20 @@ class Tally:
         winners: np.ndarray,
         wrong: np.ndarray,
         margins: np.ndarray,
+        activations: np.ndarray,
         contributions: np.ndarray,
     ) -> None:
-        """Each is [N], but `contributions` [N, 2, features], to the winner and to the runner-up."""
-        support = contributions[:, 0].clip(0)
-        given = support @ self._members  # [N, concepts]
-        lead = (contributions[:, 0] - contributions[:, 1]) @ self._members
-        np.add.at(self._counts, winners, 1)
-        np.add.at(self._support, winners, support.sum(axis=1))
-        np.add.at(self._sums, winners, given)
+        """Each is [N], but `activations` [N, features] and `contributions` [N, 2, features].
 
+        The second axis of `contributions` is the winner and the runner-up, which is `margins` behind.
+        """
+        for at, winner in enumerate(winners.tolist()):
+            self._counts[winner] += 1
+            self._contributions[winner] += contributions[at, 0]
+            self._activations[winner] += activations[at]
+
+        given = contributions[:, 0].clip(0) @ self._members  # [N, concepts]
+        lead = (contributions[:, 0] - contributions[:, 1]) @ self._members
         strongest = np.argsort(-given, axis=1, kind="stable")[:, :STRONGEST]
         at, place = np.nonzero(np.take_along_axis(given, strongest, axis=1) > 0)
         concept = strongest[at, place]
@@ -69,11 +74,28 @@ class Tally:
         pair, rows, given, rests, wrong = map(np.concatenate, zip(*self._entries, strict=True))
         order = np.lexsort((rows, -given, ~rests, pair))
         pair, rows, rests, wrong = pair[order], rows[order], rests[order], wrong[order]
-        for output in np.flatnonzero(self._support).tolist():
-            shares = self._sums[output] / self._support[output]
+        total = self._activations.sum(axis=0, dtype=np.float64)
+        for output in np.flatnonzero(self._counts).tolist():
+            evidence = self._evidence(output, total)
+            shares = evidence @ self._members / (evidence.sum() or 1)
             for concept in np.argsort(-shares, kind="stable")[:MOST].tolist():
                 if shares[concept] >= LEAST_SHARE:
                     own = slice(*np.searchsorted(pair, output * len(shares) + concept + np.arange(2)))
                     counts = float(shares[concept]), int(self._counts[output])
                     errors = rows[own][rests[own] & wrong[own]]
                     yield Leaning(output, concept, *counts, rows[own], int(rests[own].sum()), errors)
+
+    def beside(self, leaning: Leaning) -> list[int]:
+        """The concepts that the class's photographs show at least half as much. Activations must be chances."""
+        shown = self._activations[leaning.output] @ self._members
+        return np.flatnonzero(2 * shown >= shown[leaning.concept]).tolist()
+
+    def _evidence(self, output: int, total: np.ndarray) -> np.ndarray:
+        """[features]: what each adds to this class's predictions, beyond what it would add to the others'.
+
+        Every outdoor scene has sky, so sky counts for a desert only as far as the other photographs lack it.
+        """
+        count, own = self._counts[output], self._activations[output]
+        elsewhere = (total - own) * count / max(1, self._counts.sum() - count)
+        common = np.divide(elsewhere, own, out=np.zeros_like(total), where=own != 0)
+        return self._contributions[output].clip(0) * (1 - common).clip(0, 1)

@@ -11,7 +11,7 @@ from PIL import Image
 
 _REASONS, _AGAINST = 6, 2  # on a card, and among those
 _SLIGHT = 0.03  # of the largest contribution
-_GLOW = np.array([255, 176, 32])
+_GLOW = np.array([255, 190, 20])
 
 Reason = Mapping[str, Any]
 
@@ -64,8 +64,8 @@ def heat_map(photo: Image.Image, heat: np.ndarray, box: tuple[float, float, floa
         cells.resize((max(1, right - left), max(1, bottom - top)), Image.Resampling.BICUBIC), (left, top)
     )
     light = np.asarray(whole).clip(0, 1)[..., None]
-    dark = np.asarray(photo.convert("L"))[..., None] * np.array([0.3, 0.33, 0.42])
-    lit = np.asarray(photo) * (1 - 0.45 * light) + _GLOW * 0.45 * light
+    dark = np.asarray(photo.convert("L"))[..., None] * np.array([0.42, 0.46, 0.56]) + (8, 12, 28)
+    lit = np.asarray(photo) * (1 - 0.55 * light) + _GLOW * 0.55 * light
     return Image.fromarray((dark + (lit - dark) * np.minimum(1, 1.5 * light)).round().astype(np.uint8))
 
 

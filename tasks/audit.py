@@ -63,33 +63,35 @@ def findings(space: Workspace, model: Model, photos: Sequence[Image]) -> list[Fi
     for verdicts, truth in survey(space, model, photos):
         winners, logits = verdicts.classes[:, 0], np.take_along_axis(verdicts.logits, verdicts.classes, 1)
         wrong = (truth >= 0) & (truth != winners)
-        tally.add(verdicts.rows, winners, wrong, logits[:, 0] - logits[:, 1], verdicts.contributions)
+        margins = logits[:, 0] - logits[:, 1]
+        tally.add(verdicts.rows, winners, wrong, margins, verdicts.activations, verdicts.contributions)
 
     leanings = list(tally.leanings())
     classes = {each.output: model.outputs[each.output] for each in leanings}
     wholes = {at: Thing(output.name, output.concept) for at, output in classes.items()}
-    used = {things[each.concept] for each in leanings}
-    relations = Relations(space.store, wholes.values(), used, places=model.kind == "scenes")
+    scenes = model.kind == "scenes"
+    used = things if scenes else {things[each.concept] for each in leanings}
+    relations = Relations(space.store, wholes.values(), used, places=scenes)
     rows = []
     for leaning in leanings:
         whole, thing = wholes[leaning.output], things[leaning.concept]
-        relation, fact = relations.between(whole, thing)
+        beside = [things[at] for at in tally.beside(leaning)] if scenes else []
+        relation = relations.between(whole, thing, beside)
+        upheld = leaning.rows[~np.isin(leaning.rows, leaning.errors)]
         rows.append(
             {
                 "class": whole.name,
                 "concept": thing.name,
-                "relation": relation,
-                "suspicion": leaning.suspicion(relation),
+                "relation": relation.name,
+                "suspicion": leaning.suspicion(relation.name, relation.loose),
                 "share": leaning.share,
                 "predictions": leaning.predictions,
                 "resting": leaning.resting,
                 "errors": len(leaning.errors),
-                "fact": fact,
+                "fact": relation.fact,
                 "concept_id": thing.concept,
                 "verified": thing in verified,
-                "images": [
-                    photos[row] for row in leaning.rows[~np.isin(leaning.rows, leaning.errors)][:EXAMPLES]
-                ],
+                "images": [photos[row] for row in upheld[:EXAMPLES]],
                 "error_images": [photos[row] for row in leaning.errors[:EXAMPLES]],
             }
         )
