@@ -398,6 +398,12 @@ def train_scenes(form: str | None, **given: Any) -> None:
 @click.option(
     "--wordnet/--no-wordnet", default=None, help="The paper's recipe: add WordNet's edges. Default: yes."
 )
+@click.option(
+    "--inherit",
+    is_flag=True,
+    default=None,
+    help="The paper's recipe: all of WordNet's ancestors, not one hop.",
+)
 @click.option("--epochs", type=click.IntRange(1), help="The paper's recipe. Default: 2,000.")
 @seed
 @reports

@@ -13,7 +13,7 @@ from .ridge import from_others
 GENERAL = 5  # classes that a general name spans, at least
 LEAST_AUC = 0.6  # a name that is expected to do worse is not proposed
 FEWEST_OBJECTS = 3  # images with the object, and without it, in each half
-# What a feature answers to most lies in the tail of its classes, where the priors miss by more than on average.
+# A name comes from the tail of a feature's classes, where the priors miss by more than on average.
 TAIL = 3.0
 
 
@@ -73,8 +73,8 @@ def foretell(
 ) -> np.ndarray:
     """[K, F]: the mean percentile that new images of each class should reach. `members` is [K, N].
 
-    A mean over two or three images is mostly noise, so it is shrunk, the more the fewer they are, towards what
-    the `priors` [K, F] and the like classes under `kernel` [K, K] predict. The images set how much each counts.
+    A mean over two or three images is mostly noise, so it is shrunk, the more the fewer they are, towards
+    what the `priors` [K, F] and the like classes under `kernel` [K, K] predict. A regression weighs these.
     """
     scores = special.ndtri(percentiles)
     centre, scale = scores.mean(0), np.maximum(scores.std(0), 1e-6)
@@ -123,7 +123,7 @@ def name_by_classes(
 
 
 def name_by_objects(knowledge: Knowledge, objects: np.ndarray, choosing: Half, verifying: Half) -> Proposal:
-    """The object that each feature tells best, with AUCs shrunk towards 0.5 by how few images they rest on."""
+    """Each feature's best object, once AUCs that rest on few images are shrunk towards 0.5."""
     for half in (choosing, verifying):
         count = half.shows.sum(1)[objects]
         objects = objects[np.minimum(count, len(half.percentiles) - count) >= FEWEST_OBJECTS]

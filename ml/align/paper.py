@@ -35,25 +35,23 @@ class Graphs:
         return self.outputs + len(self.features) + np.searchsorted(self.concepts, concepts)
 
 
-def neighbours(knowledge: Knowledge, concepts: np.ndarray, relation: str, *, wordnet: bool = True) -> Matrix:
-    """[len(concepts), size]: the weight of each concept's edges of one relation, IsA or HasA.
+def neighbours(
+    knowledge: Knowledge, concepts: np.ndarray, relation: str, *, wordnet: bool = True, inherit: bool = False
+) -> Matrix:
+    """[len(concepts), size]: the weight of each concept's edges of one relation, one hop either way.
 
-    ConceptNet's edges are one hop, either way. It states many shortcuts and WordNet none, so WordNet gives
-    every ancestor, or every inherited part. A term that means a synset is that synset.
+    A term that means a synset is that synset. `inherit` goes beyond the paper: WordNet then gives every
+    ancestor, or every inherited part.
     """
     size, itself = knowledge.size, knowledge.pick(concepts)
     edges = knowledge.relations.get(RELATIONS[relation], links([], [], size))
     unlinked = np.flatnonzero(knowledge.means.sum(1) == 0)
-    found = (
-        itself
-        @ knowledge.words
-        @ edges.maximum(edges.T)
-        @ (knowledge.means + links(unlinked, unlinked, size))
-    )
-    if wordnet and relation == "IsA":
-        found = found.maximum(WORDNET_WEIGHT * spread(Matrix(itself @ knowledge.is_a), knowledge.is_a, FADE))
-    elif wordnet:
-        found = found.maximum(WORDNET_WEIGHT * spread(itself, knowledge.is_a, FADE) @ knowledge.has_part)
+    meant = knowledge.means + links(unlinked, unlinked, size)
+    found = itself @ knowledge.words @ edges.maximum(edges.T) @ meant
+    if wordnet:
+        edges = knowledge.is_a if relation == "IsA" else knowledge.has_part
+        reached = spread(itself, knowledge.is_a, FADE) @ edges if inherit else itself @ (edges + edges.T)
+        found = found.maximum(WORDNET_WEIGHT * reached)
     return Matrix(found - found.multiply(itself))
 
 
@@ -69,9 +67,9 @@ def build_graphs(
 ) -> Graphs:
     """Sections 3.1 to 3.3: `strengths` [A, F] are the outputs' edges and `around` those of `concepts`.
 
-    The first A concepts are what the outputs mean; any others join the knowledge graph alone. The paper copies
-    degrees and output-to-output edges for every output. Those in `blind` get the others' median degree, and
-    no copied edge.
+    The first A concepts are what the outputs mean; any others join the knowledge graph alone. The paper
+    copies degrees and output-to-output edges for every output. Those in `blind` get the others' median
+    degree, and no copied edge.
     """
     rng, outputs = np.random.default_rng(seed), len(strengths)
     known = sparse.coo_array(around)
@@ -85,7 +83,6 @@ def build_graphs(
         counts[blind] = np.median(np.delete(counts, blind)).round()
         return np.pad(counts, (0, len(concepts) - outputs))
 
-    # No output can need more edges than the whole budget, nor than the best connected concept has.
     most = int(np.bincount(row, minlength=1).max()) if matching == "cnn-to-kg" else budget
     output, feature = _candidates(strengths, most, by_row=matching == "cnn-to-kg", rng=rng)
     if matching == "kg-to-cnn":

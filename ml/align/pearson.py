@@ -59,7 +59,7 @@ class Pearson:
 
 @dataclass
 class Contributions:
-    """Gradient times activation, averaged for each output over the images in which it came first or second."""
+    """Gradient times activation, averaged over the images in which an output came first or second."""
 
     counts: np.ndarray  # [C]
     sums: np.ndarray  # [C, F]

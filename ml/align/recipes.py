@@ -43,6 +43,7 @@ class PaperSettings:
     matching: str = "total"  # the one behind the published 43%
     share: float = 1.0
     wordnet: bool = True
+    inherit: bool = False
     epochs: int = 2000
 
     def __post_init__(self) -> None:
@@ -56,7 +57,7 @@ class PaperSettings:
 
 
 def held_out(outputs: int, seed: int) -> list[np.ndarray]:
-    """Disjoint sets of outputs: ten, or as many as leave two to compete in each. None for under four outputs."""
+    """Up to ten disjoint sets of at least two outputs. Under four outputs there is none."""
     folds = min(FOLDS, outputs // 2)
     return np.array_split(np.random.default_rng(seed).permutation(outputs), folds) if folds > 1 else []
 
@@ -111,7 +112,9 @@ def paper_recipe(
     every = np.arange(len(task.anchors))
     held = next(iter(held_out(len(every), seed)), every[:0])
     concepts = np.r_[task.anchors, np.setdiff1d(task.further, task.anchors)].astype(np.int64)
-    around = paper.neighbours(task.knowledge, concepts, settings.relation, wordnet=settings.wordnet)
+    around = paper.neighbours(
+        task.knowledge, concepts, settings.relation, wordnet=settings.wordnet, inherit=settings.inherit
+    )
     graphs = paper.build_graphs(
         task.strengths,
         around,
@@ -123,7 +126,7 @@ def paper_recipe(
     )
     if not len(graphs.features):
         raise paper.EmptySubgraph(
-            f"The {settings.relation} subgraph around the model's outputs is empty, or no feature has an edge; "
+            f"The {settings.relation} subgraph around the outputs is empty, or no feature has an edge; "
             "run `synsight ingest conceptnet`, or choose another --relation or a larger --share."
         )
     pairs = np.stack([every, graphs.node_of(task.anchors)], 1)

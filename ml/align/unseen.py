@@ -43,7 +43,7 @@ def votes(near: np.ndarray, recipe: str) -> np.ndarray:
 
 
 def related_outputs(knowledge: Knowledge, anchors: np.ndarray, concepts: np.ndarray) -> np.ndarray:
-    """[len(concepts), A]: the outputs that are kinds of each concept, or else of its lowest ancestor with any."""
+    """[K, A]: the outputs that are kinds of each concept, or else of its lowest ancestor with any."""
     family, lineages = knowledge.ancestors(anchors).tocsc(), knowledge.ancestors(concepts)
     counts, related = family.sum(0), np.zeros((len(concepts), len(anchors)), np.float32)
     for row, lineage in enumerate(np.split(lineages.indices, lineages.indptr[1:-1])):

@@ -39,7 +39,7 @@ def train_align(
     """Store embeddings, names and top images, in place of any earlier alignment of the model.
 
     `evidence` names the data sets whose objects may name features; None means all that have objects. The
-    paper's recipe takes `relation`, `matching`, `share`, `wordnet` and `epochs`.
+    paper's recipe takes `relation`, `matching`, `share`, `wordnet`, `inherit` and `epochs`.
     """
     paper = {name: value for name, value in paper.items() if value is not None}
     settings = PaperSettings(**paper)
@@ -109,7 +109,7 @@ def mean_rates(folds: list[dict[str, float]], outputs: int) -> dict[str, Any]:
 
 
 def paper_with_rates(task: Task, settings: PaperSettings, seed: int) -> tuple[Placement, dict[str, Any]]:
-    """The paper's own placement, its own measure as `hit1_copied`, and the others from a run that copies nothing."""
+    """The paper's own placement and measure, `hit1_copied`. A run that copies nothing gives the others."""
     placement, copied = recipes.paper_recipe(task, settings, seed)
     folds = [recipes.paper_recipe(task, settings, seed, copy=False)[1]] if copied else []
     return placement, mean_rates(folds, len(task.anchors)) | {"hit1_copied": copied.get("hit1_nearest")}

@@ -37,6 +37,7 @@ def evaluate_network(
         return {"model": model, **accuracy}
     recipe = recipe_of(network)
     result = {"model": model, **accuracy, **(network.alignment or {})}
+    result["names"] = [{"name": row["name"]} | row for row in result["names"]]  # the graph stores keys sorted
     objects = [dataset] if dataset and dataset in object_datasets(space, None) else []
     if not compare and not objects:
         return result
@@ -64,9 +65,7 @@ def evaluate_network(
             unseen = measure_unseen(network, concepts, wiring, found, placements)
             result |= {"unseen_auc": unseen["methods"][0]["auc"], "unseen": unseen}
         else:
-            say(
-                f"{name!r} has no object that the network lacks an output for, in enough photographs to measure."
-            )
+            say(f"{name!r} has too few photographs of any object that the network has no output for.")
     return result
 
 

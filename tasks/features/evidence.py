@@ -72,7 +72,7 @@ def object_datasets(space: Workspace, wanted: Sequence[str] | None) -> list[str]
         if name not in known:
             photographs(space, name)
             raise SynsightError(
-                f"No photograph of {name!r} has an object that is linked to a concept; run `synsight link {name}`, "
+                f"No photograph of {name!r} has an object with a concept; run `synsight link {name}`, "
                 "or choose a data set with object labels."
             )
     return known if wanted is None else list(dict.fromkeys(wanted))
@@ -89,7 +89,7 @@ def objects_of(space: Workspace, dataset: str) -> dict[str, list[str]]:
 def object_evidence(
     space: Workspace, model: Model, concepts: Concepts, dataset: str, used: set[str | None], seed: int
 ) -> Evidence:
-    """Photographs whose hashes are `used` are left out, so none chooses in one set and verifies in another."""
+    """Hashes in `used` are left out, so no photograph chooses in one set and verifies in another."""
     found = [image for image in photographs(space, dataset) if image.annotated and image.sha256 not in used]
     labels = objects_of(space, dataset)
     return _evidence(

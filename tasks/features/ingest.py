@@ -68,7 +68,7 @@ def ingest_model(
     edges: str = "correlation",
     engine: str = "local",
 ) -> dict[str, Any]:
-    """Load a classifier: a timm name, `torchvision/NAME`, a weights file with its `architecture`, or a module.
+    """Load a classifier: a timm name, `torchvision/NAME`, a weights file and `architecture`, or a module.
 
     Edges are measured over the photographs of the data set `probe`. Without one, the head's weights serve.
     `classes` names the outputs in order, as a file or a list.
@@ -127,9 +127,7 @@ def ingest_model(
         "constant_features": [features[at].name for at in np.flatnonzero(wiring.deviation == 0)],
     }
     if constant := result["constant_features"]:
-        say(
-            f"{len(constant):,} features are constant on {probe!r}, and get no edge or name: {some(constant)}."
-        )
+        say(f"{len(constant):,} features are constant on {probe!r}, and get no edge: {some(constant)}.")
     if edgeless := [outputs[at].name for at in np.flatnonzero(wiring.strengths.max(1) <= 0)]:
         say(f"{len(edgeless):,} outputs have no supporting feature: {some(edgeless)}.")
     return result

@@ -144,7 +144,7 @@ def detects(model: Model, concepts: Concepts, kinds: Sequence[Names]) -> Edges:
 
 
 def captions(model: Model, concepts: Concepts, kinds: Sequence[Names]) -> list[str]:
-    """`zebra (equine)` from verified names; else the same with a question mark, from names that were not tested."""
+    """`zebra (equine)` from verified names, or else `zebra (equine)?` from names that were not tested."""
     verified = {names.kind: names.verified for names in kinds}
 
     def caption(at: int) -> str | None:

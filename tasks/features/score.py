@@ -24,7 +24,7 @@ REASONS = 3
 def score(
     space: Workspace, concept: str, model: str, dataset: str | None = None, photos: Sequence[str | Path] = ()
 ) -> pd.DataFrame:
-    """The photographs, likeliest first, each with its score and the features that added most to it.
+    """The photographs, likeliest first, each with its score and the near features that fire most.
 
     `concept` is a word such as "giraffe", or an id such as `giraffe.n.01`. Scores rank; they are not chances.
     """
@@ -47,8 +47,9 @@ def score(
     rows = []
     for batch in run.activations(network.network, files, space.home):
         for row, parts in zip(batch.rows, wiring.standardise(batch.features) * weights, strict=True):
+            firing = parts * (weights > 0)
             reasons = dict.fromkeys(
-                network.features[at].name for at in np.argsort(-parts)[:REASONS] if parts[at] > 0
+                network.features[at].name for at in np.argsort(-firing)[:REASONS] if firing[at] > 0
             )
             rows.append((str(files[row].path), float(parts.sum()), "; ".join(reasons)))
     table = pd.DataFrame(rows, columns=["image", "score", "because"])

@@ -21,12 +21,14 @@ class TopImages:
         self._least = np.full(features, np.inf, np.float32)
 
     def add(self, seen: Seen) -> None:
-        if not seen.images:
+        known = {image.sha256 for image in self._images}
+        new = np.flatnonzero([image.sha256 not in known for image in seen.images])
+        if not len(new):
             return
         self._least = np.minimum(self._least, seen.features.min(0))
         columns = np.arange(seen.features.shape[1])
         blocks = np.array_split(seen.features, -(-len(columns) // 2048), axis=1)
-        best = np.hstack([np.argsort(-block, axis=0, kind="stable")[:TOP].copy() for block in blocks])
+        best = np.hstack([new[np.argsort(-block[new], axis=0, kind="stable")[:TOP]] for block in blocks])
         rows = np.vstack([self._rows, best + len(self._images)])
         values = np.vstack([self._values, seen.features[best, columns]])
         peaks = np.vstack([self._peaks, seen.peaks[best, columns]])
