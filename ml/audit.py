@@ -7,13 +7,23 @@ import numpy as np
 from scipy import sparse
 
 STRONGEST = 20  # concepts of a prediction that it can be evidence for
-MOST = 8  # concepts of a class
+MOST = 8  # concepts of a class; of those that are not seen, half as many
+WITNESSES = 4  # hidden features that must fire, for their concept to be seen
+RAISED = 0.4  # standard deviations above its mean elsewhere, at which a feature fires
 LEAST_SHARE = 0.02
 FEW = 5  # predictions; a class with this many gets half the suspicion that its figures would give
 
 # How much of a leaning is held against the model, by what the concept is to the class.
-DOUBT = {"context": 1.0, "unknown": 0.5, "similar": 0.1, "contents": 0.1, "part": 0.05, "kind": 0.0}
-LOOSE_DOUBT = 0.5
+DOUBT = {
+    "context": 1.0,
+    "unknown": 0.5,
+    "shared": 0.1,
+    "similar": 0.1,
+    "contents": 0.1,
+    "part": 0.05,
+    "kind": 0.0,
+}
+LOOSE_DOUBT = 0.7  # ConceptNet finds nearly anything in a kitchen, and every room has a door
 
 
 @dataclass(frozen=True)
@@ -21,6 +31,7 @@ class Leaning:
     output: int
     concept: int
     share: float  # of the evidence that sets the class's predictions apart from the others
+    seen: bool  # whether the concept is in the photographs; else the class only shares some of its features
     predictions: int
     rows: np.ndarray  # the photographs where it counts: first those that rest on it, each strongest first
     resting: int  # predictions that the runner-up would win without it
@@ -34,9 +45,10 @@ class Leaning:
 
 
 class Tally:
-    def __init__(self, members: sparse.csr_array, outputs: int) -> None:
-        """`members` [features, concepts] is 1 where a feature detects a concept."""
-        self._members = members
+    def __init__(self, members: sparse.csr_array, outputs: int, hidden: bool = False) -> None:
+        """`members` [features, concepts] is 1 where a feature detects a concept. `hidden` ones detect more."""
+        self._members, self._sizes, self._hidden = members, members.sum(axis=0), hidden
+        self._squares = np.zeros(members.shape[0])
         self._counts = np.zeros(outputs, np.int64)
         self._contributions, self._activations = np.zeros((2, outputs, members.shape[0]), np.float32)
         self._entries: list[tuple[np.ndarray, ...]] = []
@@ -58,6 +70,7 @@ class Tally:
             self._counts[winner] += 1
             self._contributions[winner] += contributions[at, 0]
             self._activations[winner] += activations[at]
+        self._squares += np.square(activations).sum(axis=0)
 
         given = contributions[:, 0].clip(0) @ self._members  # [N, concepts]
         lead = (contributions[:, 0] - contributions[:, 1]) @ self._members
@@ -74,28 +87,36 @@ class Tally:
         pair, rows, given, rests, wrong = map(np.concatenate, zip(*self._entries, strict=True))
         order = np.lexsort((rows, -given, ~rests, pair))
         pair, rows, rests, wrong = pair[order], rows[order], rests[order], wrong[order]
-        total = self._activations.sum(axis=0, dtype=np.float64)
+        total, count = self._activations.sum(axis=0, dtype=np.float64), self._counts.sum()
+        spread = np.sqrt((self._squares / count - (total / count) ** 2).clip(0))
         for output in np.flatnonzero(self._counts).tolist():
-            evidence = self._evidence(output, total)
-            shares = evidence @ self._members / (evidence.sum() or 1)
-            for concept in np.argsort(-shares, kind="stable")[:MOST].tolist():
-                if shares[concept] >= LEAST_SHARE:
-                    own = slice(*np.searchsorted(pair, output * len(shares) + concept + np.arange(2)))
-                    counts = float(shares[concept]), int(self._counts[output])
-                    errors = rows[own][rests[own] & wrong[own]]
-                    yield Leaning(output, concept, *counts, rows[own], int(rests[own].sum()), errors)
+            predictions, sums = int(self._counts[output]), self._activations[output]
+            here, elsewhere = sums / predictions, (total - sums) / max(1, count - predictions)
+            shares = self._shares(output, here, elsewhere)
+            seen = self._seen(here - elsewhere > RAISED * spread)
+            ranked = np.argsort(-shares, kind="stable")[: (shares >= LEAST_SHARE).sum()]
+            for concept in ranked[seen[ranked] | (np.arange(len(ranked)) < MOST // 2)][:MOST].tolist():
+                own = slice(*np.searchsorted(pair, output * len(shares) + concept + np.arange(2)))
+                figures = float(shares[concept]), bool(seen[concept]), predictions
+                errors = rows[own][rests[own] & wrong[own]]
+                yield Leaning(output, concept, *figures, rows[own], int(rests[own].sum()), errors)
 
     def beside(self, leaning: Leaning) -> list[int]:
         """The concepts that the class's photographs show at least half as much. Activations must be chances."""
         shown = self._activations[leaning.output] @ self._members
         return np.flatnonzero(2 * shown >= shown[leaning.concept]).tolist()
 
-    def _evidence(self, output: int, total: np.ndarray) -> np.ndarray:
-        """[features]: what each adds to this class's predictions, beyond what it would add to the others'.
+    def _shares(self, output: int, here: np.ndarray, elsewhere: np.ndarray) -> np.ndarray:
+        """[concepts], of what features add to the class's predictions beyond what they would add elsewhere.
 
         Every outdoor scene has sky, so sky counts for a desert only as far as the other photographs lack it.
         """
-        count, own = self._counts[output], self._activations[output]
-        elsewhere = (total - own) * count / max(1, self._counts.sum() - count)
-        common = np.divide(elsewhere, own, out=np.zeros_like(total), where=own != 0)
-        return self._contributions[output].clip(0) * (1 - common).clip(0, 1)
+        common = np.divide(elsewhere, here, out=np.zeros_like(elsewhere), where=here != 0)
+        evidence = self._contributions[output].clip(0) * (1 - common).clip(0, 1)
+        return (evidence @ self._members / (evidence.sum() or 1)).clip(0, 1)
+
+    def _seen(self, firing: np.ndarray) -> np.ndarray:
+        """[concepts]. A hidden feature serves unrelated things, so it takes half of a concept's to show it."""
+        if not self._hidden:
+            return np.ones(self._members.shape[1], bool)
+        return firing.astype(np.float32) @ self._members >= np.maximum(WITNESSES, self._sizes / 2)

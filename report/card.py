@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
-from .pictures import Card, doubtful_name
+from .pictures import Card
 from .tables import printable
 
 _INK, _MUTED, _LINE, _FOR, _AGAINST = "#1c2430", "#66707f", "#d5d9e0", "#17806d", "#c8452f"
-_WIDTH, _HEIGHT, _MARGIN = 12.0, 7.3, 0.35  # inches; all places below count from the top left
+_WIDTH, _HEIGHT, _MARGIN = 12.0, 7.7, 0.35  # inches; all places below count from the top left
 _ROW, _PANEL, _GAP = 0.56, 1.75, 0.16
 
 
@@ -25,10 +25,10 @@ def draw(card: Card, file: IO[bytes]) -> None:
     _bars(page, card, 5.55, 1.15)
     for at, (reason, heat) in enumerate(zip(card.reasons, card.heat_maps, strict=True)):
         left = _MARGIN + at * (_PANEL + _GAP)
-        bottom = _picture(page, heat, left, 5.1, _PANEL, 1.2)
+        bottom = _picture(page, heat, left, 5.1, _PANEL, 1.6)
         colour = _FOR if reason["contribution"] > 0 else _AGAINST
-        _text(page, left, bottom + 0.15, doubtful_name(reason), 24, size=9.5, color=colour)
-    _text(page, _MARGIN, 6.95, card.contrast, 145, lines=2, size=10)
+        _text(page, left, bottom + 0.15(reason), 24, size=9.5, color=colour)
+    _text(page, _MARGIN, 7.3, card.contrast, 145, lines=2, size=10)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure.savefig(file, format="png", dpi=120)
@@ -54,7 +54,7 @@ def _bars(page: Axes, card: Card, left: float, top: float) -> None:
     for at, (reason, value) in enumerate(zip(card.reasons, values, strict=True)):
         y, colour = top + (at + 0.5) * _ROW, _FOR if value > 0 else _AGAINST
         path = " < ".join(reason["hierarchy"][:3])
-        _text(page, left, y - 0.1 * bool(path), doubtful_name(reason), 32, size=11.5, weight="bold")
+        _text(page, left, y - 0.1 * bool(path)(reason), 32, size=11.5, weight="bold")
         _text(page, left, y + 0.12, path and f"< {path}", 52, size=8.5, color=_MUTED)
         page.barh(y, value * scale, 0.26, left=zero, color=colour)
         _text(page, zero + max(value, 0) * scale + 0.07, y, f"{value:+.2f}", 12, size=10, color=colour)

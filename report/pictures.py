@@ -43,11 +43,6 @@ class Card:
         return text
 
 
-def doubtful_name(reason: Reason) -> str:
-    """With a question mark if no photograph has confirmed it."""
-    return reason["name"].removesuffix("?") + "?" if reason["verified"] is False else reason["name"]
-
-
 def chief_reasons(reasons: list[Reason]) -> list[Reason]:
     """The strongest for and against, given all in falling order of contribution."""
     least = _SLIGHT * max((abs(each["contribution"]) for each in reasons), default=0)

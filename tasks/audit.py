@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ..errors import SynsightError
-from ..graph.relations import Relations, Thing
+from ..graph.relations import Relation, Relations, Thing
 from ..ml.audit import Tally
 from .datasets import Image
 from .models import Model, load_model
@@ -16,6 +16,7 @@ from .workspace import Workspace
 
 Finding = dict[str, Any]
 EXAMPLES = 5
+SUSPECT = ("context", "unknown")
 
 
 def audit(space: Workspace, model: str, dataset: str | None = None) -> list[Finding]:
@@ -58,8 +59,9 @@ def brief(finding: Finding) -> Finding:
 
 def findings(space: Workspace, model: Model, photos: Sequence[Image]) -> list[Finding]:
     """As `audit`, with the evidence as `Image`s."""
+    scenes = model.kind == "scenes"
     things, members, verified = _detectors(space, model)
-    tally = Tally(members, len(model.outputs))
+    tally = Tally(members, len(model.outputs), hidden=not scenes)
     for verdicts, truth in survey(space, model, photos):
         winners, logits = verdicts.classes[:, 0], np.take_along_axis(verdicts.logits, verdicts.classes, 1)
         wrong = (truth >= 0) & (truth != winners)
@@ -69,7 +71,6 @@ def findings(space: Workspace, model: Model, photos: Sequence[Image]) -> list[Fi
     leanings = list(tally.leanings())
     classes = {each.output: model.outputs[each.output] for each in leanings}
     wholes = {at: Thing(output.name, output.concept) for at, output in classes.items()}
-    scenes = model.kind == "scenes"
     used = things if scenes else {things[each.concept] for each in leanings}
     relations = Relations(space.store, wholes.values(), used, places=scenes)
     rows = []
@@ -77,6 +78,8 @@ def findings(space: Workspace, model: Model, photos: Sequence[Image]) -> list[Fi
         whole, thing = wholes[leaning.output], things[leaning.concept]
         beside = [things[at] for at in tally.beside(leaning)] if scenes else []
         relation = relations.between(whole, thing, beside)
+        if relation.name in SUSPECT and not leaning.seen:
+            relation = Relation("shared", "too few of its features fire to show that it is there")
         upheld = leaning.rows[~np.isin(leaning.rows, leaning.errors)]
         rows.append(
             {

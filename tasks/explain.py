@@ -73,6 +73,11 @@ def explain_dataset(space: Workspace, dataset: str, model: str) -> list[Explanat
     return rows
 
 
+def explanations_of(space: Workspace, model: Model, images: Sequence[Image]) -> list[Explanation]:
+    """As `explain`, for images that the graph has, and without storing anything."""
+    return _with_concepts(space, model, [each for _, each in _explain(space, model, images, {})])
+
+
 def _explain(
     space: Workspace, model: Model, images: Sequence[Image], corrections: Mapping[str, float]
 ) -> Iterator[tuple[Prediction, Explanation]]:

@@ -26,7 +26,7 @@ _COLOURS = 10
 
 
 class Album:
-    """Thumbnails, each stored once, until their share of the file is spent. Ask for what matters most first."""
+    """Thumbnails, each stored once, until their budget is spent: ask first for what matters most."""
 
     def __init__(self) -> None:
         self.pictures: list[tuple[str, str]] = []  # data URI, caption

@@ -16,7 +16,7 @@ from ..report.pictures import Card
 from .audit import Finding, brief, findings
 from .card import destination, make_card
 from .datasets import Image
-from .explain import _explain, _with_concepts
+from .explain import explanations_of
 from .gallery import MOST_POINTS, Album, gallery, model_map, photograph_map
 from .models import Model, load_model
 from .predictor import load_predictor
@@ -27,6 +27,7 @@ CARDS = 12
 SUSPECTS = 15  # findings that are shown with their photographs
 MOST_FINDINGS = 8000
 MOST_CLASSES = 1000  # in the table
+_WORTH_A_LOOK = 0.05
 _MATRIX, _CONFUSIONS, _EXAMPLES = 16, 10, 3
 
 
@@ -50,7 +51,7 @@ def report(space: Workspace, model: str, out: str | Path, dataset: str | None = 
     cards = _cards(space, loaded, [photos[row] for row in _examples(overview, unseen)])
     named = loaded.kind == "scenes" or bool(loaded.alignment)
     found = findings(space, loaded, photos) if named else []
-    suspects = [_suspect(row, album) for row in found[:SUSPECTS] if row["relation"] in ("context", "unknown")]
+    suspects = [_suspect(row, album) for row in found[:SUSPECTS] if row["suspicion"] >= _WORTH_A_LOOK]
     maps = photograph_map(loaded, overview, photos, album) + model_map(loaded, overview)
     features = gallery(space, loaded, overview, photos, album)
 
@@ -135,9 +136,7 @@ def _examples(overview: Overview, unseen: np.ndarray) -> list[int]:
 
 def _cards(space: Workspace, model: Model, photos: Sequence[Image]) -> list[Card]:
     cards, predictor, by_path = [], load_predictor(space, model), {str(each.file): each for each in photos}
-    for found in progress(
-        "Drawing cards", _with_concepts(space, model, [e for _, e in _explain(space, model, photos, {})])
-    ):
+    for found in progress("Drawing cards", explanations_of(space, model, photos)):
         try:
             cards.append(make_card(model, predictor, by_path[found["path"]].source, found, 420, 160))
         except Unreadable as error:
