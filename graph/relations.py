@@ -108,6 +108,8 @@ class Relations:
         places = [(word, name) for word in self._words(whole) for name in self._linked(word, "at", thing)]
         if shared and 2 * len(self._lineage(shared)) >= _ALIKE * (len(above) + len(own)):
             return Relation("similar", f"both are kinds of {self._nodes[shared].name}")
+        if owner := self._parts(thing.concept).get(whole.concept or ""):
+            return Relation("context", f"{whole.name} is a part of {self._nodes[owner].name}")
         if places:
             return Relation("context", "{} is found at {}".format(*places[0]))
         if above and own:

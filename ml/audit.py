@@ -46,7 +46,7 @@ class Leaning:
 
 class Tally:
     def __init__(self, members: sparse.csr_array, outputs: int, hidden: bool = False) -> None:
-        """`members` [features, concepts] is 1 where a feature detects a concept. `hidden` ones detect more."""
+        """`members` [features, concepts] is 1 where a feature, `hidden` or not, detects a concept."""
         self._members, self._sizes, self._hidden = members, members.sum(axis=0), hidden
         self._squares = np.zeros(members.shape[0])
         self._counts = np.zeros(outputs, np.int64)
@@ -102,7 +102,7 @@ class Tally:
                 yield Leaning(output, concept, *figures, rows[own], int(rests[own].sum()), errors)
 
     def beside(self, leaning: Leaning) -> list[int]:
-        """The concepts that the class's photographs show at least half as much. Activations must be chances."""
+        """The concepts that the class's photographs show at least half as much. Not for hidden features."""
         shown = self._activations[leaning.output] @ self._members
         return np.flatnonzero(2 * shown >= shown[leaning.concept]).tolist()
 
@@ -116,7 +116,7 @@ class Tally:
         return (evidence @ self._members / (evidence.sum() or 1)).clip(0, 1)
 
     def _seen(self, firing: np.ndarray) -> np.ndarray:
-        """[concepts]. A hidden feature serves unrelated things, so it takes half of a concept's to show it."""
+        """[concepts]. A hidden feature serves unrelated things, so half of a concept's must fire."""
         if not self._hidden:
             return np.ones(self._members.shape[1], bool)
         return firing.astype(np.float32) @ self._members >= np.maximum(WITNESSES, self._sizes / 2)

@@ -27,7 +27,7 @@ def draw(card: Card, file: IO[bytes]) -> None:
         left = _MARGIN + at * (_PANEL + _GAP)
         bottom = _picture(page, heat, left, 5.1, _PANEL, 1.6)
         colour = _FOR if reason["contribution"] > 0 else _AGAINST
-        _text(page, left, bottom + 0.15(reason), 24, size=9.5, color=colour)
+        _text(page, left, bottom + 0.15, reason["name"], 24, size=9.5, color=colour)
     _text(page, _MARGIN, 7.3, card.contrast, 145, lines=2, size=10)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
@@ -54,7 +54,7 @@ def _bars(page: Axes, card: Card, left: float, top: float) -> None:
     for at, (reason, value) in enumerate(zip(card.reasons, values, strict=True)):
         y, colour = top + (at + 0.5) * _ROW, _FOR if value > 0 else _AGAINST
         path = " < ".join(reason["hierarchy"][:3])
-        _text(page, left, y - 0.1 * bool(path)(reason), 32, size=11.5, weight="bold")
+        _text(page, left, y - 0.1 * bool(path), reason["name"], 32, size=11.5, weight="bold")
         _text(page, left, y + 0.12, path and f"< {path}", 52, size=8.5, color=_MUTED)
         page.barh(y, value * scale, 0.26, left=zero, color=colour)
         _text(page, zero + max(value, 0) * scale + 0.07, y, f"{value:+.2f}", 12, size=10, color=colour)

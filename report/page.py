@@ -9,7 +9,7 @@ import jinja2
 from markupsafe import Markup
 
 from .chart import HEIGHT, WIDTH
-from .pictures import data_uri, doubtful_name
+from .pictures import data_uri
 
 _TEMPLATES = Path(__file__).parent / "templates"
 
@@ -25,7 +25,6 @@ def render(**content: Any) -> str:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters |= {
         "uri": data_uri,
-        "doubtful_name": doubtful_name,
         "count": "{:,}".format,
         "percent": lambda share, digits=0: "" if share is None else f"{share:.{digits}%}",
     }

@@ -102,7 +102,7 @@ def findings(space: Workspace, model: Model, photos: Sequence[Image]) -> list[Fi
 
 
 def _detectors(space: Workspace, model: Model) -> tuple[list[Thing], sparse.csr_array, set[Thing]]:
-    """What the features detect, which features [features, things] detect each, and what photographs confirm."""
+    """What the features detect, which of them [features, things] detect each, and what is verified."""
     found = namings(space, model)
     pairs = [(each.column, Thing(each.name, each.concept)) for each in found]
     verified = {thing for (_, thing), each in zip(pairs, found, strict=True) if each.verified}

@@ -121,7 +121,7 @@ def _metrics(
 
 
 def _examples(overview: Overview, unseen: np.ndarray) -> list[int]:
-    """The surest errors and a sample of the other answers, of as many classes as can be; unseen ones first."""
+    """A sample of the answers, then the surest errors: of many classes, and unseen where they can be."""
     order = np.random.default_rng(0).permutation(np.flatnonzero(overview.winners >= 0))
     wrong = (overview.truth >= 0) & (overview.truth != overview.winners)
     order = order[np.lexsort((np.where(wrong, -overview.confidences, 0)[order], ~unseen[order]))]
