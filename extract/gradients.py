@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from ..console import progress
 from .network import Layer, Network
 from .tap import Tap, as_map, example, hooked
 
@@ -54,18 +55,31 @@ def mean_gradients(model: nn.Module, network: Network) -> Tensor:
     def hold_open(name: str, module: nn.Module, inputs: tuple, output: Tensor) -> Tensor:
         return output.detach() + (inputs[0] - inputs[0].detach()) if output.requires_grad else output
 
+    def as_dense(name: str, module: Any, inputs: tuple, output: Tensor) -> Tensor:
+        """torch's backward pass through a kernel as large as its input is twenty times slower than this."""
+        if (
+            module.weight.shape[1:] != inputs[0].shape[1:]
+            or output.shape[2:] != (1, 1)
+            or any(module.padding)
+        ):
+            return output
+        return nn.functional.linear(inputs[0].flatten(1), module.weight.flatten(1), module.bias)[
+            ..., None, None
+        ]
+
     gates = [name for name, module in model.named_modules() if isinstance(module, nn.ReLU)]
+    convolutions = [name for name, module in model.named_modules() if type(module) is nn.Conv2d]
     for name in gates:
         model.get_submodule(name).inplace = False  # pyright: ignore
-    with torch.enable_grad(), hooked(model, gates, hold_open):
+    with torch.enable_grad(), hooked(model, gates, hold_open), hooked(model, convolutions, as_dense):
         logits, seen = Tap(model, network).run(example(network.preprocessing, 1), [layer.module])
     assert logits is not None
-    activation, rows = seen[layer.module], []
-    for seeds in torch.eye(network.outputs).split(max(1, min(128, 2**22 // activation.numel()))):
-        (found,) = torch.autograd.grad(
-            logits, activation, seeds[:, None], retain_graph=True, is_grads_batched=True
-        )
-        rows.append(per_feature(found[:, 0], layer))
+    activation = seen[layer.module]
+    backward = torch.vmap(
+        lambda seed: torch.autograd.grad(logits, activation, seed[None], retain_graph=True)[0][0]
+    )
+    seeds = torch.eye(network.outputs).split(max(1, min(128, 2**22 // activation.numel())))
+    rows = [per_feature(backward(some), layer) for some in progress("Following the weights", seeds)]
     return torch.cat(rows)
 
 

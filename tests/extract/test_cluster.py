@@ -1,7 +1,6 @@
 import os
 import shutil
 import signal
-import socket
 from dataclasses import replace
 
 import numpy as np
@@ -12,15 +11,9 @@ from synsight.extract.cluster import private_ray
 from synsight.extract.run import activations, summarise
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:ray")
 
-
-def node():
-    """Given its agents' ports, a node does not wait for them, which on a busy machine it gives up on."""
-    agents = ("metrics_agent", "metrics_export", "dashboard_agent_listen", "runtime_env_agent")
-    return {"num_cpus": 1, "object_store_memory": 100 * 2**20} | {f"{name}_port": free_port() for name in agents}
+NODE = {"num_cpus": 1, "object_store_memory": 100 * 2**20}
 
 
 @pytest.fixture(scope="module")
@@ -29,9 +22,9 @@ def ray(own_shared_cache):
     with private_ray() as ray:
         from ray.cluster_utils import Cluster
 
-        cluster = Cluster(initialize_head=True, head_node_args={**node(), "include_dashboard": False})
+        cluster = Cluster(initialize_head=True, head_node_args={**NODE, "include_dashboard": False})
         try:
-            cluster.add_node(**node())
+            cluster.add_node(**NODE)
             ray.init(cluster.address, log_to_driver=False)
             yield ray
         finally:

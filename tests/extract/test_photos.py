@@ -2,6 +2,7 @@ import hashlib
 import os
 import struct
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -37,9 +38,7 @@ def source(path):
     ],
 )
 def test_every_format_gives_the_rgb_picture(tmp_path, picture, mode, kind, name):
-    picture().convert(mode).save(tmp_path / name, kind, quality=98) if kind != "TIFF" else picture().convert(
-        mode
-    ).save(tmp_path / name)
+    picture().convert(mode).save(tmp_path / name, kind, **({} if kind == "TIFF" else {"quality": 98}))
     found = upright(tmp_path / name)
     assert found.mode == "RGB"
     assert distance(found, picture()) < 4
@@ -53,6 +52,11 @@ def test_grey_of_any_depth_is_scaled_not_clipped(tmp_path, picture, scale, dtype
     grey = picture().convert("L")
     Image.fromarray((np.asarray(grey, float) * scale).astype(dtype)).save(tmp_path / name)
     assert distance(upright(tmp_path / name), grey.convert("RGB")) == 0
+
+
+def test_a_phones_heic_is_upright(picture):
+    """The file holds `picture()`, stored on its side."""
+    assert distance(upright(Path(__file__).with_name("turned.heic")), picture()) < 4
 
 
 def test_what_is_transparent_is_white(tmp_path):

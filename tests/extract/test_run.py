@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -118,15 +117,14 @@ def test_a_new_process_imports_no_torch_and_for_a_cache_hit_no_runtime(resnet, s
     script = """if True:
         import json, pathlib, sys
         from synsight.extract import network, photos, run
-        text, home, *paths = sys.argv[1:]
-        for pair in photos.inspect(map(pathlib.Path, paths), pathlib.Path(home))[0].items():
-            list(run.activations(network.Network.from_json(text), [photos.Source(*pair)], pathlib.Path(home), reasons=True))
-            print(json.dumps([name for name in ("torch", "timm", "openvino", "openvino_telemetry") if name in sys.modules]))
+        model, (home, *paths) = network.Network.from_json(sys.argv[1]), map(pathlib.Path, sys.argv[2:])
+        heavy = ("torch", "timm", "openvino", "openvino_telemetry")
+        for pair in photos.inspect(paths, home)[0].items():
+            list(run.activations(model, [photos.Source(*pair)], home, reasons=True))
+            print(json.dumps([name for name in heavy if name in sys.modules]))
     """
     command = [sys.executable, "-c", script, resnet.to_json(), home, sources[0].path, sources[1].path]
-    lines = subprocess.run(
-        command, capture_output=True, text=True, check=True, env=os.environ
-    ).stdout.splitlines()
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
     assert [json.loads(line) for line in lines] == [[], ["openvino"]]
 
 
