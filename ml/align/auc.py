@@ -46,8 +46,8 @@ def p_value(percentile: np.ndarray, positives: np.ndarray) -> float:
     bins = max(16, 4096 // count)
     binned = np.minimum((percentile * bins).astype(np.int64), bins - 1)
     length = fft.next_fast_len(count * bins, real=True)
-    sums = fft.irfft(fft.rfft(np.bincount(binned) / total, length) ** count, length)
-    return float(np.clip(np.asarray(sums)[binned[positives].sum() :].sum(), LEAST_P, 1))
+    sums = np.fft.irfft(np.fft.rfft(np.bincount(binned) / total, length) ** count, length)
+    return float(np.clip(sums[binned[positives].sum() :].sum(), LEAST_P, 1))
 
 
 def corrected(p: np.ndarray) -> np.ndarray:

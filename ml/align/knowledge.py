@@ -58,4 +58,4 @@ def spread(start: Matrix, edges: Matrix, decay: float, hops: int = 30) -> Matrix
         if not front.nnz:
             break
         total = total.maximum(front)
-    return Matrix(present(total) if decay == 1 else total)
+    return present(Matrix(total)) if decay == 1 else Matrix(total)

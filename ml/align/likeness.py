@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .knowledge import Knowledge, Matrix, spread
+from .knowledge import Knowledge, Matrix, present, spread
 
 ROWS = 1000  # profiles held at once
 FAINT = 0.03  # a second neighbour that weighs less is dropped, which keeps profiles sparse
@@ -14,14 +14,18 @@ def likeness(knowledge: Knowledge, anchors: np.ndarray, others: np.ndarray) -> n
     """[A + len(others), A]: a kernel, the mean cosine of the profiles of every concept and each anchor."""
     profiles = list(_profiles(knowledge, anchors))
     # What few anchors share says more. Ancestors are exempt, as the broad ones are what looks alike.
-    rarity = [np.log((len(anchors) + 1) / np.maximum((p > 0).sum(0), 1), dtype=np.float32) for p in profiles]
+    rarity = [
+        np.log((len(anchors) + 1) / np.maximum(present(p).sum(0), 1), dtype=np.float32) for p in profiles
+    ]
     rarity[0] = np.ones(knowledge.size, np.float32)
     columns = [Matrix(_unit(profile, weight).T) for profile, weight in zip(profiles, rarity, strict=True)]
     used = max(1, sum(column.nnz > 0 for column in columns))
 
     def against_anchors(rows: Iterator[Matrix] | list[Matrix]) -> np.ndarray:
         parts = zip(rows, rarity, columns, strict=True)
-        return np.sum([(_unit(row, weight) @ column).toarray() for row, weight, column in parts], 0) / used
+        return (
+            np.sum([Matrix(_unit(row, weight) @ column).toarray() for row, weight, column in parts], 0) / used
+        )
 
     blocks = (_profiles(knowledge, others[start : start + ROWS]) for start in range(0, len(others), ROWS))
     return np.vstack([against_anchors(profiles), *map(against_anchors, blocks)])

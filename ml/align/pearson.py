@@ -17,7 +17,9 @@ class Pearson:
 
     @classmethod
     def empty(cls, features: int, outputs: int) -> Self:
-        return cls(0, *np.zeros((2, features + outputs)), np.zeros((outputs, features)))
+        return cls(
+            0, np.zeros(features + outputs), np.zeros(features + outputs), np.zeros((outputs, features))
+        )
 
     @classmethod
     def of(cls, features: np.ndarray, logits: np.ndarray) -> Self:

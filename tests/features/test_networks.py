@@ -1,14 +1,17 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
 
 from synsight.errors import SynsightError
+from synsight.tasks.datasets import dataset_root
 from synsight.tasks.explain import explain_dataset
 from synsight.tasks.features.align import train_align
 from synsight.tasks.features.edges import load_wiring
 from synsight.tasks.features.evaluate import evaluate_network
 from synsight.tasks.features.score import score
+from synsight.tasks.ingest import ingest_images
 from synsight.tasks.models import load_model
 
 ANIMAL, FRUIT, UMBRELLA, NOISE, DEAD = range(12, 17)
@@ -121,6 +124,19 @@ def test_without_a_probe_names_are_unverified_and_follow_edits(space, add_stripe
     }
     assert load_model(space, "bare").features[1].name.startswith("giraffe")
     assert load_model(space, "bare").features[1].name.endswith("?")
+
+
+def test_an_unlabelled_probe_and_a_copied_data_set_verify_nothing_falsely(space, add_stripes, detects, zoo):
+    folder = dataset_root(space, zoo)
+    ingest_images(space, folder / "labels.csv", "zoo-copy")
+    (folder / "flat").mkdir()
+    for file in folder.glob("*[01].png"):
+        shutil.copy(file, folder / "flat")
+    ingest_images(space, folder / "flat", "zoo-flat")
+    add_stripes("unlabelled", probe="zoo-flat")
+    train_align(space, "unlabelled", evidence=[zoo, "zoo-copy"])
+    assert "auc" not in detects("unlabelled", 0)["specific"]
+    assert detects("unlabelled", UMBRELLA)["object"]["dataset"] == zoo
 
 
 def test_the_papers_recipe_on_gradient_edges(space, add_stripes, detects, cli):
