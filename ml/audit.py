@@ -8,7 +8,7 @@ from scipy import sparse
 
 STRONGEST = 20  # concepts of a prediction that it can be evidence for
 MOST = 8  # concepts of a class; of those that are not seen, half as many
-WITNESSES = 4  # hidden features that must fire, for their concept to be seen
+WITNESSES = 4  # a concept is seen when half of its hidden features fire, and at least so many
 RAISED = 0.4  # standard deviations above its mean elsewhere, at which a feature fires
 LEAST_SHARE = 0.02
 FEW = 5  # predictions; a class with this many gets half the suspicion that its figures would give
@@ -44,13 +44,33 @@ class Leaning:
         return doubt * harm * self.predictions / (self.predictions + FEW)
 
 
+@dataclass(frozen=True)
+class Detectors:
+    """Which features detect which concepts."""
+
+    members: sparse.csr_array  # [features, concepts], 1 where it does
+    hidden: bool  # a hidden feature has several names, and serves unrelated things
+    owners: np.ndarray  # [features], the output that a hidden feature is named after, or -1
+    selves: np.ndarray  # [outputs], the concept of that name
+
+    def total(self, values: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        """[N, features] to [N, concepts]. A feature named after a row's output detects nothing else."""
+        own = self.owners == outputs[:, None]
+        totals = np.where(own, 0, values) @ self.members
+        rows = np.flatnonzero(own.any(axis=1))
+        totals[rows, self.selves[outputs[rows]]] += (values[rows] * own[rows]).sum(axis=1)
+        return totals
+
+
 class Tally:
-    def __init__(self, members: sparse.csr_array, outputs: int, hidden: bool = False) -> None:
-        """`members` [features, concepts] is 1 where a feature, `hidden` or not, detects a concept."""
-        self._members, self._sizes, self._hidden = members, members.sum(axis=0), hidden
-        self._squares = np.zeros(members.shape[0])
+    def __init__(self, detectors: Detectors) -> None:
+        (features, concepts), outputs = detectors.members.shape, len(detectors.selves)
+        sizes = detectors.members.sum(axis=0)
+        self._detectors = detectors
+        self._quorum = np.maximum(WITNESSES, sizes / 2) if detectors.hidden else np.zeros(concepts)
+        self._squares = np.zeros(features)
         self._counts = np.zeros(outputs, np.int64)
-        self._contributions, self._activations = np.zeros((2, outputs, members.shape[0]), np.float32)
+        self._contributions, self._activations = np.zeros((2, outputs, features), np.float32)
         self._entries: list[tuple[np.ndarray, ...]] = []
 
     def add(
@@ -72,8 +92,8 @@ class Tally:
             self._activations[winner] += activations[at]
         self._squares += np.square(activations).sum(axis=0)
 
-        given = contributions[:, 0].clip(0) @ self._members  # [N, concepts]
-        lead = (contributions[:, 0] - contributions[:, 1]) @ self._members
+        given = self._detectors.total(contributions[:, 0].clip(0), winners)  # [N, concepts]
+        lead = self._detectors.total(contributions[:, 0] - contributions[:, 1], winners)
         strongest = np.argsort(-given, axis=1, kind="stable")[:, :STRONGEST]
         at, place = np.nonzero(np.take_along_axis(given, strongest, axis=1) > 0)
         concept = strongest[at, place]
@@ -92,31 +112,26 @@ class Tally:
         for output in np.flatnonzero(self._counts).tolist():
             predictions, sums = int(self._counts[output]), self._activations[output]
             here, elsewhere = sums / predictions, (total - sums) / max(1, count - predictions)
-            shares = self._shares(output, here, elsewhere)
-            seen = self._seen(here - elsewhere > RAISED * spread)
+            values = np.stack([self._evidence(output, here, elsewhere), here - elsewhere > RAISED * spread])
+            shares, firing = self._detectors.total(values, np.full(2, output))
+            seen = firing >= self._quorum
             ranked = np.argsort(-shares, kind="stable")[: (shares >= LEAST_SHARE).sum()]
             for concept in ranked[seen[ranked] | (np.arange(len(ranked)) < MOST // 2)][:MOST].tolist():
                 own = slice(*np.searchsorted(pair, output * len(shares) + concept + np.arange(2)))
-                figures = float(shares[concept]), bool(seen[concept]), predictions
+                figures = min(1.0, float(shares[concept])), bool(seen[concept]), predictions
                 errors = rows[own][rests[own] & wrong[own]]
                 yield Leaning(output, concept, *figures, rows[own], int(rests[own].sum()), errors)
 
     def beside(self, leaning: Leaning) -> list[int]:
         """The concepts that the class's photographs show at least half as much. Not for hidden features."""
-        shown = self._activations[leaning.output] @ self._members
+        shown = self._activations[leaning.output] @ self._detectors.members
         return np.flatnonzero(2 * shown >= shown[leaning.concept]).tolist()
 
-    def _shares(self, output: int, here: np.ndarray, elsewhere: np.ndarray) -> np.ndarray:
-        """[concepts], of what features add to the class's predictions beyond what they would add elsewhere.
+    def _evidence(self, output: int, here: np.ndarray, elsewhere: np.ndarray) -> np.ndarray:
+        """[features], each one's share of what they add to the class beyond what they would add elsewhere.
 
         Every outdoor scene has sky, so sky counts for a desert only as far as the other photographs lack it.
         """
         common = np.divide(elsewhere, here, out=np.zeros_like(elsewhere), where=here != 0)
         evidence = self._contributions[output].clip(0) * (1 - common).clip(0, 1)
-        return (evidence @ self._members / (evidence.sum() or 1)).clip(0, 1)
-
-    def _seen(self, firing: np.ndarray) -> np.ndarray:
-        """[concepts]. A hidden feature serves unrelated things, so half of a concept's must fire."""
-        if not self._hidden:
-            return np.ones(self._members.shape[1], bool)
-        return firing.astype(np.float32) @ self._members >= np.maximum(WITNESSES, self._sizes / 2)
+        return evidence / (evidence.sum() or 1)

@@ -17,7 +17,7 @@ class Overview:
         self.winners, self.truth = np.full((2, photographs), -1)  # -1: unreadable, or no label
         self.confidences = np.zeros(photographs)
         self.in_five = np.zeros(photographs, bool)
-        self.use = np.zeros(features)  # the sum of its contributions' sizes
+        self.use = np.zeros(features)  # all that it adds to the winners
         self.vectors: dict[int, np.ndarray] = {}
         self._sample = sample
         self._top = np.empty((0, features), np.int64), np.empty((0, features), np.float32)
@@ -35,7 +35,7 @@ class Overview:
         self.winners[rows], self.truth[rows] = logits.argmax(axis=1), truth
         self.confidences[rows] = softmax(logits, axis=1).max(axis=1)
         self.in_five[rows] = (logits >= logits[np.arange(len(rows)), truth, None]).sum(axis=1) <= 5
-        self.use += np.abs(contributions).sum(axis=0)
+        self.use += contributions.clip(0).sum(axis=0)
         kept = np.isin(rows, self._sample)
         self.vectors |= dict(zip(rows[kept].tolist(), activations[kept], strict=True))
 

@@ -52,7 +52,7 @@ def _captions(places: np.ndarray, points: Sequence[Point]) -> list[tuple[float, 
     rows.pop("", None)
     captions: list[tuple[float, float, str]] = []
     for name in sorted(rows, key=lambda name: -len(rows[name])):
-        own, text = places[rows[name]], name[:_LONGEST]
+        own, text = places[rows[name]], name if len(name) <= _LONGEST else name[: _LONGEST - 1] + "…"
         x, y = own[np.abs(own - np.median(own, axis=0)).sum(axis=1).argmin()].tolist()
         half = len(text) * _LETTER / 2
         x, y = min(max(x, half + 4), WIDTH - half - 4), y - 8

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from ..errors import SynsightError
 from ..graph.relations import Relation, Relations, Thing
-from ..ml.audit import Tally
+from ..ml.audit import Detectors, Tally
 from .datasets import Image
 from .models import Model, load_model
 from .survey import namings, subjects, survey
@@ -60,8 +60,8 @@ def brief(finding: Finding) -> Finding:
 def findings(space: Workspace, model: Model, photos: Sequence[Image]) -> list[Finding]:
     """As `audit`, with the evidence as `Image`s."""
     scenes = model.kind == "scenes"
-    things, members, verified = _detectors(space, model)
-    tally = Tally(members, len(model.outputs), hidden=not scenes)
+    things, detectors, verified = _detectors(space, model)
+    tally = Tally(detectors)
     for verdicts, truth in survey(space, model, photos):
         winners, logits = verdicts.classes[:, 0], np.take_along_axis(verdicts.logits, verdicts.classes, 1)
         wrong = (truth >= 0) & (truth != winners)
@@ -101,8 +101,8 @@ def findings(space: Workspace, model: Model, photos: Sequence[Image]) -> list[Fi
     return sorted(rows, key=lambda row: (-row["suspicion"], -row["share"], row["class"], row["concept"]))
 
 
-def _detectors(space: Workspace, model: Model) -> tuple[list[Thing], sparse.csr_array, set[Thing]]:
-    """What the features detect, which of them [features, things] detect each, and what is verified."""
+def _detectors(space: Workspace, model: Model) -> tuple[list[Thing], Detectors, set[Thing]]:
+    """What the features detect, which of them detect each, and what is verified."""
     found = namings(space, model)
     pairs = [(each.column, Thing(each.name, each.concept)) for each in found]
     verified = {thing for (_, thing), each in zip(pairs, found, strict=True) if each.verified}
@@ -114,4 +114,10 @@ def _detectors(space: Workspace, model: Model) -> tuple[list[Thing], sparse.csr_
     members = sparse.csr_array(
         (np.ones(len(cells), np.float32), tuple(cells.T)), shape=(len(model.features), len(places))
     )
-    return list(places), members, verified
+    hidden = model.kind == "network"
+    owners, selves = np.full(len(model.features), -1), np.full(len(model.outputs), -1)
+    outputs = {output.concept: at for at, output in enumerate(model.outputs)} if hidden else {}
+    for column, thing in pairs:
+        if thing.concept in outputs:
+            owners[column], selves[outputs[thing.concept]] = outputs[thing.concept], places[thing]
+    return list(places), Detectors(members, hidden, owners, selves), verified

@@ -1,7 +1,7 @@
 """The report's thumbnails, its gallery of features, and its maps."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,9 @@ _COLOURS = 10
 class Album:
     """Thumbnails, each stored once, until their budget is spent: ask first for what matters most."""
 
-    def __init__(self) -> None:
+    def __init__(self, classes: Mapping[str, str]) -> None:
+        """`classes` gives the model's name for a label, which may be a code."""
+        self._classes = classes
         self.pictures: list[tuple[str, str]] = []  # data URI, caption
         self._places: dict[str, int | None] = {}
         self._left = THUMBNAIL_BYTES
@@ -44,7 +46,8 @@ class Album:
             except Unreadable:
                 self._places[image.key] = None
             else:
-                caption = image.file.name + (f" ({image.label})" if image.label else "")
+                label = self._classes.get(image.label or "", image.label)
+                caption = image.file.name + (f" ({label})" if label else "")
                 self._places[image.key] = len(self.pictures)
                 self.pictures.append((data_uri(ImageOps.fit(photo, (THUMBNAIL, THUMBNAIL)), 55), caption))
                 self._left -= sum(map(len, self.pictures[-1]))

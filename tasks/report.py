@@ -19,6 +19,7 @@ from .datasets import Image
 from .explain import explanations_of
 from .gallery import MOST_POINTS, Album, gallery, model_map, photograph_map
 from .models import Model, load_model
+from .predictions import truths
 from .predictor import load_predictor
 from .survey import subjects, survey
 from .workspace import Workspace
@@ -45,7 +46,8 @@ def report(space: Workspace, model: str, out: str | Path, dataset: str | None = 
             verdicts.rows, truth, verdicts.logits, verdicts.activations, verdicts.contributions[:, 0]
         )
 
-    album, unseen = Album(), _unseen(loaded, photos)
+    classes = {label: loaded.outputs[at].name for label, at in truths(loaded, photos).items()}
+    album, unseen = Album(classes), _unseen(loaded, photos)
     tested = np.flatnonzero(unseen & (overview.truth >= 0))
     metrics = _metrics(loaded, overview, tested, photos, album) if len(tested) else None
     cards = _cards(space, loaded, [photos[row] for row in _examples(overview, unseen)])
@@ -63,6 +65,7 @@ def report(space: Workspace, model: str, out: str | Path, dataset: str | None = 
         named=named,
         metrics=metrics,
         cards=cards,
+        classes=classes,
         suspects=suspects,
         maps=maps,
         album_full=album.full,

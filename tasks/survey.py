@@ -23,7 +23,6 @@ class Naming:
     name: str
     verified: bool
     auc: float | None  # None: no photograph has tested it
-    kind: str | None  # a network's: specific, general, object or nearest
 
 
 def subjects(space: Workspace, model: Model, dataset: str | None) -> tuple[str | None, list[Image]]:
