@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test lint benchmark
+.PHONY: install demo test lint benchmark stress
 
 install: $(INSTALLED)
 
@@ -27,3 +27,6 @@ lint: install
 benchmark: install
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --editable ".[dev,benchmark]"
 	$(BIN)/python benchmarks/run.py --data "$(DATA)"
+
+stress: install
+	STRESS_ROUNDS=$${STRESS_ROUNDS:-20} $(BIN)/pytest -v tests/stress

@@ -1,6 +1,7 @@
 """The command line: options in, tables out. Each command imports its job when it runs."""
 
 import errno
+import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -102,6 +103,7 @@ def main() -> None:
 
     Start with: synsight demo
     """
+    gc.set_threshold(100_000)  # jobs make millions of small objects, and hardly a cycle
 
 
 @main.command()

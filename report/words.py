@@ -39,8 +39,6 @@ def describe(explanation: Mapping[str, Any]) -> str:
 
 def _row(reason: Mapping[str, Any]) -> dict[str, Any]:
     row = {name: reason[name] for name in ("contribution", "name", "activation")}
-    if reason["verified"] is False:
-        row["name"] += "?"  # no images have confirmed this name
     if reason["x"] is not None:
         row = {**row, "feature": reason["feature"], "fires at": f"{reason['x']:.2f}, {reason['y']:.2f}"}
     return row | {"a kind of": " < ".join(reason["hierarchy"][:_ANCESTORS])}

@@ -39,7 +39,7 @@ def demo(space: Workspace, photos: Sequence[str | Path] = ()) -> Iterator[Explan
         from .features.align import train_align
 
         say("Naming its features")
-        train_align(space, NETWORK)
+        train_align(space, NETWORK, evidence=())
     say(
         f"\nThe network `{NETWORK}` reasons in hidden features. No probe images have checked a name with a ?:"
     )

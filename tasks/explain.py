@@ -98,7 +98,7 @@ def _headline(model: Model, prediction: Prediction) -> Explanation:
         "model": model.name,
         "prediction": model.outputs[prediction.output].name,
         "confidence": prediction.confidence,
-        "label": prediction.image.label,
+        "label": prediction.image.label if prediction.truth is None else model.outputs[prediction.truth].name,
         "correct": prediction.correct,
         "unfamiliar": prediction.unfamiliar,
     }

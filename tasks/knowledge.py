@@ -2,14 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from ..errors import SynsightError
 from ..graph.change import Change, Edges, Nodes
 from ..graph.linking.lexicon import Lexicon
 from ..graph.linking.senses import link_terms
 from ..graph.schema import concept_key, synset_key
+from ..graph.server.disk import replacing
 from ..graph.sources.records import Synset
 from ..graph.sources.wordnet import find_wordnet, fingerprint, read_wordnet
 from .receipts import Receipt, file_stamps
@@ -119,21 +123,16 @@ def require_wordnet(space: Workspace) -> None:
 
 
 def load_lexicon(space: Workspace) -> Lexicon:
-    """WordNet as the graph holds it, with users' edits."""
+    """WordNet as the graph holds it, with users' edits. The home keeps a copy, which loads far faster."""
     require_wordnet(space)
+    copy, checksum = space.home / "lexicon.msgpack", tuple(space.store.columns("knowledge/checksum").values())
+    with suppress(OSError, msgspec.DecodeError):
+        saved, synsets = msgspec.msgpack.decode(copy.read_bytes(), type=tuple[tuple[int, ...], list[Synset]])
+        if saved == checksum:
+            return Lexicon(synsets)
     rows = space.store.columns("knowledge/synsets")["rows"]
-    return Lexicon(
-        Synset(
-            id,
-            wnid,
-            tuple(lemmas),
-            gloss,
-            category,
-            tuple(ranks),
-            tuple(counts),
-            tuple(parents),
-            tuple(parts),
-            instance,
-        )
-        for id, wnid, lemmas, gloss, category, ranks, counts, parents, parts, instance in rows
-    )
+    synsets = [Synset(*(tuple(each) if type(each) is list else each for each in row)) for row in rows]
+    space.home.mkdir(parents=True, exist_ok=True)
+    with replacing(copy) as stream:
+        stream.write(msgspec.msgpack.encode((checksum, synsets)))
+    return Lexicon(synsets)

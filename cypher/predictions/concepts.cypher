@@ -2,8 +2,8 @@
 UNWIND $keys AS key
 MATCH (f:Synsight {key: key})
 CALL (f) {
-  MATCH (f)-[d:DETECTS]->(c:Concept)
-  RETURN c, d ORDER BY c.name = f.name DESC, d.auc DESC, c.id LIMIT 1
+  MATCH (f)-[d:DETECTS]->(c:Concept) WHERE d.verified OR d.images IS NULL
+  RETURN c, d ORDER BY f.name STARTS WITH c.name DESC, d.auc DESC, c.id LIMIT 1
 }
 CALL (c) {
   OPTIONAL MATCH path = (c:Synset)-[:IS_A*]->(top:Synset) WHERE NOT (top)-[:IS_A]->()

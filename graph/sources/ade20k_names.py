@@ -15,11 +15,9 @@ def scene_name(spelling: str) -> str | None:
 
 
 def scene_hints(spellings: Iterable[str]) -> dict[str, Hint]:
-    """`cubicle/office` is a kind of `office`, where that is a scene too."""
+    """`poolroom/home` is a poolroom, and `home` only says which kind."""
     paths = {tuple(_scene_parts(spelling)) for spelling in set(spellings)}
-    return {
-        "_".join(path): Hint(ancestors=path[-1:]) for path in sorted(paths) if path[1:] and path[-1:] in paths
-    }
+    return {"_".join(path): Hint(path[:1], path[1:]) for path in sorted(paths) if path[1:]}
 
 
 def _scene_parts(spelling: str) -> list[str]:

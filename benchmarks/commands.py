@@ -1,0 +1,109 @@
+"""Whole commands in new processes, with the server up: explaining beside a timm script, then all the others."""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from measure import Timing, median, new_home, row, synsight, timed
+
+NETWORK, PHOTOS, RUNS = "resnet18.tv_in1k", 1000, 5
+
+
+def rows(data: Path) -> Iterator[dict[str, Any]]:
+    photos = sorted(path for path in (data / "imagenet/images").rglob("*") if path.is_file())
+    with new_home() as home:
+        yield row("demo, from an empty graph", synsight(home, "demo"), target="under 600 s")
+        yield row("demo, again", synsight(home, "demo"))
+
+        script = [sys.executable, __file__]
+        singles = [
+            (synsight(home, "explain", p, "--model", "resnet18"), timed(*script, p)) for p in photos[:RUNS]
+        ]
+        ours, theirs = (median(list(each)) for each in zip(*singles, strict=True))
+        yield row(
+            "Explain one new photograph, ResNet-18", ours, theirs, 2, f"timm classifies it; median of {RUNS}"
+        )
+
+        (folder := home / "new").mkdir()
+        for photo in photos[RUNS :: len(photos) // PHOTOS - 1][:PHOTOS]:
+            shutil.copy(photo, folder / f"{photo.parent.name}-{photo.name}")
+        steps = [
+            synsight(home, "ingest", "images", folder, "--name", "new"),
+            synsight(home, "explain", "--model", "resnet18", "--dataset", "new"),
+        ]
+        ours = Timing(sum(step.seconds for step in steps), max(step.peak_mb or 0 for step in steps))
+        yield row(
+            f"Ingest and explain {PHOTOS:,} new photographs",
+            ours,
+            timed(*script, folder),
+            2,
+            "timm classifies them",
+        )
+
+        why = ["query", "why", "-p", "image=china.jpg", "-p", "model=places"]
+        for job, command, target in (("--help", ["--help"], 0.3), ("A named query", why, 0.8)):
+            timing = median([synsight(home, *command) for _ in range(RUNS)])
+            yield row(job, timing, target=f"under {target} s", note=f"median of {RUNS}")
+
+        for job, command in _others(data, home, photos).items():
+            yield row(job, synsight(home, *command))
+
+
+def _others(data: Path, home: Path, photos: list[Path]) -> dict[str, list[Any]]:
+    small = ["--backbone", NETWORK]
+    return {
+        "explain the 1,000 again": ["explain", "--model", "resnet18", "--dataset", "new"],
+        "explain one new photograph, scene model": ["explain", photos[-1], "--model", "places"],
+        "teach, 5 photographs": ["teach", "zoo", *photos[10:15], "--model", "places"],
+        "ingest images, 3,502 with objects": ["ingest", "images", data / "miniplaces", "--name", "mini"],
+        "link, 269 names": ["link", "mini"],
+        "train scenes, ResNet-18, cold cache": [
+            "train",
+            "scenes",
+            "--dataset",
+            "mini",
+            "--name",
+            "mini",
+            *small,
+        ],
+        "evaluate it": ["evaluate", "mini"],
+        "explain its 3,502 photographs": ["explain", "--model", "mini", "--dataset", "mini"],
+        "audit it": ["audit", "mini"],
+        "report on it": ["report", "mini", "--out", home / "report.html"],
+        "ingest model, 1,000 cached probe images": [
+            "ingest",
+            "model",
+            NETWORK,
+            "--name",
+            "probed",
+            "--probe",
+            "new",
+        ],
+        "remove model, 3,502 predictions": ["remove", "model", "mini", "--yes"],
+        "remove dataset, 3,502 images": ["remove", "dataset", "mini", "--yes"],
+        "db backup": ["db", "backup", home / "backup.zip"],
+    }
+
+
+def _classify(place: Path) -> None:
+    """What a user would write with timm alone."""
+    import timm
+    import torch
+    from PIL import Image
+
+    model = timm.create_model(NETWORK, pretrained=True).eval()
+    transform = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
+    if place.is_dir():
+        batches = torch.utils.data.DataLoader(
+            timm.data.ImageDataset(str(place), transform=transform), 32, num_workers=1
+        )
+    else:
+        batches = [(transform(Image.open(place).convert("RGB"))[None], None)]
+    with torch.inference_mode():
+        print(torch.cat([model(pixels).argmax(1) for pixels, _ in batches]).tolist())
+
+
+if __name__ == "__main__":
+    _classify(Path(sys.argv[1]))

@@ -1,0 +1,77 @@
+"""What the benchmarks share: a home of their own, timed commands, and the shape of a result."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+SYNSIGHT = Path(sys.executable).with_name("synsight")
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    peak_mb: float | None = None
+    output: str = ""
+
+
+def timed(*command: Any, home: Path | None = None) -> Timing:
+    """Run a command. A small process starts it, as Linux counts a parent's memory in its child's peak."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("NEO4J_")}
+    environment |= {"SYNSIGHT_HOME": str(home)} if home else {}
+    done = subprocess.run(
+        [sys.executable, "-S", __file__, *map(str, command)], env=environment, capture_output=True, text=True
+    )
+    if done.returncode:
+        raise RuntimeError(f"{command} failed: {done.stderr[-2000:]}")
+    output, _, last = done.stdout.rstrip().rpartition("\n")
+    return Timing(*json.loads(last), output)
+
+
+def synsight(home: Path, *arguments: Any) -> Timing:
+    return timed(SYNSIGHT, *arguments, home=home)
+
+
+def median(timings: list[Timing]) -> Timing:
+    return sorted(timings, key=lambda timing: timing.seconds)[len(timings) // 2]
+
+
+@contextmanager
+def new_home() -> Iterator[Path]:
+    """An empty home whose server has just started."""
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            synsight(Path(folder), "db", "start")
+            yield Path(folder)
+        finally:
+            synsight(Path(folder), "db", "stop")
+
+
+def row(
+    job: str, ours: Timing, other: Timing | None = None, target: Any = None, note: str = ""
+) -> dict[str, Any]:
+    return {
+        "job": job,
+        "ours_s": ours.seconds,
+        "alternative_s": other and other.seconds,
+        "ratio": other and other.seconds / ours.seconds,
+        "target": target,
+        "peak_mb": ours.peak_mb,
+        "note": note,
+    }
+
+
+if __name__ == "__main__":
+    start = time.perf_counter()
+    _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+    print(
+        f"\n{[time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == 'darwin' else 2**10)]}"
+    )
+    sys.exit(os.waitstatus_to_exitcode(status))

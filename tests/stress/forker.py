@@ -1,0 +1,24 @@
+"""Run commands, each in a fork of this process. Their imports are done, so a random moment falls in their work.
+
+Reads a JSON line of arguments and a log file. Answers with the process id, and then the exit status.
+"""
+
+import importlib
+import json
+import os
+import sys
+
+from synsight.cli import main
+
+for module in ("explain", "features.align", "features.ingest", "ingest", "scenes.train"):
+    importlib.import_module(f"synsight.tasks.{module}")
+importlib.import_module("timm")
+
+for line in sys.stdin:
+    arguments, log = json.loads(line)
+    if not (child := os.fork()):
+        for stream in (1, 2):
+            os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND), stream)
+        main(arguments)
+    print(child, flush=True)
+    print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)

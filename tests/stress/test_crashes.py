@@ -1,0 +1,181 @@
+"""Break each job at a random moment, and check the graph before and after the job is run again.
+
+The suite runs a seeded handful of these. `make stress` runs every job and fault STRESS_ROUNDS times.
+For a full disk, put SYNSIGHT_TEST_HOME on a small file system of its own, and set STRESS_FILL_DISK=1.
+"""
+
+import json
+import os
+import random
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+JOBS = ("ingest", "train", "align", "explain", "remove")
+FAULTS = ("client", "interrupt", "server", *(["disk"] if os.environ.get("STRESS_FILL_DISK") else []))
+ROUNDS = int(os.environ.get("STRESS_ROUNDS", 0))
+QUICK = [*((job, "client") for job in JOBS), ("explain", "interrupt"), ("ingest", "server")]
+CASES = [(job, fault) for fault in FAULTS for job in JOBS] if ROUNDS else QUICK
+
+NODES = """MATCH (n:Synsight) WHERE n.key CONTAINS '/stress' AND ($all OR NOT n:Staged)
+RETURN n.key AS key, labels(n) AS labels, properties(n) AS node,
+       [(n)-[r]->(m) WHERE $all OR NOT m:Staged | [type(r), m.key, properties(r)]] AS edges"""
+
+
+class Commands:
+    def __init__(self, log):
+        self.log = log
+        forker = [sys.executable, Path(__file__).with_name("forker.py")]
+        self.process = subprocess.Popen(forker, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+    def start(self, arguments):
+        self.log.write_text("")
+        print(json.dumps([list(map(str, arguments)), str(self.log)]), file=self.process.stdin, flush=True)
+        return int(self.process.stdout.readline())
+
+    def wait(self):
+        return int(self.process.stdout.readline())
+
+    def run(self, arguments, may_say="\0"):
+        self.start(arguments)
+        assert self.wait() == 0 or may_say in self.log.read_text(), self.log.read_text()
+
+
+@pytest.fixture(scope="module")
+def commands(space, tmp_path_factory):
+    commands = Commands(tmp_path_factory.mktemp("stress") / "log")
+    yield commands
+    for kind, name in (("model", "stress-net"), ("model", "stress-scenes"), ("dataset", "stress")):
+        commands.run(["remove", kind, name, "--yes"], may_say="There is no")
+    commands.process.communicate()
+
+
+@pytest.fixture(scope="module")
+def jobs(commands, rooms, tmp_path_factory):
+    """For each job, the commands that set the scene, and the one to break."""
+    import timm
+    from safetensors.torch import save_file
+
+    folder = shutil.copytree(rooms, tmp_path_factory.mktemp("stress") / "rooms")
+    header, *lines = (folder / "labels.csv").read_text().splitlines()
+    changed = [line.replace("tree", "lamp") for line in lines[:70]]
+    (folder / "changed.csv").write_text("\n".join([header, *changed]))
+    (folder / "classes.txt").write_text(
+        "bed\nstove\ncar\nbus\ndog\ncat\nhorse\nsofa\ntruck\noven\ncow\ntable\n"
+    )
+    weights = timm.create_model("resnet18.tv_in1k", pretrained=True).state_dict()
+    save_file(
+        weights | {name: weights[name][::90].clone() for name in ("fc.weight", "fc.bias")},
+        folder / "w.safetensors",
+    )
+
+    ingest = ["ingest", "images", folder / "labels.csv", "--name", "stress"]
+    train = [
+        "train",
+        "scenes",
+        "--dataset",
+        "stress",
+        "--name",
+        "stress-scenes",
+        "--backbone",
+        "resnet18.tv_in1k",
+    ]
+    align = ["train", "align", "--model", "stress-net"]
+    explain = ["explain", "--model", "stress-scenes", "--dataset", "stress"]
+    remove = ["remove", "dataset", "stress", "--yes"]
+    network = ["--architecture", "resnet18.tv_in1k", "--classes", folder / "classes.txt", "--probe", "stress"]
+    for command in (
+        ingest,
+        train,
+        ["ingest", "model", folder / "w.safetensors", "--name", "stress-net", *network],
+    ):
+        commands.run(command)
+    return {
+        "ingest": ([remove, ingest, explain], [*ingest[:2], folder / "changed.csv", *ingest[3:]]),
+        "train": ([ingest, train, explain], [*train, "--without", "chair"]),
+        "align": ([ingest, align], [*align, "--seed", 1]),
+        "explain": ([remove, ingest], explain),
+        "remove": ([ingest, explain], remove),
+    }
+
+
+@pytest.fixture(scope="module")
+def look(space, cypher):
+    def look(everything):
+        """The nodes that commands can see, or everything that the jobs have made, on disk too."""
+        rows = cypher(NODES, all=everything)
+        named = {row["node"].get(name) for row in rows for name in ("embedding", "aligned_embedding")}
+        view = {
+            row["key"]: (
+                sorted(row["labels"]),
+                {k: v for k, v in row["node"].items() if everything or k in named or "embedding_" not in k},
+                sorted(json.dumps(edge, sort_keys=True) for edge in row["edges"]),
+            )
+            for row in rows
+        }
+        if everything:
+            view["files"] = sorted(space.models.rglob("*"))
+            view["indexes"] = cypher("SHOW INDEXES YIELD name RETURN name ORDER BY name")
+        return view
+
+    return look
+
+
+def strike(fault, pid, server):
+    if fault == "disk":
+        with suppress(OSError), (server.root.parent / "ballast").open("wb", buffering=0) as ballast:
+            os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(server.root).free)
+    elif fault == "server":
+        [java] = [
+            p
+            for p in psutil.process_iter(["cwd", "name"])
+            if p.info == {"cwd": str(server.root), "name": "java"}
+        ]
+        java.kill()
+    else:
+        with suppress(ProcessLookupError):  # it may have ended
+            os.kill(pid, signal.SIGKILL if fault == "client" else signal.SIGINT)
+
+
+@pytest.mark.parametrize(("job", "fault"), CASES)
+def test_a_broken_job_shows_nothing_half_made_and_can_be_run_again(
+    space, server, commands, jobs, look, job, fault
+):
+    setup, command = jobs[job]
+
+    def set_the_scene():
+        for step in setup:
+            commands.run(step, may_say="There is no data set" if step[0] == "remove" else "\0")
+
+    set_the_scene()
+    before, started = look(False), time.perf_counter()
+    commands.run(command)
+    seconds, after, whole = time.perf_counter() - started, look(False), look(True)
+    assert after != before
+
+    moments = random.Random(f"{job} {fault}")
+    for _ in range(ROUNDS or 1):
+        set_the_scene()
+        assert look(False) == before
+        pid = commands.start(command)
+        time.sleep(moments.uniform(0.05, 1) * seconds)
+        strike(fault, pid, server)
+        commands.wait()
+        assert "Traceback" not in commands.log.read_text()
+        (space.home / "ballast").unlink(missing_ok=True)
+        space.close()  # the next query starts the server again
+
+        seen = look(False)
+        if job == "explain":  # each prediction is whole, and they arrive in batches
+            assert all(node in (before.get(key), after.get(key)) for key, node in seen.items())
+        else:
+            assert seen in (before, after)
+        commands.run(command, may_say="There is no data set" if job == "remove" else "\0")
+        assert look(True) == whole
