@@ -35,6 +35,7 @@ from synsight.tasks.summaries import refresh
 IMAGES, CLASSES, OBJECTS_AN_IMAGE = 20_000, 1000, 5
 WIDTHS = {"wide": 512, "narrow": 32}  # each model's features
 WRONG = 0.3  # the share of labels that are drawn again
+STRAY = 0.01  # and of each model's answers, so that the two differ on a few images
 WARM_UPS, RUNS = 5, 9
 VALUES = {
     "model": "wide",
@@ -45,7 +46,10 @@ VALUES = {
     "word": "pup",
 }
 OTHER = {"differ": "narrow", "contrast": "1"}
-EDGES = "MATCH (a:Synset)-[r:IS_A|HAS_PART]->(b:Synset)"
+SUBGRAPHS = {  # many edges a node, and about one
+    "a model's reasons": "MATCH (a:Prediction {model: 'wide'})-[r:BECAUSE]->(b)",
+    "WordNet": "MATCH (a:Synset)-[r:IS_A|HAS_PART]->(b:Synset)",
+}
 
 
 def rows(data: Path | None = None) -> Iterable[dict[str, Any]]:
@@ -58,7 +62,7 @@ def rows(data: Path | None = None) -> Iterable[dict[str, Any]]:
             with Synsight(folder, **login) as space:
                 build(space)
                 yield from named_queries(space)
-                yield subgraph(space)
+                yield from (subgraph(space, name) for name in SUBGRAPHS)
         finally:
             server.stop()
 
@@ -81,7 +85,8 @@ def build(space: Synsight) -> None:
         weights = random.normal(size=(CLASSES, width)).astype(np.float32)
         weights /= np.linalg.norm(weights, axis=1, keepdims=True)
         model = _model(space, name, concepts, weights, random)
-        activations = 12 * weights[answers] + random.normal(size=(IMAGES, width)).astype(np.float32)
+        own = np.where(random.random(IMAGES) < STRAY, random.permutation(answers), answers)
+        activations = 12 * weights[own] + random.normal(size=(IMAGES, width)).astype(np.float32)
         with space.writing() as transaction:
             with recording(space, model) as recorder:
                 for prediction in predictions(_verdicts(activations, weights), images, truth):
@@ -178,13 +183,14 @@ def named_queries(space: Synsight) -> Iterator[dict[str, Any]]:
         )
 
 
-def subgraph(space: Synsight) -> dict[str, Any]:
+def subgraph(space: Synsight, name: str) -> dict[str, Any]:
+    match = SUBGRAPHS[name]
     graph = py2neo.Graph(space.store.uri, auth=space.store.auth)
 
     def with_py2neo() -> Data:
         places: dict[tuple[str, str], int] = {}
         starts, ends, types, weights = [], [], [], []
-        text = f"{EDGES} RETURN a.key, a.name, b.key, b.name, type(r), coalesce(r.weight, 1)"
+        text = f"{match} RETURN a.key, a.name, b.key, b.name, type(r), coalesce(r.weight, 1)"
         for start, start_name, end, end_name, kind, weight in graph.run(text):
             starts.append(places.setdefault((start, start_name), len(places)))
             ends.append(places.setdefault((end, end_name), len(places)))
@@ -199,14 +205,12 @@ def subgraph(space: Synsight) -> dict[str, Any]:
             name=[name for _, name in places],
         )
 
-    seconds, peak, ours = _timed(lambda: space.subgraph(f"{EDGES} RETURN r"), WARM_UPS, RUNS)
-    alternative, _, theirs = _timed(with_py2neo, 1, 3, trace=False)
+    seconds, peak, ours = _timed(lambda: space.subgraph(f"{match} RETURN r"), 2, 3)
+    alternative, _, theirs = _timed(with_py2neo, 0, 1, trace=False)
     graph.service.connector.close()
     assert _edges(ours) == _edges(theirs)
-    note = (
-        f"WordNet's {ours.num_edges:,} edges with keys, names, types and weights; py2neo reads a row an edge"
-    )
-    return _row("Subgraph to PyG tensors", seconds, alternative, "8x", peak, note)
+    note = f"{ours.num_edges:,} edges, {ours.num_nodes:,} named nodes; py2neo reads rows, once"
+    return _row(f"Subgraph to PyG tensors: {name}", seconds, alternative, "8x", peak, note)
 
 
 def _edges(data: Data) -> set[tuple[Any, ...]]:

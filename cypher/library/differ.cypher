@@ -16,16 +16,21 @@ CALL (each, output, s) {
   RETURN collect(substring(p.key, size(each.key) + 5)) AS images,
          collect(toInteger(1e4 * p.confidence)) AS confidences
 }
-// Pair the outputs by name, and keep the images that the second model does not give to the same one.
+// Pair the outputs by name, and keep the images that the second model has explained, and given to another.
 WITH m, n, only, toLower(replace(output.name, '_', ' ')) AS name, collect({
   model: each, output: output, summary: s, images: coalesce(s.images, images), confidences: confidences
 }) AS namesakes
+WITH m, n, only, collect(namesakes) AS groups
+WITH *, COLLECT {
+  UNWIND groups AS namesakes UNWIND [b IN namesakes WHERE b.model = n] AS b UNWIND b.images AS key RETURN key
+} AS explained
+UNWIND groups AS namesakes
 UNWIND [a IN namesakes WHERE a.model = m] AS a
-WITH m, n, only, a, a.output AS ours, a.images AS images,
+WITH m, n, only, explained, a, a.output AS ours, a.images AS images,
      head([b IN namesakes WHERE b.model = n AND coalesce(b.output.wnid = a.output.wnid, true) | b.images]) AS same
 WHERE same IS NULL OR images <> same
 WITH *, [key IN coalesce(same, []) | key] AS agreed, coalesce(a.summary.confidences, a.confidences) AS confidences
-UNWIND [i IN range(0, size(images) - 1) WHERE NOT images[i] IN agreed] AS i
+UNWIND [i IN range(0, size(images) - 1) WHERE NOT images[i] IN agreed AND images[i] IN explained] AS i
 WITH m, n, only, ours, images[i] AS key, confidences[i] AS confidence
 WHERE $dataset IS NULL OR key STARTS WITH only.key
 // Sorted first, so that the search ends at the limit.

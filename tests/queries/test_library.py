@@ -13,7 +13,7 @@ from synsight.tasks.query import query
 DOUBLES = """
 UNWIND $scopes AS scope
 MATCH (n:Synsight) WHERE n.key STARTS WITH scope
-UNWIND [[label IN labels(n) WHERE label <> 'Synsight'], ['Synsight', 'Staged'], ['Synsight', 'Retired']] AS own
+UNWIND [[own IN labels(n) WHERE own <> 'Synsight'], ['Synsight', 'Staged'], ['Synsight', 'Retired']] AS own
 CREATE (d:Double) SET d = n {.*, key: n.key + CASE own[0] WHEN 'Synsight' THEN own[1] ELSE '' END}, d:$(own)
 WITH n, d
 CALL (n, d) { MATCH (n)-[r]->(to:!Double) CREATE (d)-[c:$(type(r))]->(to) SET c = properties(r) }

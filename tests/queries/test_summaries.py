@@ -20,6 +20,7 @@ def totals(ask, model=NAME, **given):
         ask("errors", model=model, **given),
         ask("concept-errors", "image reason", model=model, concept="furniture", **given),
         ask("rests-on", model=model, of="dining room"),
+        ask("differ", "image confidence", model=model, other="new homes"),
     )
 
 
