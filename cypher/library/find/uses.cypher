@@ -4,7 +4,8 @@ MATCH (synset:Synsight {key: 'synset/' + sense.id})
 RETURN sense.id AS id,
        EXISTS {
          (synset)<-[:MEANS|DETECTS]-(user:Synsight&!Staged&!Retired)
-         WHERE user.key STARTS WITH $scope AND toLower(replace(split(user.name, ' (')[0], '_', ' ')) = sense.word
+         WHERE user.key STARTS WITH $scope
+           AND toLower(replace(split(user.name, [' (', ', '])[0], '_', ' ')) = sense.word
        } AS named,
        COUNT {
          MATCH (synset)<-[:IS_A*0..]-(kind:Synset&Synsight)
