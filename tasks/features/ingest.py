@@ -1,5 +1,6 @@
 """Put a trained network into the graph: its outputs, its features, and the edges between them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -139,9 +140,19 @@ def _listed(classes: str | Path | Sequence[str] | None) -> Classes:
     return [(str(name), Hint()) for name in classes or ()]
 
 
+def _published(names: list[tuple[str, str]]) -> Classes:
+    """ImageNet lists each class's synonyms. The first is the name, unless another class shares it."""
+    firsts = [synonyms.partition(",")[0] for synonyms, _ in names]
+    uses = Counter(firsts)
+    return [
+        (first if uses[first] == 1 else synonyms, Hint(wnid=wnid))
+        for first, (synonyms, wnid) in zip(firsts, names, strict=True)
+    ]
+
+
 def _outputs(space: Workspace, network: Network, listed: Classes, with_wordnet: bool) -> list[Output]:
     """Each output means the synset of its wnid, or else the likeliest sense of its name."""
-    listed = listed or [(name, Hint(wnid=wnid)) for name, wnid in load.output_names(network) or ()]
+    listed = listed or _published(load.output_names(network) or [])
     if not listed:
         say("The outputs have no names, and so no concepts; list them with --classes.")
         return [Output(str(index), f"output {index}") for index in range(network.outputs)]

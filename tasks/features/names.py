@@ -144,8 +144,11 @@ def detects(model: Model, concepts: Concepts, kinds: Sequence[Names]) -> Edges:
 
 
 def captions(model: Model, concepts: Concepts, kinds: Sequence[Names]) -> list[str]:
-    """`zebra (equine)` from verified names, or else `zebra (equine)?` from names that were not tested."""
+    """`zebra (equine)`, or `zebra, fence` if it is no kind of the second. A `?` marks names never tested."""
     verified = {names.kind: names.verified for names in kinds}
+    used = np.setdiff1d([names.proposal.concepts for names in kinds], [-1])
+    rows, ancestors = concepts.knowledge.ancestors(used).nonzero()
+    is_a = set(zip(used[rows].tolist(), ancestors.tolist(), strict=True))
 
     def caption(at: int) -> str | None:
         given = [names for names in kinds if names.proposal.concepts[at] >= 0]
@@ -153,8 +156,10 @@ def captions(model: Model, concepts: Concepts, kinds: Sequence[Names]) -> list[s
         usable = sure or [names for names in given if not names.verdict.images[at]]
         usable.sort(key=lambda names: (names.kind == "general", -names.proposal.expected[at]))
         shown = [*usable[:1], *(names for names in usable[1:] if names.kind == "general")]
-        words = list(dict.fromkeys(concepts.names[names.proposal.concepts[at]] for names in shown))
-        return " (".join(words) + ")" * (len(words) - 1) + ("" if sure else "?") if words else None
+        chosen = tuple(int(names.proposal.concepts[at]) for names in shown)
+        words = list(dict.fromkeys(concepts.names[concept] for concept in chosen))
+        text = "{} ({})".format(*words) if len(words) == 2 and chosen in is_a else ", ".join(words)
+        return text + ("" if sure else "?") if words else None
 
     return [caption(at) or f"{feature.layer} {feature.index}" for at, feature in enumerate(model.features)]
 
