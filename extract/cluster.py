@@ -89,10 +89,10 @@ def _import_ray() -> Any:
 
 
 def _work(job: Job, statistic: Callable[[], Any] | None, task: dict[str, bytes]) -> dict[str, bytes]:
-    from ray import cloudpickle
-
     try:
-        return {"result": cloudpickle.dumps(_block(job, statistic, pickle.loads(task["sources"])))}
+        return {
+            "result": _import_ray().cloudpickle.dumps(_block(job, statistic, pickle.loads(task["sources"])))
+        }
     except SynsightError as error:  # Ray would wrap it in a traceback
         return {"result": pickle.dumps(error)}
 

@@ -48,7 +48,10 @@ def convert(model: nn.Module, network: Network, gradients: bool, path: Path) -> 
         if not np.allclose(got, wanted.numpy(), atol=1e-3 * float(wanted.abs().max())):
             raise Inconvertible("its graph gives other numbers")
     with whole(path) as draft:
-        ov.save_model(graph, draft, compress_to_fp16=False)
+        try:
+            ov.save_model(graph, draft, compress_to_fp16=False)
+        except RuntimeError as error:
+            raise OSError(str(error).strip().rpartition("\n")[2]) from error
     return graph
 
 

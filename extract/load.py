@@ -149,11 +149,8 @@ def _head_arrays(model: "nn.Module", network: Network) -> dict[str, Any]:
 
     linear: Any = model.get_submodule(network.head) if network.tail == "linear" else None
     weight = (mean_gradients(model, network) if linear is None else linear.weight).numpy()
-    bias = (
-        np.zeros(network.outputs, np.float32)
-        if getattr(linear, "bias", None) is None
-        else linear.bias.numpy()
-    )
+    bias = getattr(linear, "bias", None)
+    bias = np.zeros(network.outputs, np.float32) if bias is None else bias.numpy()
     return {"weight": np.pad(weight, ((0, 0), (network.width - weight.shape[1], 0))), "bias": bias}
 
 

@@ -112,7 +112,7 @@ def summarise(
                     bar.update(len(block.records) + len(block.faults))
     rows = np.flatnonzero(left)  # after Ray: the cached, the repeated and the unreadable
     for batch in activations(
-        network, [sources[row] for row in rows], home, reasons=reasons, precision=precision
+        network, [sources[row] for row in rows.tolist()], home, reasons=reasons, precision=precision
     ):
         total.update(replace(batch, rows=rows[batch.rows]))
     return total

@@ -10,7 +10,6 @@ import pytest
 from synsight.extract.cluster import private_ray
 from synsight.extract.run import activations, summarise
 
-
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:ray")
 
 NODE = {"num_cpus": 1, "object_store_memory": 100 * 2**20}
