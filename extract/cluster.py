@@ -84,7 +84,9 @@ def _import_ray() -> Any:
     try:
         import ray.data
     except ImportError as error:
-        raise SynsightError("The engine ray needs Ray Data; run: pip install 'synsight[ray]'") from error
+        raise SynsightError(
+            "The engine ray needs Ray Data; in the checkout, run: pip install '.[ray]'"
+        ) from error
     return ray
 
 
