@@ -1,6 +1,7 @@
-"""How alike two concepts are, from their places in WordNet and ConceptNet. No name or gloss is read."""
+"""How alike two concepts are, from their places in WordNet and ConceptNet. No text is compared."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import reduce
 
 import numpy as np
 
@@ -8,24 +9,24 @@ from .knowledge import Knowledge, Matrix, present, spread
 
 ROWS = 1000  # profiles held at once
 FAINT = 0.03  # a second neighbour that weighs less is dropped, which keeps profiles sparse
+WEIGHTS = np.array([1, 1, 2, 1, 1, 2, 1, 1], np.float32)  # of the profiles, in their order
 
 
 def likeness(knowledge: Knowledge, anchors: np.ndarray, others: np.ndarray) -> np.ndarray:
     """[A + len(others), A]: a kernel, the mean cosine of the profiles of every concept and each anchor."""
     profiles = list(_profiles(knowledge, anchors))
     # What few anchors share says more. Ancestors are exempt, as the broad ones are what looks alike.
-    rarity = [
-        np.log((len(anchors) + 1) / np.maximum(present(p).sum(0), 1), dtype=np.float32) for p in profiles
-    ]
-    rarity[0] = np.ones(knowledge.size, np.float32)
-    columns = [Matrix(_unit(profile, weight).T) for profile, weight in zip(profiles, rarity, strict=True)]
-    used = max(1, sum(column.nnz > 0 for column in columns))
+    shared = [np.maximum(present(profile).sum(0), 1) for profile in profiles]
+    rarity = [np.ones(knowledge.size), *(np.log((len(anchors) + 1) / count) for count in shared[1:])]
+    weights = WEIGHTS / WEIGHTS[[profile.nnz > 0 for profile in profiles]].sum()
+    columns = [Matrix(_unit(*pair).T) for pair in zip(profiles, rarity, strict=True)]
 
-    def against_anchors(rows: Iterator[Matrix] | list[Matrix]) -> np.ndarray:
-        parts = zip(rows, rarity, columns, strict=True)
-        return (
-            np.sum([Matrix(_unit(row, weight) @ column).toarray() for row, weight, column in parts], 0) / used
+    def against_anchors(rows: Iterable[Matrix]) -> np.ndarray:
+        parts = zip(rows, rarity, columns, weights, strict=True)
+        products = (
+            weight * Matrix(_unit(row, rare) @ column).toarray() for row, rare, column, weight in parts
         )
+        return reduce(np.add, products)
 
     blocks = (_profiles(knowledge, others[start : start + ROWS]) for start in range(0, len(others), ROWS))
     return np.vstack([against_anchors(profiles), *map(against_anchors, blocks)])
@@ -33,25 +34,31 @@ def likeness(knowledge: Knowledge, anchors: np.ndarray, others: np.ndarray) -> n
 
 def _profiles(knowledge: Knowledge, concepts: np.ndarray) -> Iterator[Matrix]:
     """Several views of each concept, each [len(concepts), size]."""
-    is_a, related = knowledge.is_a, knowledge.related
+    is_a, related, words = knowledge.is_a, knowledge.related, knowledge.words
     itself = knowledge.pick(concepts)
     itself = Matrix(itself + itself @ knowledge.means)
 
     def near(synsets: Matrix) -> Matrix:
-        terms = synsets @ knowledge.words
+        terms = synsets @ words
         return Matrix(terms + terms @ related)
 
     def kinds(terms: Matrix) -> Matrix:
         """Terms seldom match exactly; what they are kinds of does."""
         return spread(Matrix(terms @ knowledge.means), is_a, 0.6, 3)
 
+    def shared_out(rows: Matrix, edges: Matrix) -> Matrix:
+        return Matrix(rows.multiply(1 / np.maximum(edges.sum(1), 1)) @ edges)
+
+    first = near(itself)
+    second = shared_out(first, related)
+    two_hops = Matrix(first + second.multiply(second > FAINT))
     yield spread(itself, is_a, 1.0)
-    yield spread(itself, is_a, 0.7)
     yield spread(Matrix(itself + itself @ (knowledge.has_part + knowledge.has_part.T)), is_a, 0.7, 5)
-    yield (first := near(itself))
+    senses = shared_out(Matrix(itself @ words), Matrix(words.T))  # all that its terms can mean
+    yield spread(Matrix(itself + senses), is_a, 0.7, 6)
     yield kinds(first)
-    second = Matrix(first.multiply(1 / np.maximum(related.sum(1), 1)) @ related)
-    yield kinds(Matrix(first + second.multiply(second > FAINT)))
+    yield two_hops
+    yield kinds(two_hops)
     yield kinds(near(spread(itself, is_a, 0.4, 2)))
     yield kinds(near(spread(itself, Matrix(is_a.T), 0.5, 2)))
 

@@ -20,6 +20,7 @@ class Task:
     """All that an aligner may read. Of a held-out output it may not learn which anchor is its own."""
 
     strengths: np.ndarray  # [A, F], the edges of the outputs that have a concept
+    agreement: np.ndarray  # [A, C], the correlation of their logits with each other; [A, 0] with no probe
     anchors: np.ndarray  # [A], those concepts
     further: np.ndarray  # concepts that no output means, and that should be placed too
     knowledge: Knowledge
@@ -77,7 +78,7 @@ def default_recipe(task: Task, seed: int) -> tuple[Placement, list[dict[str, flo
     every = np.arange(len(task.anchors))
     others = np.setdiff1d(np.union1d(_surroundings(task), task.further), task.anchors)
     kernel = likeness(task.knowledge, task.anchors, others)
-    outputs, features = ridge.place_network(task.strengths)
+    outputs, features = ridge.place_network(task.strengths, task.agreement)
     if not outputs.size:
         raise SynsightError(
             "The model's edges are the same for every output; ingest it with another --probe."

@@ -1,26 +1,37 @@
 """The default aligner: concepts that are alike in the knowledge graph are near one another in the network.
 
-The space is the network's own. An output lies at its whitened profile of edges, a feature along the direction
-in which that profile grows with it, and a concept where kernel ridge regression over the seeds expects its
-output to be. Regressing from concepts to outputs, and not the other way, keeps any concept from becoming the
-nearest neighbour of everything (Shigeto et al. 2015).
+The space is the network's own. An output lies near those with like edges, a feature in the direction of the
+outputs that it supports, and a concept where kernel ridge regression over the seeds expects its output to be.
+Regressing from concepts to outputs, and not the other way, keeps any concept from becoming the nearest
+neighbour of everything (Shigeto et al. 2015).
 """
 
 import numpy as np
 from scipy import linalg
 
 WIDTH = 256
-WHITENING = 0.75  # 0 leaves a few broad directions, such as animal or not, to swamp the rest; 1 lifts noise
-RIDGE = 0.5
+WHITENING = 0.8  # 0 leaves a few broad directions, such as animal or not, to swamp the rest; 1 lifts noise
+SHARPNESS = 1.5  # of the exponential kernel between outputs, which draws close ones closer
+AGREEMENT = 10.0  # how much more the correlations between outputs count than their edges
+RIDGE = 1.0
 
 
-def place_network(strengths: np.ndarray, width: int = WIDTH) -> tuple[np.ndarray, np.ndarray]:
-    """Outputs [C, D] and features [F, D] from the edges [C, F]. Their product is the whitened edges."""
-    centred = strengths - strengths.mean(0)
-    power, axes = linalg.eigh((centred @ centred.T).astype(np.float64))
-    keep = np.flatnonzero(power > 1e-6 * max(power[-1], 1e-30))[::-1][:width]
-    length, axes = np.sqrt(power[keep]).astype(np.float32), axes[:, keep].astype(np.float32)
-    return axes * length ** (1 - WHITENING), centred.T @ axes / length
+def place_network(strengths: np.ndarray, agreement: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Outputs [C, D] and features [F, D], whose product is near the whitened edges `strengths` [C, F].
+
+    `agreement` [C, any] correlates the outputs with one another. It adds what hidden layers of the head know.
+    """
+    axes, lengths = _axes(_gram(strengths) + AGREEMENT * _gram(agreement))
+    profiles = unit(axes * lengths ** (1 - WHITENING))
+    kernel = np.exp(SHARPNESS * profiles @ profiles.T)
+    axes, lengths = _axes(kernel - kernel.mean(0) - kernel.mean(1)[:, None] + kernel.mean())
+    return axes * lengths, whiten(strengths).T @ axes / lengths
+
+
+def whiten(strengths: np.ndarray) -> np.ndarray:
+    """[C, F]: the edges, less what many outputs share."""
+    axes, lengths = _axes(_gram(strengths))
+    return axes * lengths**-WHITENING @ (axes.T @ (strengths - strengths.mean(0)))
 
 
 def place_concepts(kernel: np.ndarray, outputs: np.ndarray, seeds: np.ndarray) -> np.ndarray:
@@ -38,3 +49,17 @@ def from_others(kernel: np.ndarray, values: np.ndarray) -> np.ndarray:
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Rows of length 1. A row of zeros stays so."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-20)
+
+
+def _gram(rows: np.ndarray) -> np.ndarray:
+    """The products of the centred rows, scaled to a trace of 1."""
+    centred = rows - rows.mean(0)
+    gram = centred @ centred.T
+    return gram / max(gram.trace(), 1e-30)
+
+
+def _axes(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The leading eigenvectors [C, D] and the roots of their eigenvalues [D], without rounding's own."""
+    power, axes = linalg.eigh(gram.astype(np.float64))
+    keep = np.flatnonzero(power > 1e-6 * max(power[-1], 1e-6))[::-1][:WIDTH]
+    return axes[:, keep].astype(np.float32), np.sqrt(power[keep]).astype(np.float32)

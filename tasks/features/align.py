@@ -93,7 +93,11 @@ def task_of(
     outputs, anchors = anchors_of(model, concepts)
     objects = {concept for name in datasets for each in objects_of(space, name).values() for concept in each}
     return outputs, Task(
-        wiring.strengths[outputs], anchors, np.sort(concepts.find(objects)), concepts.knowledge
+        wiring.strengths[outputs],
+        wiring.agreement[outputs],
+        anchors,
+        np.sort(concepts.find(objects)),
+        concepts.knowledge,
     )
 
 

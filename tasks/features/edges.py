@@ -12,12 +12,13 @@ from ..models import Model, load_model
 from ..workspace import Workspace
 
 STRONGEST = 32  # edges of each output that the graph holds
-FILES = ("strengths", "mean", "deviation")
+FILES = ("strengths", "agreement", "mean", "deviation")
 
 
 @dataclass(frozen=True)
 class Wiring:
     strengths: np.ndarray  # [C, F]: correlations, gradient times activation, or the head's weights
+    agreement: np.ndarray  # [C, C], correlations between logits; [C, 0] without a probe
     mean: np.ndarray  # [F], over the probe; 0 without one
     deviation: np.ndarray  # [F], over the probe; 1 without one, and 0 for a constant feature
 

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from torch import nn
 
 EDGES = ("correlation", "gradient")
+MOST_OUTPUTS = 12_000  # memory grows with the square of their number, and alignment's time with its cube
 FEWEST = 3  # photographs; over two, every correlation is 1 or -1
 Classes = list[tuple[str, Hint]]
 
@@ -37,21 +38,23 @@ class _Probe:
     """What `extract.run.summarise` folds the batches into."""
 
     pearson: Pearson
+    agreement: Pearson
     contributions: Contributions | None
 
     @classmethod
     def empty(cls, features: int, outputs: int, gradient: bool) -> Self:
-        return cls(
-            Pearson.empty(features, outputs), Contributions.empty(features, outputs) if gradient else None
-        )
+        contributions = Contributions.empty(features, outputs) if gradient else None
+        return cls(Pearson.empty(features, outputs), Pearson.empty(outputs, outputs), contributions)
 
     def update(self, batch: Any) -> None:
         self.pearson.merge(Pearson.of(batch.features, batch.logits))
+        self.agreement.merge(Pearson.of(batch.logits, batch.logits))
         if self.contributions:
             self.contributions.add(batch.classes, batch.contributions)
 
     def merge(self, other: Self) -> None:
         self.pearson.merge(other.pearson)
+        self.agreement.merge(other.agreement)
         if self.contributions and other.contributions:
             self.contributions.merge(other.contributions)
 
@@ -95,6 +98,11 @@ def ingest_model(
             outputs=len(listed) or None,
             preprocessing=preprocessing,
         )
+        if network.outputs > MOST_OUTPUTS:
+            raise SynsightError(
+                f"The model has {network.outputs:,} outputs, and the limit is {MOST_OUTPUTS:,}; "
+                "choose one with fewer classes, such as its ImageNet-1k version."
+            )
         outputs, head = _outputs(space, network, listed, with_wordnet), load.head(network, space.home)
         if probe:
             empty = partial(_Probe.empty, network.width, network.outputs, edges == "gradient")
@@ -105,7 +113,7 @@ def ingest_model(
             count = seen.pearson.count
         else:
             weights = load.effective_weights(network, space.home)
-            wiring = Wiring(weights, np.zeros(network.width), np.ones(network.width))
+            wiring = Wiring(weights, weights[:, :0], np.zeros(network.width), np.ones(network.width))
             edges, properties, count = "weight", {"weight": weights}, 0
         wiring.save(folder)
         features = [
@@ -197,4 +205,5 @@ def _measured(
         strengths = weight = seen.contributions.mean() * (deviation > 0)
     else:
         strengths, weight = correlation, head[0] if head else correlation
-    return Wiring(strengths, mean, deviation), {"weight": weight, "correlation": correlation}
+    wiring = Wiring(strengths, seen.agreement.correlation(), mean, deviation)
+    return wiring, {"weight": weight, "correlation": correlation}

@@ -15,7 +15,7 @@ from ...ml.align.knowledge import Matrix
 from ...ml.align.likeness import likeness
 from ...ml.align.names import Proposal, Verdict
 from ...ml.align.pearson import Pearson
-from ...ml.align.ridge import place_network
+from ...ml.align.ridge import whiten
 from ..models import Model
 from .concepts import Concepts, anchors_of
 from .evidence import Evidence, Seen
@@ -86,10 +86,9 @@ def names_from_classes(
     output_of = dict(zip(anchors.tolist(), outputs.tolist(), strict=True))
     rows = np.array([output_of.get(concept, -1) for concept in classes.tolist()])
 
-    placed, directions = place_network(correlation, width=len(correlation))
     priors = [
         choose.standardised(edges)[rows] * (rows >= 0)[:, None]
-        for edges in (correlation, placed @ directions.T, head)
+        for edges in (correlation, whiten(correlation), head)
     ]
     kernel = likeness(concepts.knowledge, classes, classes[:0])
     expected = choose.foretell(choosing.percentiles, members, priors, kernel)

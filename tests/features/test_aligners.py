@@ -18,7 +18,7 @@ NONE = np.array([], np.int64)
 @pytest.fixture
 def task(tree):
     knowledge, leaves, strengths = tree
-    return Task(strengths, leaves, NONE, knowledge)
+    return Task(strengths, strengths[:, :0], leaves, NONE, knowledge)
 
 
 def graphs_of(task, matching, blind=NONE, share=0.5):
