@@ -50,7 +50,7 @@ class Relations:
         self._nodes = {own: _Node(*rest) for own, *rest in store.columns("audit/lineage", keys=keys)["rows"]}
         self._lineage, self._parts = cache(self._climb), cache(self._parts_of)
         self._facts: dict[tuple[str, str], set[str]] = defaultdict(set)
-        words = sorted({word for each in classes for word, _ in self._aliases(each)})
+        words = sorted({word for each in classes for word in self._aliases(each)})
         for word, link, others in store.columns("audit/facts", words=words)["rows"]:
             self._facts[word, link].update(others)
 
@@ -85,9 +85,9 @@ class Relations:
             if part in self._lineage(thing.concept) or thing.concept in self._close(part):
                 fact = f"{self._nodes[owner].name} has the part {self._nodes[part].name}"
                 yield Relation("part", fact, self._places and owner != whole.concept)
-        for word, steps in self._aliases(whole):
-            for name in self._linked(word, "has", thing):
-                yield Relation("part", f"{word} has {name}", self._places and steps > 0)
+        for word in self._aliases(whole):
+            for name in self._linked(word, "has", thing):  # of a place, ConceptNet's "has" means "may hold"
+                yield Relation("part", f"{word} has {name}", loose=self._places)
 
     def _as_contents(self, scene: Thing, thing: Thing) -> Iterator[Relation]:
         """Not inherited, as anything is found in some room."""
@@ -122,12 +122,10 @@ class Relations:
         parents = [each for each in self._close(thing.concept, 0 if link == "at" else 1) if each in others]
         return [own for own in self._words(thing) if own in others] + [self._nodes[at].name for at in parents]
 
-    def _aliases(self, whole: Thing) -> list[tuple[str, int]]:
-        """A class's words, and the names of its ancestors, each with its distance."""
-        inherited = [
-            (plain_name(self._nodes[each].name), steps) for each, steps in self._inherited(whole.concept)
-        ]
-        return [(word, 0) for word in self._words(whole)] + inherited
+    def _aliases(self, whole: Thing) -> list[str]:
+        """A class's words, and the names of its ancestors."""
+        inherited = [plain_name(self._nodes[each].name) for each, _ in self._inherited(whole.concept)]
+        return self._words(whole) + inherited
 
     def _words(self, thing: Thing) -> list[str]:
         node = self._nodes.get(thing.concept or "")

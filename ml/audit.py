@@ -31,6 +31,7 @@ class Leaning:
     output: int
     concept: int
     share: float  # of the evidence that sets the class's predictions apart from the others
+    separation: float  # its chance here less that elsewhere, or the part of its hidden features that fire
     seen: bool  # whether the concept is in the photographs; else the class only shares some of its features
     predictions: int
     rows: np.ndarray  # the photographs where it counts: first those that rest on it, each strongest first
@@ -38,8 +39,9 @@ class Leaning:
     errors: np.ndarray  # the photographs among those whose label is another class
 
     def suspicion(self, relation: str, loose: bool) -> float:
-        """From 0 to 1: the share, and the part of the remainder that the errors make up."""
-        harm = self.share + (1 - self.share) * len(self.errors) / self.predictions
+        """From 0 to 1. A shortcut carries much and goes with the class without fail; errors add to that."""
+        reliance = self.share * self.separation
+        harm = reliance + (1 - reliance) * len(self.errors) / self.predictions
         doubt = LOOSE_DOUBT if loose else DOUBT[relation]
         return doubt * harm * self.predictions / (self.predictions + FEW)
 
@@ -64,10 +66,8 @@ class Detectors:
 
 class Tally:
     def __init__(self, detectors: Detectors) -> None:
-        (features, concepts), outputs = detectors.members.shape, len(detectors.selves)
-        sizes = detectors.members.sum(axis=0)
-        self._detectors = detectors
-        self._quorum = np.maximum(WITNESSES, sizes / 2) if detectors.hidden else np.zeros(concepts)
+        features, outputs = len(detectors.owners), len(detectors.selves)
+        self._detectors, self._sizes = detectors, detectors.members.sum(axis=0)
         self._squares = np.zeros(features)
         self._counts = np.zeros(outputs, np.int64)
         self._contributions, self._activations = np.zeros((2, outputs, features), np.float32)
@@ -108,17 +108,20 @@ class Tally:
         order = np.lexsort((rows, -given, ~rests, pair))
         pair, rows, rests, wrong = pair[order], rows[order], rests[order], wrong[order]
         total, count = self._activations.sum(axis=0, dtype=np.float64), self._counts.sum()
+        hidden = self._detectors.hidden
         spread = np.sqrt((self._squares / count - (total / count) ** 2).clip(0))
         for output in np.flatnonzero(self._counts).tolist():
             predictions, sums = int(self._counts[output]), self._activations[output]
             here, elsewhere = sums / predictions, (total - sums) / max(1, count - predictions)
-            values = np.stack([self._evidence(output, here, elsewhere), here - elsewhere > RAISED * spread])
+            raised = here - elsewhere > RAISED * spread if hidden else here - elsewhere
+            values = np.stack([self._evidence(output, here, elsewhere), raised])
             shares, firing = self._detectors.total(values, np.full(2, output))
-            seen = firing >= self._quorum
+            shares, separation = shares.clip(0, 1), (firing / self._sizes).clip(0, 1)
+            seen = (firing >= WITNESSES) & (separation >= 0.5) | (not hidden)
             ranked = np.argsort(-shares, kind="stable")[: (shares >= LEAST_SHARE).sum()]
             for concept in ranked[seen[ranked] | (np.arange(len(ranked)) < MOST // 2)][:MOST].tolist():
                 own = slice(*np.searchsorted(pair, output * len(shares) + concept + np.arange(2)))
-                figures = min(1.0, float(shares[concept])), bool(seen[concept]), predictions
+                figures = float(shares[concept]), float(separation[concept]), bool(seen[concept]), predictions
                 errors = rows[own][rests[own] & wrong[own]]
                 yield Leaning(output, concept, *figures, rows[own], int(rests[own].sum()), errors)
 

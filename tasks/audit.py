@@ -88,6 +88,7 @@ def findings(space: Workspace, model: Model, photos: Sequence[Image]) -> list[Fi
                 "relation": relation.name,
                 "suspicion": leaning.suspicion(relation.name, relation.loose),
                 "share": leaning.share,
+                "separation": leaning.separation,
                 "predictions": leaning.predictions,
                 "resting": leaning.resting,
                 "errors": len(leaning.errors),
