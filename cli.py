@@ -367,6 +367,7 @@ def train() -> None:
 @recipe
 @click.option("--backbone", metavar="TIMM_NAME", help="The frozen network. Default: DINOv2-small.")
 @click.option("--without", multiple=True, metavar="CONCEPT", help="Leave out a concept and its kinds.")
+@click.option("--epochs", type=click.IntRange(1), help="Fine-tune the paper's recipe for at most this many.")
 @seed
 @reports
 def train_scenes(form: str | None, **given: Any) -> None:

@@ -47,11 +47,10 @@ class Taxonomy:
         return self.above[np.unique(self.means[objects])].sum(axis=0)
 
     def vague(self) -> np.ndarray:
-        """Ids such as `entity` or `artifact`, which no object is called and which would explain nothing."""
-        broad = self.breadth() > max(20, 0.1 * len(np.unique(self.means)))
-        vague = broad | (self.above.sum(axis=1) <= 3)
-        vague[self.means] = False
-        return vague
+        """Ids such as `matter` or `artifact`, so near the root or so broad that they explain nothing."""
+        breadth, named = self.breadth(), np.isin(np.arange(len(self.ids)), self.means)
+        near_root = (self.above.sum(axis=1) <= 3) & (~named | (breadth > 20))
+        return near_root | (breadth > max(20, 0.1 * named.sum()))
 
     def prune(self, counts: np.ndarray, wanted: np.ndarray, slack: float = 0.0) -> np.ndarray:
         """The wanted ids, less each whose count is at most `slack` above that of one of its own kinds."""

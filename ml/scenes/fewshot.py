@@ -8,8 +8,9 @@ import numpy as np
 from .layer import Examples, fit_layer
 from .model import Memory, SceneModel
 
-L2 = 1.0
-FLOOR = 0.01
+_L2 = 0.01  # for each concept, on scores of unit variance
+_LEAST_VARIANCE = 0.001  # so that a concept that is always near 0 gets no huge weight
+_WEIGHT = 15  # a scene counts as at most so many photographs
 
 
 def add_scenes(model: SceneModel, lessons: Mapping[str, np.ndarray]) -> SceneModel:
@@ -31,9 +32,13 @@ def add_scenes(model: SceneModel, lessons: Mapping[str, np.ndarray]) -> SceneMod
     weight, bias = model.weight[:, :trained], model.bias[:trained]
     # `fit_layer` numbers the scenes that it trains first.
     labels = (memory.labels - trained) % len(scenes)
-    examples = Examples(scores, labels, np.ones(len(labels)), len(scenes) - trained)
+    examples = Examples(
+        scores, labels, np.minimum(1, _WEIGHT / np.bincount(labels)[labels]), len(scenes) - trained
+    )
     new_weight, new_bias = fit_layer(
-        examples, l2=L2 * (scores.var(axis=0) + FLOOR), fixed=scores @ weight + bias
+        examples,
+        l2=_L2 * scores.shape[1] * (scores.var(axis=0) + _LEAST_VARIANCE),
+        fixed=scores @ weight + bias,
     )
     return replace(
         model,

@@ -52,10 +52,8 @@ def fit_layer(
     centre, rate = (x.T @ share / share.sum()).astype(np.float32), mass / share.sum()
     l2, l1 = (np.broadcast_to(np.reshape(penalty, (-1, 1)), shape) for penalty in (l2, l1))
     free = np.ones(shape, dtype=bool) if allowed is None else allowed
-    # With L1, a weight is a positive part less a negative one, and one that nothing pulls on is left out.
+    # With L1, a weight is a positive part less a negative one.
     signs = np.array([[1.0], [-1.0]] if l1.any() else [[1.0]])
-    if l1.any():
-        free = free & (np.abs(examples.totals(x) - np.outer(centre, mass)) > l1)
 
     # Centred inputs, and variables scaled by their curvature, need several times fewer steps.
     spread = ((x * x).T @ share - share.sum() * centre**2).clip(0)
@@ -90,7 +88,16 @@ def fit_layer(
     return unpack(found.x)
 
 
-def thin(examples: Examples, layer: Layer, most: int, l2: float = 1.0) -> Layer:
+def relevant(examples: Examples, l1: np.ndarray) -> np.ndarray:
+    """[inputs, scenes]: the weights that the loss pulls on harder than L1 does, while all are still 0."""
+    totals, mass = (
+        examples.totals(examples.inputs),
+        np.bincount(examples.labels, examples.weights, examples.scenes),
+    )
+    return np.abs(totals - np.outer(totals.sum(axis=1), mass / mass.sum())) > l1[:, None]
+
+
+def thin(examples: Examples, layer: Layer, most: int, l2: np.ndarray) -> Layer:
     """Leave each scene `most` inputs: drop those that the others can best stand in for, refit, repeat."""
     weight, bias = layer[0].copy(), layer[1]
     columns = sparse.csc_array(examples.inputs)
@@ -102,12 +109,12 @@ def thin(examples: Examples, layer: Layer, most: int, l2: float = 1.0) -> Layer:
             rows = np.flatnonzero(curve >= 1e-3 * curve.max())
             x, curve = columns[:, used][rows].toarray(), curve[rows].astype(np.float32)
             x -= curve @ x / (curve.sum() + 1e-12)
-            hessian = (x.T * curve) @ x + l2 * np.eye(len(used))
+            hessian = (x.T * curve) @ x + np.diag(l2[used])
             weight[used, scene] = _cut(weight[used, scene], hessian, keep)
         used = np.flatnonzero(weight.any(axis=1))
         weight[used], bias = fit_layer(
             replace(examples, inputs=columns[:, used].tocsr()),
-            l2=l2,
+            l2=l2[used],
             allowed=weight[used] != 0,
             start=(weight[used], bias),
             tolerance=tolerance,

@@ -11,7 +11,7 @@ from ...errors import SynsightError
 from .calibration import platt, sigmoid, soft_f1
 from .familiarity import fit_familiarity
 from .hierarchy import Hierarchy
-from .layer import ROUGH, Examples, Layer, fit_layer, thin
+from .layer import ROUGH, Examples, Layer, fit_layer, relevant, thin
 from .metrics import separation
 from .model import Heads, Memory, SceneModel
 from .precision import halve
@@ -21,12 +21,14 @@ from .study import Study
 
 FEWEST_PHOTOS = 5  # that show a concept, for its head to be learnt
 MOST_CONCEPTS = 600
-SLACK = 0.05  # an ancestor in so few more images than one of its kinds is that kind by another name
+SLACK = 0.1  # an ancestor in so few more images than one of its kinds is that kind by another name
 LEAN = 0.5  # log odds added to a calibrated score: a missed concept misleads more than a doubtful one
-REASONS = 16  # the most concepts that a scene of the sparse layer has a weight for
-L1, L2 = 0.5, 4.0
+REASONS = 20  # the most concepts that a scene of the sparse layer has a weight for
+L1, L2 = 0.5, 3.0
+_AMPLE = 600  # examples of a scene; with fewer, those penalties would leave it too unsure
 SOFT, HARD = 4.0, 2.0  # how many annotations a photograph's scores count as, whole and cut to 0 or 1
-REMEMBERED = 6  # photographs of each scene
+REMEMBERED = 900  # photographs, shared evenly among the scenes, against which a new one is taught
+_FLOOR = 0.3  # of its weight is what an annotation keeps where its scene has no photograph
 _FAINT = 0.01  # a lower score is taken for 0 in training, which keeps the inputs sparse
 
 
@@ -84,7 +86,7 @@ def choose_concepts(study: Study, recipe: Recipe) -> np.ndarray:
         counts = shown.counts()
         least = min(FEWEST_PHOTOS, max(2, len(shown.labels) // 20))
         wanted = (counts >= least) & (counts < len(shown.labels)) & ~taxonomy.vague()
-        concepts = taxonomy.prune(study.counts(), wanted, SLACK)
+        concepts = taxonomy.prune(counts, wanted, SLACK)
         concepts = np.sort(concepts[np.argsort(-counts[concepts], kind="stable")[:MOST_CONCEPTS]])
     else:
         training = study.take(study.annotated & (study.splits == "train"))
@@ -140,11 +142,9 @@ def gather(study: Study, concepts: np.ndarray | None, scores: np.ndarray, recipe
     parts = [(soft, shown.labels, SOFT), (hard, shown.labels, HARD)]
     if concepts is not None:
         listed = study.take(study.annotated & study.labelled)
-        # The photographs say how common each scene is, so the annotations are weighted to match them.
-        photos, lists = (
-            np.bincount(each.labels, minlength=len(study.scenes)) + 2 for each in (shown, listed)
-        )
-        weights = (photos / lists)[listed.labels]
+        # Annotations are weighted towards how common each scene is among the photographs.
+        photos, lists = (np.bincount(each.labels, minlength=len(study.scenes)) for each in (shown, listed))
+        weights = photos[listed.labels] / lists[listed.labels] + _FLOOR * photos.sum() / max(1, lists.sum())
         parts.append((listed.truth(concepts), listed.labels, weights * len(weights) / (weights.sum() or 1)))
     inputs, labels, weights = zip(*parts, strict=True)
     weights = np.concatenate([np.broadcast_to(w, len(rows)) for w, rows in zip(weights, labels, strict=True)])
@@ -155,13 +155,19 @@ def gather(study: Study, concepts: np.ndarray | None, scores: np.ndarray, recipe
 
 
 def learn_layer(examples: Examples, recipe: Recipe, hierarchy: Hierarchy) -> Layer:
-    """Step 7. In the sparse layer a general concept pays more for its weight than a specific one."""
+    """Step 7."""
     if not recipe.sparse:
         return fit_layer(examples)
-    kinds = hierarchy.above.sum(axis=0)
-    return thin(
-        examples, fit_layer(examples, l1=L1 * (1 + np.log(kinds)), l2=L2, tolerance=ROUGH), REASONS, L2
-    )
+    l1, l2 = penalties(examples, hierarchy)
+    rough = fit_layer(examples, l1=l1, l2=l2, allowed=relevant(examples, l1), tolerance=ROUGH)
+    return thin(examples, rough, REASONS, l2)
+
+
+def penalties(examples: Examples, hierarchy: Hierarchy) -> tuple[np.ndarray, np.ndarray]:
+    """L1 and L2 for each concept. A general one pays more, so `stove` is preferred to `appliance`."""
+    price = 1 + np.log2(hierarchy.above.sum(axis=0))
+    strength = np.clip(examples.weights.sum() / examples.scenes / _AMPLE, 0.1, 1)
+    return L1 * strength * price, L2 * strength * price
 
 
 def _finish(
@@ -176,9 +182,8 @@ def _finish(
     examples = gather(study, concepts, scores, recipe)
     weight, bias = learn_layer(examples, recipe, heads.hierarchy)
     labels = study.labels[study.pictured & study.labelled]
-    kept = np.concatenate(
-        [np.flatnonzero(labels == scene)[:REMEMBERED] for scene in range(len(study.scenes))]
-    )
+    each = max(3, REMEMBERED // len(study.scenes))
+    kept = np.concatenate([np.flatnonzero(labels == scene)[:each] for scene in range(len(study.scenes))])
     memory = Memory(Memory.pack(scores[kept]), labels[kept], len(study.scenes))
     familiarity = fit_familiarity(sight.features[study.photos[study.pictured]], seed)
     model = SceneModel(heads, np.array(study.scenes), weight, bias, familiarity, memory)

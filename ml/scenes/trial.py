@@ -7,7 +7,7 @@ import numpy as np
 from .hierarchy import Hierarchy
 from .layer import Examples, fit_layer, thin
 from .model import SceneModel
-from .pipeline import L2, Fit, Sight, fit
+from .pipeline import Fit, Sight, fit, penalties
 from .recipes import Recipe
 from .study import Study
 
@@ -70,7 +70,8 @@ def with_controls(
     model, features = fitted.model, fitted.sight.features
     shown = training.take(training.pictured & training.labelled)
     scores = model.heads.scores(features[test.photos])
-    weight, bias = thin(fitted.examples, (model.weight, model.bias), 5, L2)
+    l2 = penalties(fitted.examples, model.heads.hierarchy)[1]
+    weight, bias = thin(fitted.examples, (model.weight, model.bias), 5, l2)
     logits = {
         "black box": black_box(features, shown, test, seed),
         "five": scores @ weight + bias,

@@ -59,7 +59,7 @@ def load_data(space: Workspace, folder: Path, seed: int) -> Data:
 
     sentence = (
         f"ADE20K in {folder}: {len(tests):,} annotated images of {len(main.study.scenes)} classes "
-        f"(the paper has {PAPER_IMAGES:,}), in {'the splits of ' + str(splits) if splits else 'seeded splits'}. "
+        f"(the paper has {PAPER_IMAGES:,}), in {'the given' if splits else 'seeded'} splits. "
     )
     if complete := 2 * pictured.sum() >= len(pictured):
         photos = main.take(pictured | ~tests)
@@ -72,7 +72,7 @@ def load_data(space: Workspace, folder: Path, seed: int) -> Data:
         for split in ("train", "val", "test")
     ]
     sentence += (
-        f"{pictured.sum():,} have a photograph on disk, {'in those splits' if complete else 'which are split anew'}: "
+        f"{pictured.sum():,} have a photograph on disk, {'in those' if complete else 'split anew'}: "
         f"{counts[0]:,} train, {counts[1]:,} val and {counts[2]:,} test. "
         f"Few-shot: {len(unseen.sources):,} photographs of {len(unseen.study.scenes)} other classes."
     )

@@ -1,4 +1,4 @@
-"""The tables of Daniels et al.: what they published, beside their recipe and our default on the data at hand."""
+"""The tables of Daniels et al.: as published, beside their recipe and our default on the data at hand."""
 
 from collections.abc import Mapping
 from typing import Any

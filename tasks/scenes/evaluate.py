@@ -70,7 +70,7 @@ def _hold_out(
     if not tests(reading).any():
         where = f"The test split of {dataset!r}" if own else repr(dataset)
         raise SynsightError(
-            f"{where} has no unseen photograph of a class of {model.name!r}; use --folds 5, or another --dataset."
+            f"{where} has no unseen photograph of the model's classes; use --folds 5 or another --dataset."
         )
     test, training = reading.study.take(tests(reading)), reading.study.take(~tests(reading))
     trial = try_model(trained, features, test, model.seed)

@@ -71,7 +71,7 @@ class ScenePredictor:
                 if above[kind, general] and high > low:
                     child, parent = concept_name(concepts[kind]), concept_name(concepts[general])
                     raise SynsightError(
-                        f"{child}={high:g} contradicts {parent}={low:g}, as the first is a kind of the second; "
+                        f"{child}={high:g} contradicts {parent}={low:g}, as one is a kind of the other; "
                         "set only one."
                     )
         return dict(values)

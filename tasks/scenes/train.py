@@ -52,7 +52,7 @@ def train_scenes(
     backbone: str | None = None,
     seed: int = 0,
     without: Sequence[str] = (),
-    epochs: int = MOST_EPOCHS,
+    epochs: int | None = None,
 ) -> dict[str, Any]:
     """Learn concepts from a data set's objects, and its classes from those concepts.
 
@@ -63,6 +63,7 @@ def train_scenes(
         raise SynsightError(f"There is no recipe {recipe!r}; choose {' or '.join(RECIPES)}.")
     photographs(space, dataset)
     require_wordnet(space)
+    epochs = epochs or MOST_EPOCHS
     settings = {"recipe": recipe, "backbone": backbone, "without": sorted(without), "epochs": epochs}
     reading, trainer = prepare(space, read(space, dataset).training(), dataset, settings, seed)
     fitted = trainer.fit(reading.study)
@@ -124,14 +125,14 @@ def _check(study: Study, dataset: str) -> None:
             "ingest a folder for each class, or a table with a scene column."
         )
     if study.annotated.any() and all(each.startswith(UNLINKED) for each in study.taxonomy.ids):
-        say(f"No object of {dataset!r} is linked to WordNet, so there is no hierarchy. See `synsight link`.")
+        say(f"No object of {dataset!r} has a synset, so there is no hierarchy. See `synsight link`.")
 
 
 def _borrow(space: Workspace, dataset: str, settings: dict[str, Any]) -> tuple[Network, Heads]:
     network, heads = ready.backbone(), ready.shipped().heads
     if settings["recipe"] != "default" or settings["backbone"] not in (None, network.architecture):
         raise SynsightError(
-            f"No photograph of {dataset!r} has objects to learn concepts from. Ingest a table with an objects "
+            f"No photograph of {dataset!r} has objects to learn from. Ingest a table with an objects "
             f"column, or leave out --recipe and --backbone to use the concepts of {ready.NAME!r}."
         )
     say(f"No photograph of {dataset!r} has objects, so the model uses the concepts of {ready.NAME!r}.")
