@@ -12,23 +12,25 @@ from .pictures import Card
 from .tables import printable
 
 _INK, _MUTED, _LINE, _FOR, _AGAINST = "#1c2430", "#66707f", "#d5d9e0", "#17806d", "#c8452f"
-_WIDTH, _HEIGHT, _MARGIN = 12.0, 7.7, 0.35  # inches; all places below count from the top left
+_WIDTH, _MARGIN = 12.0, 0.35  # inches; all places below count from the top left
 _ROW, _PANEL, _GAP = 0.56, 1.75, 0.16
 
 
 def draw(card: Card, file: IO[bytes]) -> None:
-    figure = Figure((_WIDTH, _HEIGHT), facecolor="white")
-    page = figure.add_axes((0, 0, 1, 1), xlim=(0, _WIDTH), ylim=(_HEIGHT, 0))
+    panel = _PANEL * min(1, card.photo.height / card.photo.width)
+    height = 6.15 + panel
+    figure = Figure((_WIDTH, height), facecolor="white")
+    page = figure.add_axes((0, 0, 1, 1), xlim=(0, _WIDTH), ylim=(height, 0))
     page.set_axis_off()
     _heading(page, card)
     _picture(page, card.photo, _MARGIN, 1.15, 4.9, 3.7)
     _bars(page, card, 5.55, 1.15)
     for at, (reason, heat) in enumerate(zip(card.reasons, card.heat_maps, strict=True)):
         left = _MARGIN + at * (_PANEL + _GAP)
-        bottom = _picture(page, heat, left, 5.1, _PANEL, 1.6)
+        _picture(page, heat, left, 5.1, _PANEL, panel)
         colour = _FOR if reason["contribution"] > 0 else _AGAINST
-        _text(page, left, bottom + 0.15, reason["name"], 24, size=9.5, color=colour)
-    _text(page, _MARGIN, 7.3, card.contrast, 145, lines=2, size=10)
+        _text(page, left, 5.25 + panel, reason["name"], 24, size=9.5, color=colour)
+    _text(page, _MARGIN, height - 0.4, card.contrast, 145, lines=2, size=10)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure.savefig(file, format="png", dpi=120)
@@ -67,12 +69,11 @@ def _bars(page: Axes, card: Card, left: float, top: float) -> None:
     _text(page, left, top + len(values) * _ROW + 0.22, total, 90, size=9.5, color=_MUTED)
 
 
-def _picture(page: Axes, picture: Image.Image, left: float, top: float, width: float, height: float) -> float:
-    """As large as fits. Returns where its lower edge is."""
+def _picture(page: Axes, picture: Image.Image, left: float, top: float, width: float, height: float) -> None:
+    """As large as fits."""
     scale = min(width / picture.width, height / picture.height)
     bottom = top + picture.height * scale
     page.imshow(picture, extent=(left, left + picture.width * scale, bottom, top), aspect="auto")
-    return bottom
 
 
 def _text(page: Axes, x: float, y: float, text: str, most: int, lines: int = 1, **style: Any) -> None:

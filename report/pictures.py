@@ -50,7 +50,9 @@ def chief_reasons(reasons: list[Reason]) -> list[Reason]:
     return [each for each in reasons if each["contribution"] > 0][: _REASONS - len(against)] + against
 
 
-def heat_map(photo: Image.Image, heat: np.ndarray, box: tuple[float, float, float, float]) -> Image.Image:
+def heat_map(
+    photo: Image.Image, heat: np.ndarray, box: tuple[float, float, float, float], strength: float = 1
+) -> Image.Image:
     """The photograph, lit where `heat` [h, w] is high and dark elsewhere. `heat` covers `box`."""
     left, top, right, bottom = (round(edge * side) for edge, side in zip(box, photo.size * 2, strict=True))
     cells = Image.fromarray(((heat - heat.min()) / (np.ptp(heat) or 1)).astype(np.float32))
@@ -58,7 +60,7 @@ def heat_map(photo: Image.Image, heat: np.ndarray, box: tuple[float, float, floa
     whole.paste(
         cells.resize((max(1, right - left), max(1, bottom - top)), Image.Resampling.BICUBIC), (left, top)
     )
-    light = np.asarray(whole).clip(0, 1)[..., None]
+    light = np.asarray(whole).clip(0, 1)[..., None] * strength
     dark = np.asarray(photo.convert("L"))[..., None] * np.array([0.42, 0.46, 0.56]) + (8, 12, 28)
     lit = np.asarray(photo) * (1 - 0.55 * light) + _GLOW * 0.55 * light
     return Image.fromarray((dark + (lit - dark) * np.minimum(1, 1.5 * light)).round().astype(np.uint8))

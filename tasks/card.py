@@ -37,8 +37,12 @@ def make_card(
     ground = photo.resize(_fitted(photo.size, small))
     maps, box = predictor.maps(source)
     columns = {feature.id: at for at, feature in enumerate(model.features)}
-    heat = [maps[columns[reason["feature"]]] * np.sign(reason["activation"]) for reason in reasons]
-    return Card(explanation, photo, reasons, [heat_map(ground, each, box) for each in heat])
+    pictures = []
+    for reason in reasons:
+        heat, activation = maps[columns[reason["feature"]]], reason["activation"]
+        strength = activation**0.5 if model.kind == "scenes" else 1  # an unlikely concept is drawn faint
+        pictures.append(heat_map(ground, heat * np.sign(activation), box, strength))
+    return Card(explanation, photo, reasons, pictures)
 
 
 def destination(out: str | Path, *suffixes: str) -> Path:

@@ -1,0 +1,170 @@
+import csv
+import json
+import re
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from synsight.errors import SynsightError
+from synsight.ml.overview import Overview
+from synsight.report.pictures import heat_map
+from synsight.tasks import gallery
+from synsight.tasks.audit import audit
+from synsight.tasks.evaluate import evaluate
+from synsight.tasks.explain import explain
+from synsight.tasks.ingest import ingest_images
+from synsight.tasks.models import load_model
+from synsight.tasks.publish import draft_folder
+from synsight.tasks.report import report
+from synsight.tasks.scenes import storage
+from synsight.tasks.scenes.train import train_scenes
+
+SCENE = "</script><script>window.hit = 1</script>"
+OBJECT = "<img src=x onerror='window.hit = 1'> $\\frac{$"
+
+
+@pytest.fixture(scope="module")
+def marked_up(space, rooms, scene_model, tmp_path_factory):
+    """A model whose labels look like HTML and TeX, and whose data set calls two streets kitchens."""
+    table = tmp_path_factory.mktemp("marked") / "labels.csv"
+    with (rooms / "labels.csv").open() as source, table.open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["image", "scene", "objects", "split"])
+        for at, row in enumerate(csv.DictReader(source)):
+            scene = "kitchen" if at in (60, 65) else row["scene"].replace("bedroom", SCENE)
+            split = "train" if at % 5 else "test"
+            writer.writerow([rooms / row["image"], scene, row["objects"].replace("bed", OBJECT), split])
+    ingest_images(space, table, "report-marked")
+    train_scenes(space, "report-marked", "report-marked", backbone="resnet18.tv_in1k")
+    return "report-marked"
+
+
+@pytest.fixture(scope="module")
+def page(cli, marked_up, tmp_path_factory):
+    out = tmp_path_factory.mktemp("report") / "report.html"
+    return out, cli("report", marked_up, "--out", out, "--json")
+
+
+def data_of(out):
+    return json.loads(re.search(r'id="data">(.*?)</script>', out.read_text(encoding="utf-8"))[1])
+
+
+def test_it_agrees_with_evaluate_and_keeps_this_machine_to_itself(
+    space, cypher, server, rooms, marked_up, page
+):
+    out, result = page
+    text = out.read_text(encoding="utf-8")
+    assert result["accuracy"] == evaluate(space, marked_up)["accuracy"] < 1
+    assert (result["cards"], result["bytes"]) == (12, out.stat().st_size)
+    assert re.search(r"kitchen <small>taken for</small> street", text)
+    for secret in (str(rooms), str(space.home), server.running().password, "http:", "https:", SCENE):
+        assert secret not in text
+    assert list(out.parent.iterdir()) == [out]
+    assert not cypher("MATCH (p:Prediction {model: $model}) RETURN p.key", model=marked_up)
+
+
+def test_it_opens_offline_searches_and_keeps_labels_as_text(page):
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    (out, result), requests, complaints = page, [], []
+    with playwright.sync_playwright() as driver, driver.chromium.launch(executable_path=chromium) as browser:
+        tab = browser.new_page(offline=True)
+        tab.set_default_timeout(120_000)
+        tab.on("request", lambda request: requests.append(request.url))
+        tab.on("console", lambda message: complaints.append(message.text))
+        tab.on("pageerror", complaints.append)
+        tab.goto(out.as_uri())
+        features = tab.locator("#features-list article")
+        assert features.count() == result["features"]
+        tab.fill("#features-search", "CONCEPTS/refrigerator")
+        assert features.count() == 1 and features.locator("img").count() == 4
+        tab.fill("#features-search", "window.hit")
+        assert SCENE in features.first.inner_text()
+        tab.fill("#leanings-search", "</script>")
+        assert set(tab.locator("#leanings-list td:first-child").all_inner_texts()) == {SCENE}
+        assert SCENE in tab.inner_text("#explanations")
+        assert tab.evaluate("window.hit") is None
+        assert (
+            tab.evaluate("Promise.all([...document.images].map(i => i.decode())).then(all => all.length)")
+            > 50
+        )
+        tab.locator("circle").first.dispatch_event("pointerover")
+        assert ".png" in tab.inner_text("#tip")
+    assert [url for url in requests if not url.startswith("data:")] == [out.as_uri()]
+    assert not complaints
+
+
+def test_a_network_s_thumbnails_stop_at_their_budget(
+    space, network_model, rooms_dataset, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(gallery, "THUMBNAIL_BYTES", 10_000)
+    monkeypatch.setattr(gallery, "MOST_POINTS", 40)
+    result = report(space, network_model, out := tmp_path / "net.html", rooms_dataset)
+    assert (result["features"], result["accuracy"]) == (512, None)
+    assert 10_000 <= sum(len(uri + caption) for uri, caption in data_of(out)["pictures"]) < 15_000
+    assert "To keep this file small" in (text := out.read_text(encoding="utf-8"))
+    assert "Features and classes" in text
+
+
+def test_a_model_with_no_data_set_says_what_is_left_out(space, scene_model, rooms, tmp_path):
+    model, out = load_model(space, scene_model), tmp_path / "bare.html"
+    with draft_folder(space) as folder:
+        bare = replace(model, name="report-bare", folder=folder, dataset=None)
+        storage.store(space, bare, storage.scene_model(model), {})
+    with pytest.raises(SynsightError, match="--dataset"):
+        audit(space, bare.name)
+    assert report(space, bare.name, out)["cards"] == 0
+    assert "There is no photograph to explain" in out.read_text(encoding="utf-8")
+
+    Image.open(rooms / "kitchen" / "kitchen0.png").rotate(90).save(photo := tmp_path / "mine.png")
+    explain(space, [photo], bare.name)
+    assert report(space, bare.name, out)["cards"] == 1
+    text = out.read_text(encoding="utf-8")
+    assert all(f"There {each}" in text for each in ("is no accuracy", "are no top images", "is no map"))
+    assert "mine.png" in text and tmp_path.name not in text
+    photo.unlink()
+    assert report(space, bare.name, out)["cards"] == 0
+
+
+def test_another_kind_of_file_is_not_overwritten(cli, marked_up, rooms, tmp_path):
+    (table := tmp_path / "labels.csv").write_text("mine")
+    photo = shutil.copy(rooms / "street" / "street1.png", tmp_path)
+    assert "ends in .html" in cli("report", marked_up, "--out", table, fails=True)
+    assert "Cannot write" in cli("report", marked_up, "--out", table / "report.html", fails=True)
+    assert "photograph itself" in cli("explain", photo, "--model", marked_up, "--out", photo, fails=True)
+    assert table.read_text() == "mine"
+
+
+def test_a_card_is_drawn_whatever_the_labels(cli, marked_up, rooms, tmp_path):
+    out = tmp_path / "card.png"
+    found = cli("explain", rooms / "bedroom" / "bedroom1.png", "--model", marked_up, "--out", out, "--json")
+    assert found[0]["prediction"] == SCENE
+    with Image.open(out) as card:
+        red = (np.asarray(card.convert("RGB")) == (255, 0, 0)).all(axis=2)
+    assert red.sum() > 10_000  # the bed
+
+
+def test_a_heat_map_lights_its_cell_within_the_box():
+    heat, photo = np.array([[0.0, 1], [0, 0]]), Image.new("RGB", (200, 100), "grey")
+    light = np.asarray(heat_map(photo, heat, (0.25, 0, 0.75, 1)))[..., 0].astype(int)
+    assert light[20, 130] > light[80, 130] + 80
+    assert light[20, 180] == light[80, 60] == np.asarray(heat_map(photo, heat * 0, (0, 0, 1, 1)))[0, 0, 0]
+
+
+def test_top_images_and_metrics_do_not_depend_on_batches():
+    random = np.random.default_rng(0)
+    activations, logits, truth = random.random((30, 5)), random.random((30, 3)), random.integers(3, size=30)
+    activations[:, 4] = 1
+    overview = Overview(30, 5, np.array([3, 20]))
+    for rows in np.array_split(np.arange(30), 4):
+        overview.add(rows, truth[rows], logits[rows], activations[rows], activations[rows])
+    assert overview.top(2) == np.argsort(-activations[:, 2])[:4].tolist()
+    assert overview.top(4) == []
+    assert list(overview.vectors) == [3, 20]
+    metrics = overview.metrics(np.arange(30))
+    assert metrics["accuracy"] == (logits.argmax(axis=1) == truth).mean()
+    assert metrics["cells"][0, 1] == ((truth == 0) & (logits.argmax(axis=1) == 1)).sum()
