@@ -88,9 +88,10 @@ class Receipt:
     def close(self) -> dict[str, Any]:
         """Call this once the transaction is committed."""
         assert self._change
+        count = self._count()
         writer.add_indexes(self._space.store, self._change)
         self._file.parent.mkdir(exist_ok=True)
-        self._file.write_bytes(orjson.dumps(self._saved | {"count": self._count()}))
+        self._file.write_bytes(orjson.dumps(self._saved | {"count": count}))
         return self._report(self._saved["changed"])
 
     def _count(self) -> dict[str, int]:

@@ -148,6 +148,6 @@ def network_model(space, rooms_dataset):
     from synsight.tasks.features.ingest import ingest_model
 
     ingest_model(space, SMALL_NETWORK, "small-net")
-    train_align(space, "small-net")
+    train_align(space, "small-net", evidence=[rooms_dataset])
     explain_dataset(space, rooms_dataset, "small-net")
     return "small-net"

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...console import say, some
 from ...errors import SynsightError
 from ...extract import run
 from ...graph.schema import dataset_key
 from ...ml.align.auc import percentiles
 from ...ml.align.knowledge import Matrix, present
 from ...ml.align.names import Half, halves
-from ..datasets import Image, photographs
+from ..datasets import Image, dataset_root, photographs
 from ..models import Model
 from ..workspace import Workspace
 from .concepts import Concepts
@@ -75,7 +76,11 @@ def object_datasets(space: Workspace, wanted: Sequence[str] | None) -> list[str]
                 f"No photograph of {name!r} has an object with a concept; run `synsight link {name}`, "
                 "or choose a data set with object labels."
             )
-    return known if wanted is None else list(dict.fromkeys(wanted))
+    if wanted is not None:
+        return list(dict.fromkeys(wanted))
+    if gone := [name for name in known if not dataset_root(space, name).is_dir()]:
+        say(f"Left out as evidence, because their folders are gone: {some(gone)}.")
+    return [name for name in known if name not in gone]
 
 
 def objects_of(space: Workspace, dataset: str) -> dict[str, list[str]]:

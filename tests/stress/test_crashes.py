@@ -87,7 +87,7 @@ def jobs(commands, rooms, tmp_path_factory):
         "--backbone",
         "resnet18.tv_in1k",
     ]
-    align = ["train", "align", "--model", "stress-net"]
+    align = ["train", "align", "--model", "stress-net", "--evidence", "stress"]
     explain = ["explain", "--model", "stress-scenes", "--dataset", "stress"]
     remove = ["remove", "dataset", "stress", "--yes"]
     network = ["--architecture", "resnet18.tv_in1k", "--classes", folder / "classes.txt", "--probe", "stress"]
