@@ -49,7 +49,7 @@ def _data(found: Results) -> Figure:
 
 def _hierarchy(names: list[str], objects: list[bool], edges: list[list[int]]) -> Figure:
     """A tree from left to right, with each leaf on a line of its own."""
-    parents = dict(map(tuple, edges))  # one of them decides where a concept is drawn
+    parents = {child: parent for child, parent in edges}  # of several, one decides where it is drawn
     places: dict[int, tuple[int, float]] = {}
     leaves = 0
 

@@ -49,8 +49,9 @@ class Taxonomy:
     def vague(self) -> np.ndarray:
         """Ids such as `matter` or `artifact`, so near the root or so broad that they explain nothing."""
         breadth, named = self.breadth(), np.isin(np.arange(len(self.ids)), self.means)
-        near_root = (self.above.sum(axis=1) <= 3) & (~named | (breadth > 20))
-        return near_root | (breadth > max(20, 0.1 * named.sum()))
+        depth, share = self.above.sum(axis=1), breadth / max(1, named.sum())
+        many = (breadth > 20) & ((depth <= 3) | (share > 0.1))
+        return many | (~named & ((depth <= 3) | ((depth <= 6) & (share > 0.5))))
 
     def prune(self, counts: np.ndarray, wanted: np.ndarray, slack: float = 0.0) -> np.ndarray:
         """The wanted ids, less each whose count is at most `slack` above that of one of its own kinds."""
@@ -67,7 +68,7 @@ class Taxonomy:
         """The edges from each chosen id to its nearest chosen ancestors."""
         above = self._strictly_above(chosen)
         steps = sparse.csr_array(above)
-        return Hierarchy(len(chosen), np.argwhere(above & ~(steps @ steps).toarray()))
+        return Hierarchy(len(chosen), np.argwhere(above & ~sparse.csr_array(steps @ steps).toarray()))
 
     def _strictly_above(self, chosen: np.ndarray) -> np.ndarray:
         above = self.above[chosen][:, chosen].toarray()

@@ -77,7 +77,7 @@ def fit_layer(
         by_bias = error.sum(axis=0, dtype=np.float64)
         by_weight = ((x.T @ error - np.outer(centre, by_bias))[free] + l2 * used) * scale
         gradient = np.concatenate([by_bias * bias_scale, (signs * by_weight).ravel() + toll])
-        return loss + 0.5 * (l2 * used) @ used + toll @ values[scenes:], gradient
+        return float(loss + 0.5 * (l2 * used) @ used + toll @ values[scenes:]), gradient
 
     weight, bias = start or (np.zeros(shape), np.log(rate))
     least = np.repeat([-np.inf, 0 if len(signs) == 2 else -np.inf], [scenes, len(signs) * len(scale)])

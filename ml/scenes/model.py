@@ -39,7 +39,7 @@ class Heads:
 
     def without(self, concepts: np.ndarray) -> "Heads":
         """Without these concepts and their kinds."""
-        kept = ~self.hierarchy.above[:, concepts].any(axis=1)
+        kept = self.hierarchy.above[:, concepts].sum(axis=1) == 0
         edges = (np.cumsum(kept) - 1)[self.hierarchy.edges[kept[self.hierarchy.edges].all(axis=1)]]
         columns = {
             name: getattr(self, name)[..., kept] for name in ("concepts", "weight", "bias", "auc", "p")

@@ -92,7 +92,7 @@ def from_true_concepts(training: Study, test: Study, concepts: np.ndarray, l2: f
     listed = training.take(training.annotated & training.labelled)
     inputs = listed.truth(concepts).astype(np.float32)
     weight, bias = fit_layer(
-        Examples(inputs, listed.labels, np.ones(inputs.shape[0]), len(test.scenes)), l2=l2
+        Examples(inputs, listed.labels, np.ones(len(listed.labels)), len(test.scenes)), l2=l2
     )
     return (test.truth(concepts) @ weight + bias).argmax(axis=1)
 

@@ -51,7 +51,7 @@ def tables(results: Results, tested: int) -> dict[str, list[Row]]:
     def paper(objects: str, threshold: int, stage: str) -> Row:
         return results[f"{objects} 400"][str(threshold)][stage]
 
-    def rows(label: str, found: Row, **published: float) -> list[Row]:
+    def rows(label: str, found: Row, **published: float | None) -> list[Row]:
         return [_row(label, name, value, found[name], ours[name]) for name, value in published.items()]
 
     return {

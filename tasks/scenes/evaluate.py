@@ -64,9 +64,8 @@ def _hold_out(
     for why, rows in reasons.items():
         if rows.any():
             say(f"Left out {rows.sum():,} photographs {why}.")
-    if tests(reading).any():
-        rows = tests(reading) | (own & (reading.study.splits != "test"))
-        reading, features = reading.take(rows).look(model.network, space.home)
+    rows = tests(reading) | (own & tests(reading).any() & (reading.study.splits != "test"))
+    reading, features = reading.take(rows).look(model.network, space.home)
     if not tests(reading).any():
         where = f"The test split of {dataset!r}" if own else repr(dataset)
         raise SynsightError(

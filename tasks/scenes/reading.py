@@ -87,13 +87,11 @@ def read(space: Workspace, *datasets: str, label_extra: bool = False) -> Reading
             copies.setdefault(identity, []).append((image, number, objects.get(image.key, [])))
     rows = [min(copies[identity], key=_precedence) for identity in sorted(copies)]
 
-    keys = [synset_key(meaning) for meaning in set(meanings)]
-    taxonomy = Taxonomy.of(meanings, dict(space.store.columns("scenes/ancestors", keys=keys)["rows"]))
     labels = [image.label if label_extra or image.split != "extra" else None for image, _, _ in rows]
     places = {scene: at for at, scene in enumerate(sorted(set(filter(None, labels))))}
     pictured = np.array([image.sha256 is not None for image, _, _ in rows], dtype=bool)
     study = Study(
-        taxonomy,
+        read_taxonomy(space, meanings),
         tuple(places),
         incidence([own for _, _, own in rows], len(meanings)),
         # No scene is empty, so an image without objects is one that nobody got to.
@@ -104,6 +102,11 @@ def read(space: Workspace, *datasets: str, label_extra: bool = False) -> Reading
     )
     sources = [image.source for image, _, _ in rows if image.sha256]
     return Reading(study, sources, {image.label: image.concept for image, _, _ in rows if image.label}, names)
+
+
+def read_taxonomy(space: Workspace, meanings: Sequence[str]) -> Taxonomy:
+    keys = [synset_key(meaning) for meaning in set(meanings)]
+    return Taxonomy.of(meanings, dict(space.store.columns("scenes/ancestors", keys=keys)["rows"]))
 
 
 def _precedence(row: tuple[Image, int, list[int]]) -> tuple[int, bool, int, str]:

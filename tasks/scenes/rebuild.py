@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ...errors import SynsightError
 from ...extract import load
@@ -16,7 +17,7 @@ from ...ml.scenes.study import Study
 from ...ml.scenes.summary import summarise
 from ...ml.scenes.trial import try_model, with_controls
 from ..workspace import Workspace
-from .reading import read
+from .reading import Reading, read, read_taxonomy
 from .ready import CARD, FOLDER
 from .storage import FILE
 from .train import MOST_EPOCHS
@@ -24,6 +25,7 @@ from .train import MOST_EPOCHS
 RECIPE = replace(DEFAULT, balance=0.5)  # a user's photograph is not 30 times as likely a bedroom as a temple
 FEWEST_PHOTOS = 5  # of a scene, for training
 SAME = 0.88  # a cosine above which two photographs are one, at another size or crop
+SUBJECTS = ("structure.n.01", "geological_formation.n.01")
 SEED = 0
 
 
@@ -36,6 +38,7 @@ def rebuild(space: Workspace, datasets: list[str], folder: Path = FOLDER) -> dic
     training = ~copies & (study.splits != "test")
     sizes = np.bincount(study.labels[training & study.pictured & study.labelled], minlength=len(study.scenes))
     scenes = [scene for scene, size in zip(study.scenes, sizes, strict=True) if size >= FEWEST_PHOTOS]
+    reading = _with_subjects(space, reading)
     study = reading.relabel(scenes, {scene: at for at, scene in enumerate(scenes)}).study
 
     fitted = fit(study.take(training), RECIPE, lambda *_: Sight(features), SEED)
@@ -56,6 +59,22 @@ def rebuild(space: Workspace, datasets: list[str], folder: Path = FOLDER) -> dic
         replace(fitted.model, seen=seen).save(file)
     (folder / CARD).write_text(json.dumps(card, indent=1) + "\n")
     return figures
+
+
+def _with_subjects(space: Workspace, reading: Reading) -> Reading:
+    """An outdoor photograph of a temple or a volcano shows one, though its list may say only `building`."""
+    study, known = reading.study, reading.study.taxonomy
+    subjects = {at: meaning for at, scene in enumerate(study.scenes) if (meaning := reading.meanings[scene])}
+    taxonomy = read_taxonomy(space, [*(known.ids[each] for each in known.means), *subjects.values()])
+    kinds = np.isin(taxonomy.ids, SUBJECTS)
+    things = (taxonomy.above @ kinds)[taxonomy.means[len(known.means) :]]
+    sky = study.truth(known.places(["sky.n.01"])).toarray()
+    members = (study.labels[:, None] == list(subjects)) & study.annotated[:, None]  # [images, subjects]
+    outdoors = (members & sky)[study.splits != "test"].sum(axis=0) > 0.6 * members[
+        study.splits != "test"
+    ].sum(axis=0)
+    objects = sparse.csr_array(sparse.hstack([study.objects, sparse.csr_array(members & things & outdoors)]))
+    return replace(reading, study=replace(study, taxonomy=taxonomy, objects=objects))
 
 
 def _copies(study: Study, features: np.ndarray) -> np.ndarray:

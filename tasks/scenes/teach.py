@@ -11,8 +11,10 @@ import numpy as np
 from ...console import say
 from ...errors import SynsightError
 from ...extract import run
+from ...extract.photos import Source
 from ...graph.linking.senses import link_names
 from ...graph.schema import plain_name
+from ...graph.server.disk import holding
 from ...ml.scenes.fewshot import add_scenes
 from ..datasets import sources
 from ..knowledge import has_wordnet, load_lexicon
@@ -31,8 +33,13 @@ def teach(space: Workspace, scene: str, photos: Iterable[str | Path], model: str
     scene = scene.strip()
     if not (scene and scene.isprintable() and len(scene) <= 200):
         raise SynsightError("A scene's name needs 1 to 200 printable characters; choose another.")
-    files = sorted({source.sha256: source for source in sources(space, photos)}.items())
-    files = [source for _, source in files]
+    distinct = {source.sha256: source for source in sources(space, photos)}
+    files = [distinct[digest] for digest in sorted(distinct)]
+    with holding(space.home / "teach.lock", "teaching a scene"):  # or one of two lessons would be lost
+        return _teach(space, scene, files, model)
+
+
+def _teach(space: Workspace, scene: str, files: list[Source], model: str) -> dict[str, Any]:
     loaded = load_model(space, model)
     before = scene_model(loaded)
     known = {plain_name(name): (at, name) for at, name in enumerate(before.scenes.tolist())}
@@ -63,6 +70,6 @@ def teach(space: Workspace, scene: str, photos: Iterable[str | Path], model: str
         "recognised": int((after.logits(scores).argmax(axis=1) == at).sum()),
         "scenes": len(after.scenes),
         "rests_on": [
-            concept_name(after.heads.concepts[each]) for each in np.argsort(-lift)[:5] if lift[each] > 0
+            concept_name(str(after.heads.concepts[each])) for each in np.argsort(-lift)[:5] if lift[each] > 0
         ],
     }

@@ -1,0 +1,139 @@
+"""Each fast routine beside a slow one written from its formula, or beside scikit-learn's."""
+
+import numpy as np
+import pytest
+import torch
+from scipy import optimize, sparse, special, stats
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
+
+from synsight.ml.scenes import metrics, ridge
+from synsight.ml.scenes.calibration import platt, soft_f1
+from synsight.ml.scenes.finetune import PATIENCE, finetune
+from synsight.ml.scenes.layer import Examples, fit_layer, thin
+
+
+@pytest.fixture
+def logits_and_truth():
+    random = np.random.default_rng(0)
+    truth = random.random((400, 4)) < [0.02, 0.1, 0.5, 0.9]
+    return (2 * truth + random.normal(size=truth.shape) - 3).astype(np.float32), truth
+
+
+@pytest.fixture
+def examples():
+    random = np.random.default_rng(0)
+    inputs = (random.random((300, 12)) < 0.3).astype(np.float32)
+    labels = (4 * inputs[:, :3] + random.gumbel(size=(300, 3))).argmax(axis=1)
+    return Examples(inputs, labels, random.uniform(0.5, 2, 300), 3)
+
+
+def test_platt_scaling_is_maximum_likelihood(logits_and_truth):
+    logits, truth = logits_and_truth
+    for x, true, fast in zip(logits.T, truth.T, np.transpose(platt(logits, truth)), strict=True):
+        target = np.where(true, (true.sum() + 1) / (true.sum() + 2), 1 / ((~true).sum() + 2))
+
+        def loss(v, x=x, target=target):
+            return (np.logaddexp(0, v[0] * x + v[1]) - target * (v[0] * x + v[1])).sum()
+
+        np.testing.assert_allclose(fast, optimize.minimize(loss, [0, 0]).x, atol=5e-3)
+
+
+def test_a_head_that_is_wrong_or_constant_gives_the_base_rate(logits_and_truth):
+    logits, truth = logits_and_truth
+    for useless in (-logits, np.zeros_like(logits)):
+        slope, offset = platt(useless, truth)
+        assert not slope.any()
+        np.testing.assert_allclose(special.expit(offset), truth.mean(axis=0), atol=0.005)
+
+
+def test_soft_f1_descends_equation_4(logits_and_truth):
+    logits, truth = (torch.tensor(each, dtype=torch.float64) for each in logits_and_truth)
+    a, b = (torch.full([4], start, dtype=torch.float64, requires_grad=True) for start in (1.0, 0.0))
+    optimiser = torch.optim.Adam([a, b], 0.02)
+    for _ in range(200):
+        optimiser.zero_grad()
+        chance = torch.sigmoid(a * (logits - b))
+        (-2 * (chance * truth).sum(0) / (chance.sum(0) + truth.sum(0))).sum().backward()
+        optimiser.step()
+
+    slope, offset = soft_f1(*logits_and_truth)
+
+    np.testing.assert_allclose([slope, offset], [a.detach(), (-a * b).detach()], atol=1e-4)
+
+
+def test_ridge_predicts_each_photograph_as_if_it_were_left_out(monkeypatch):
+    monkeypatch.setattr(ridge, "PENALTIES", (0.5,))
+    random = np.random.default_rng(0)
+    features, truth = random.normal(3, 2, (30, 50)).astype(np.float32), random.random((30, 2)) < 0.4
+    x = (features - features.mean(0)) / (features.std(0) + 0.1 * features.std(0).mean())
+    slow = Ridge(0.5 * (x**2).sum(1).mean())
+
+    weight, bias, held_out = ridge.fit_ridge(features, truth)
+
+    np.testing.assert_allclose(features @ weight + bias, slow.fit(x, truth).predict(x), atol=1e-4)
+    for row in range(30):
+        slow.fit(np.delete(x, row, 0), np.delete(truth, row, 0))
+        np.testing.assert_allclose(held_out[row], slow.predict(x[[row]])[0], atol=1e-4)
+
+
+@pytest.mark.parametrize("l1", [0.0, 3.0])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_the_scene_layer_is_logistic_regression(examples, l1, form):
+    slow = LogisticRegression(
+        C=1 / (l1 + 1), l1_ratio=l1 / (l1 + 1), solver="saga", tol=1e-6, max_iter=2000, random_state=0
+    )
+    slow.fit(examples.inputs, examples.labels, examples.weights)
+
+    given = Examples(form(examples.inputs), examples.labels, examples.weights, 3)
+    weight, _ = fit_layer(given, l1=l1, l2=1.0, tolerance=1e-9)
+
+    np.testing.assert_allclose(weight, slow.coef_.T, atol=0.02)
+    assert (weight == 0).any() == bool(l1)
+
+
+def test_thinning_keeps_the_inputs_that_matter(examples):
+    weight, _ = thin(examples, fit_layer(examples), 1, np.ones(12))
+    assert np.argwhere(weight).tolist() == [[0, 0], [1, 1], [2, 2]]
+
+
+def test_metrics_agree_with_the_libraries_on_tied_scores(logits_and_truth):
+    scores, truth = special.expit(logits_and_truth[0] + 2).round(1), logits_and_truth[1]
+    auc, p = metrics.separation(scores, truth)
+    slow = stats.mannwhitneyu(scores[truth[:, 0], 0], scores[~truth[:, 0], 0], alternative="greater")
+
+    np.testing.assert_allclose(
+        metrics.average_precision(scores, truth), average_precision_score(truth, scores, average=None)
+    )
+    np.testing.assert_allclose(metrics.f1(scores, truth), f1_score(truth, scores > 0.5, average=None))
+    np.testing.assert_allclose(auc, roc_auc_score(truth, scores, average=None))
+    assert np.log(p[0]) == pytest.approx(np.log(slow.pvalue), rel=0.05)
+    assert metrics.wilson(35, 39) == pytest.approx(
+        stats.binomtest(35, 39).proportion_ci(method="wilson"), abs=1e-4
+    )
+    assert metrics.calibration_error(
+        np.array([0.95, 0.95, 0.15, 0.15]), np.array([1, 0, 0, 0])
+    ) == pytest.approx(0.3)
+
+
+@pytest.mark.parametrize("agree", [True, False])
+def test_fine_tuning_stops_when_validation_stops_improving(agree):
+    class Brightness(torch.nn.Linear):
+        def forward(self, pictures):
+            return super().forward(pictures.float().mean((1, 2)) / 10 - 12)
+
+    def picture(row):
+        return np.full((10, 14, 3), 250 * (row % 2), np.uint8)
+
+    held_out, network = np.arange(40) >= 32, Brightness(3, 2)
+    for parameter in network.parameters():
+        torch.nn.init.zeros_(parameter)
+    labels = (np.arange(40) + (held_out & (not agree))) % 2
+
+    losses = finetune(network, picture, labels, held_out, side=8, seed=0, most_epochs=9)
+
+    assert (len(losses), np.argmin(losses)) == ((9, 8) if agree else (1 + PATIENCE, 0))
+    logits = network.cpu()(torch.tensor(np.stack([picture(row) for row in range(32, 40)])))
+    assert torch.nn.functional.cross_entropy(logits, torch.tensor(labels[32:])).item() == pytest.approx(
+        min(losses), abs=0.01
+    )
