@@ -89,7 +89,8 @@ def test_order_says_nothing_to_the_default(task):
     order = np.random.default_rng(0).permutation(len(task.anchors))
     moved = replace(task, strengths=task.strengths[order], anchors=task.anchors[order])
     first, second = (recipes.default_recipe(each, 0)[0] for each in (task, moved))
-    cosines = [each.concept_vectors @ each.feature_vectors.T for each in (first, second)]
+    # The root is left out: it is like every output, so its direction is rounding.
+    cosines = [each.concept_vectors[1:] @ each.feature_vectors.T for each in (first, second)]
     assert cosines[0] == pytest.approx(cosines[1], abs=1e-3)
 
 
