@@ -91,7 +91,8 @@ class Data:
         return np.concatenate([order[labels[order] == label][:TRAINING] for label in np.unique(labels)])
 
 
-def ingest(space: Workspace, data: Data, rows: np.ndarray) -> None:
+def ingest(space: Workspace, data: Data, rows: np.ndarray) -> dict[str, str]:
+    """Returns what each of the whole data set's synsets has become: fewer labels may link otherwise."""
     reading, objects = data.reading, data.reading.study.objects.toarray()
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder, "labels.csv")
@@ -103,6 +104,14 @@ def ingest(space: Workspace, data: Data, rows: np.ndarray) -> None:
                 scene = reading.study.scenes[reading.study.labels[row]]
                 writer.writerow([reading.sources[row].path, scene, names, "train"])
         ingest_images(space, table, NAME)
+    before, after = meanings(reading), meanings(read(space, NAME))
+    kept = set(after.values())
+    return {old: old if old in kept else after.get(name, old) for name, old in before.items()}
+
+
+def meanings(reading: Reading) -> dict[str, str]:
+    taxonomy = reading.study.taxonomy
+    return {name: taxonomy.ids[at] for name, at in zip(reading.objects, taxonomy.means, strict=True)}
 
 
 def train(space: Workspace, data: Data, without: tuple[str, ...] = ()) -> np.ndarray:
@@ -122,20 +131,20 @@ def rank(findings: list[dict[str, Any]], scene: str, concept: str) -> int | None
 
 def experiment(space: Workspace, data: Data, pairs: list[tuple[int, int]], seed: int) -> dict[str, Any]:
     study, rows = data.reading.study, []
-    ingest(space, data, data.draw(np.ones(len(data.pool), bool), seed))
+    clean_links = ingest(space, data, data.draw(np.ones(len(data.pool), bool), seed))
     clean, clean_findings = train(space, data), audit(space, NAME)
     for label, concept in pairs:
         scene, synset, agrees = study.scenes[label], study.taxonomy.ids[concept], data.agrees(label, concept)
-        ingest(space, data, data.draw(agrees, seed))
+        linked = ingest(space, data, data.draw(agrees, seed))[synset]
         planted, findings = train(space, data), audit(space, NAME)
-        mended, fails = train(space, data, (synset,)), ~data.pool & ~agrees
+        mended, fails = train(space, data, (linked,)), ~data.pool & ~agrees
         right = {"clean": clean, "planted": planted, "without": mended}
         rows.append(
             {
                 "class": scene,
                 "object": synset,
-                "rank": rank(findings, scene, synset),
-                "clean rank": rank(clean_findings, scene, synset),
+                "rank": rank(findings, scene, linked),
+                "clean rank": rank(clean_findings, scene, clean_links[synset]),
                 "photographs": int(fails.sum()),
                 **{name: float(each[fails].mean()) for name, each in right.items()},
             }
@@ -150,7 +159,7 @@ def experiment(space: Workspace, data: Data, pairs: list[tuple[int, int]], seed:
         "accuracy where the shortcut fails": mean,
         "lost": lost,
         "standard error": error,
-        "won back": (mean["without"] - mean["planted"]) / lost if lost > 0 else None,
+        "won back": (mean["without"] - mean["planted"]) / lost if lost > 2 * error else None,
         "pairs": rows,
     }
 

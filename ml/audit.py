@@ -9,6 +9,7 @@ from scipy import sparse
 STRONGEST = 20  # concepts of a prediction that it can be evidence for
 MOST = 8  # concepts of a class; of those that are not seen, half as many
 WITNESSES = 4  # a concept is seen when half of its hidden features fire, and at least so many
+OTHERS = 20  # photographs of other classes that it takes to say that a hidden feature fires
 RAISED = 0.4  # standard deviations above its mean elsewhere, at which a feature fires
 LEAST_SHARE = 0.02
 FEW = 5  # predictions; a class with this many gets half the suspicion that its figures would give
@@ -113,7 +114,9 @@ class Tally:
         for output in np.flatnonzero(self._counts).tolist():
             predictions, sums = int(self._counts[output]), self._activations[output]
             here, elsewhere = sums / predictions, (total - sums) / max(1, count - predictions)
-            raised = here - elsewhere > RAISED * spread if hidden else here - elsewhere
+            raised = here - elsewhere
+            if hidden:
+                raised = (raised > RAISED * spread) & (count - predictions >= OTHERS)
             values = np.stack([self._evidence(output, here, elsewhere), raised])
             shares, firing = self._detectors.total(values, np.full(2, output))
             shares, separation = shares.clip(0, 1), (firing / self._sizes).clip(0, 1)

@@ -35,7 +35,7 @@ class Card:
     def contrast(self) -> str:
         """Why not the runner-up, and what would change the answer."""
         second, flip = self.explanation["runner_up"], self.explanation["flip"]
-        names = ", ".join(dict.fromkeys(reason["name"] for reason in second["reasons"][:3]))
+        names = "; ".join(dict.fromkeys(reason["name"] for reason in second["reasons"][:3]))
         text = f"Not {second['name']} ({second['confidence']:.0%}), because of {names or 'the bias'}."
         if flip:
             changes = " and ".join(f"{change['name']} at {change['to']:.2g}" for change in flip["changes"])

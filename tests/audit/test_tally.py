@@ -52,10 +52,10 @@ def test_what_every_photograph_has_is_no_evidence():
 
 @pytest.mark.parametrize(("firing", "seen"), [(1, False), (3, False), (4, True)])
 def test_one_shared_hidden_feature_does_not_show_its_concept(firing, seen):
-    activations = np.zeros((8, 7))
+    activations = np.zeros((30, 7))
     activations[:2, :firing], activations[2:, 6] = 1, 1
     weight, members = np.eye(7)[:, [0, 6]], np.eye(2)[[0] * 6 + [1]]
-    first = next(tally_of(activations, weight, members, np.zeros(8), hidden=True)[0].leanings())
+    first = next(tally_of(activations, weight, members, np.zeros(30), hidden=True)[0].leanings())
     assert (first.output, first.concept, first.share, first.seen) == (0, 0, 1, seen)
 
 
