@@ -319,6 +319,10 @@ def ingest_images(form: str | None, **given: Any) -> None:
 )
 @click.option("--architecture", metavar="TIMM_NAME", help="The network that a weights file belongs to.")
 @click.option("--classes", type=PATH, help="The names of its outputs, in order.")
+@click.option("--size", type=click.IntRange(8, 2048), help="The side of the crop that it was trained to see.")
+@click.option("--resize", type=click.IntRange(8, 4096), help="The short side before the crop.")
+@click.option("--mean", type=float, nargs=3, help="What to subtract from R, G and B, each from 0 to 1.")
+@click.option("--std", type=click.FloatRange(0, min_open=True), nargs=3, help="What then to divide them by.")
 @click.option(
     "--edges",
     type=click.Choice(["correlation", "gradient"]),
@@ -335,9 +339,10 @@ def ingest_model(form: str | None, **given: Any) -> None:
     Example: synsight ingest model resnet50.a1_in1k --name resnet50 --probe imagenet
     """
     space = workspace()
-    from .tasks.features.ingest import ingest_model
+    from .tasks.features.ingest import ingest_model, preprocessing_with
 
-    show(ingest_model(space, **given), form)
+    preprocessing = preprocessing_with(*(given.pop(name) for name in ("size", "resize", "mean", "std")))
+    show(ingest_model(space, preprocessing=preprocessing, **given), form)
 
 
 @main.command()

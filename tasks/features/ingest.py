@@ -142,6 +142,20 @@ def ingest_model(
     return result
 
 
+def preprocessing_with(
+    size: int | None, resize: int | None, mean: tuple[float, ...] | None, std: tuple[float, ...] | None
+) -> Preprocessing | None:
+    """ImageNet's usual preprocessing with these changes; None if there are none."""
+    if not (size or resize or mean or std):
+        return None
+    usual = Preprocessing()
+    size = size or usual.size
+    resize = resize or size * usual.resize // usual.size
+    if resize < size:
+        raise SynsightError(f"A crop of {size} does not fit a short side of {resize}; raise --resize.")
+    return Preprocessing(size, resize, mean=mean or usual.mean, std=std or usual.std)
+
+
 def _listed(classes: str | Path | Sequence[str] | None) -> Classes:
     if isinstance(classes, str | Path):
         return read_class_list(Path(classes))

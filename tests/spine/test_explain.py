@@ -2,6 +2,9 @@ import shutil
 
 import pytest
 
+from synsight.extract.network import Preprocessing
+from synsight.tasks.models import load_model
+
 ARITHMETIC = """MATCH (p:Prediction {model: $model})-[:ABOUT]->(i:Image)-[:IN]->(:Dataset {name: $dataset})
 RETURN p.logit AS logit, p.bias + p.rest + reduce(sum = 0.0, c IN [(p)-[b:BECAUSE]->() | b.contribution] | sum + c) AS sum,
        COUNT { (p)-[:PREDICTS]->(:Output) } AS outputs, p.correct AS correct, i.name AS image"""
@@ -71,3 +74,11 @@ def test_removing_a_model_leaves_no_trace(cli, cypher, snapshot, space, rooms_da
     assert len(cypher(indexes)) == len(before[1]) + 1
     cli("remove", "model", name, "--yes")
     assert (snapshot(f"/{name}/"), cypher(indexes), set(space.models.glob("*"))) == before
+
+
+def test_a_model_keeps_the_preprocessing_that_it_was_given(cli, space, name):
+    ingest = ["ingest", "model", "resnet18.tv_in1k", "--name", name, "--size", 112]
+    assert "--resize" in cli(*ingest, "--resize", 100, fails=True)
+    cli(*ingest, "--mean", 0.5, 0.5, 0.5)
+    assert load_model(space, name).network.preprocessing == Preprocessing(112, 128, mean=(0.5, 0.5, 0.5))
+    cli("remove", "model", name, "--yes")
