@@ -36,16 +36,16 @@ POOL = 0.6  # the part of each class that training draws from; the rest tests
 # The first ten that `Data.pairs` gave with seed 0. They are written out because a change in linking
 # changes the candidates, and so their order; the audit was developed on the others.
 PAIRS = [
-    ("kitchen", "bottle.n.01"),
-    ("dining_room", "flower.n.01"),
-    ("kitchen", "pot.n.01"),
-    ("bedroom", "picture.n.01"),
-    ("kitchen", "door.n.01"),
-    ("bedroom", "chair.n.01"),
-    ("bedroom", "window.n.01"),
-    ("kitchen", "lamp.n.01"),
-    ("kitchen", "plant.n.01"),
-    ("dining_room", "curtain.n.01"),
+    ("kitchen", "bottle"),
+    ("dining_room", "flowers"),
+    ("kitchen", "pot"),
+    ("bedroom", "picture"),
+    ("kitchen", "door"),
+    ("bedroom", "chair"),
+    ("bedroom", "window"),
+    ("kitchen", "desk_lamp"),
+    ("kitchen", "plant"),
+    ("dining_room", "curtain"),
 ]
 
 
@@ -183,8 +183,8 @@ def main(labels: Path, seed: int, json: bool) -> None:
     with workspace() as space:
         ingest_images(space, labels, NAME)
         data = Data.of(read(space, NAME), seed)
-        study = data.reading.study
-        fixed = [(study.scenes.index(scene), study.taxonomy.ids.index(synset)) for scene, synset in PAIRS]
+        study, linked = data.reading.study, meanings(data.reading)
+        fixed = [(study.scenes.index(scene), study.taxonomy.ids.index(linked[name])) for scene, name in PAIRS]
         result = experiment(space, data, data.pairs(seed)[: len(PAIRS)] if seed else fixed, seed)
     click.echo(as_json(result) if json else as_text(result))
 
