@@ -1,4 +1,4 @@
-"""Whole commands in new processes, with the server up: explaining beside a timm script, then all the others."""
+"""Whole commands in new processes, with the server up: explaining beside a timm script, then the rest."""
 
 import shutil
 import sys

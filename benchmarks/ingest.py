@@ -52,7 +52,7 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
         sum(each.seconds for each in ours.values()), max(each.peak_mb or 0 for each in ours.values())
     )
     reading = sum(each.seconds for each in written)
-    note = f"offline importer: {reading:.0f} s to read and write tables, {offline:.0f} s to import, start and index"
+    note = f"offline importer: {reading:.0f} s to make tables, {offline:.0f} s to import, start and index"
     yield row("Ingest all three", total, Timing(reading + offline), note=note)
 
 

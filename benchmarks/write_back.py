@@ -1,4 +1,4 @@
-"""Writing predictions with their reasons, and embeddings, beside py2neo writing the same on the same server."""
+"""Writing predictions with their reasons, and embeddings, beside py2neo doing the same on the same server."""
 
 import time
 from collections.abc import Callable, Iterator

@@ -10,8 +10,8 @@ HEADER = """# Commands
 
 Made from `--help` by `python docs/make_commands.py > docs/commands.md`.
 
-Results go to standard output; progress and messages go to standard error. The exit status is 0 on success, also
-when bad files were named and skipped, 1 on an error, and 2 for a mistake in the command line.
+Results go to standard output; progress and messages go to standard error. The exit status is 0 on success,
+also when bad files were named and skipped, 1 on an error, and 2 for a mistake in the command line.
 """
 
 

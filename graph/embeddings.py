@@ -23,7 +23,7 @@ class Embedding:
 
 
 def write(store: Store, name: str, keys: Sequence[str], vectors: np.ndarray) -> None:
-    """Set the property `name`. A vector index would skip a vector with a NaN in silence, so that is refused."""
+    """Set the property `name`. A vector with a NaN is refused, as an index would skip it in silence."""
     if not np.isfinite(vectors).all():
         raise SynsightError(
             "An embedding holds NaN or infinity, and was not stored. Check the model's weights."

@@ -102,7 +102,7 @@ def _create_nodes(store: Store, nodes: Nodes, old: dict[str, int], bar: Any) -> 
 
 def _update_nodes(store: Store, nodes: Nodes, old: dict[str, int], pending: Pending) -> None:
     for rows in _batches([row for row, key in enumerate(nodes.keys) if key in old]):
-        ids = [old[nodes.keys[row]] for row in rows]
+        ids = [old[key] for key in _take({"key": nodes.keys}, rows)["key"]]
         stored = store.columns("writer/node_values", ids=ids, names=list(nodes.properties))["values"]
         if changed := _differing(_take(nodes.properties, rows), stored):
             columns = _take(nodes.properties, [rows[at] for at in changed])

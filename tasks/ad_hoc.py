@@ -15,7 +15,7 @@ def locate(
 ) -> tuple[list[Image], list[Image]]:
     """Each source as an image, of the data set that holds that very file if one does; and those to `add`."""
     roots = {row["name"]: row["root"] for row in space.store.rows("datasets/all") if row["name"] != AD_HOC}
-    roots = {dataset: roots[dataset]} if dataset in roots else roots
+    roots = {dataset: roots[dataset]} if dataset and dataset in roots else roots
     candidates = [
         [
             *(

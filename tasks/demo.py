@@ -16,7 +16,7 @@ WEIGHTS = "resnet18.tv_in1k"
 
 
 def demo(space: Workspace, photos: Sequence[str | Path] = ()) -> Iterator[Explanation]:
-    """Explain the photographs, or scikit-learn's two, with each model. Models that exist are left as they are."""
+    """Explain the photographs, or scikit-learn's two, with each model. Existing models stay as they are."""
     photos = [source.path for source in sources(space, photos or _samples())]
     if not has_wordnet(space):
         say("Loading WordNet")

@@ -128,9 +128,7 @@ def _checked(space: Workspace, collection: Collection) -> tuple[Collection, list
     damaged = {file: reason for file, reason in faults.items() if file.exists()}
     notes = [f"Skipped {file}: {reason}." for file, reason in damaged.items()]
     if missing := [file.name for file in faults if file not in damaged]:
-        notes.append(
-            f"{len(missing):,} listed photographs are missing from disk, and keep their labels: {some(missing, 3)}."
-        )
+        notes.append(f"{len(missing):,} photographs are missing, and keep their labels: {some(missing, 3)}.")
     kept = [
         (photo, hashes.get(file))
         for photo, file in zip(collection.photos, files, strict=True)

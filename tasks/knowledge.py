@@ -131,7 +131,7 @@ def load_lexicon(space: Workspace) -> Lexicon:
         if saved == checksum:
             return Lexicon(synsets)
     rows = space.store.columns("knowledge/synsets")["rows"]
-    synsets = [Synset(*(tuple(each) if type(each) is list else each for each in row)) for row in rows]
+    synsets = msgspec.convert([dict(zip(Synset.__slots__, row, strict=True)) for row in rows], list[Synset])
     space.home.mkdir(parents=True, exist_ok=True)
     with replacing(copy) as stream:
         stream.write(msgspec.msgpack.encode((checksum, synsets)))

@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+import msgspec
+
 from ..console import say, some
 from ..errors import SynsightError
 from ..graph import writer
@@ -88,8 +90,7 @@ def hint_to_json(hint: Hint) -> str | None:
 
 
 def _hint_from_json(text: str | None) -> Hint:
-    given: dict[str, Any] = json.loads(text or "{}")
-    return Hint(**given | {name: tuple(given.get(name, ())) for name in ("synonyms", "ancestors")})
+    return msgspec.json.decode(text or "{}", type=Hint)
 
 
 def _links(lexicon: Lexicon, labels: Sequence[Label]) -> dict[str, Link]:

@@ -76,7 +76,7 @@ def model_names(space: Workspace) -> list[str]:
 def no_such_model(space: Workspace, name: str) -> SynsightError:
     known = f" There is: {some(names)}." if (names := model_names(space)) else ""
     return SynsightError(
-        f"There is no model {name!r}; make it with `synsight train scenes` or `synsight ingest model`.{known}"
+        f"There is no model {name!r}; run `synsight train scenes` or `synsight ingest model`.{known}"
     )
 
 

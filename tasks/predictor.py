@@ -27,7 +27,7 @@ class Verdicts:
 
 class Predictor(Protocol):
     def predict(self, sources: Sequence[Source], corrections: Mapping[str, float]) -> Iterator[Verdicts]:
-        """`corrections` set concepts, named as users type them. Raises SynsightError for any it cannot set."""
+        """`corrections` set concepts, named as users type them. One that cannot be set is an error."""
         ...
 
     def maps(self, source: Source) -> tuple[np.ndarray, tuple[float, float, float, float]]:
@@ -35,7 +35,7 @@ class Predictor(Protocol):
         ...
 
     def flip(self, activations: np.ndarray) -> tuple[dict[int, float], int] | None:
-        """A smallest change that alters the answer, as new values by feature, and the output that then wins."""
+        """A smallest change that alters the answer, as new values by feature, and the new winner."""
         ...
 
 

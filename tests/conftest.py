@@ -86,7 +86,7 @@ def cypher(space):
 
 @pytest.fixture(scope="session")
 def cli(space):
-    """Run a command. With `--json` its parsed output is returned; with `fails=True`, its one line of error."""
+    """Run a command. With `--json` its parsed output is returned; with `fails=True`, its error."""
     from synsight.cli import main
 
     def run(*arguments, fails=False):
@@ -101,7 +101,7 @@ def cli(space):
 
 @pytest.fixture(scope="session")
 def rooms(tmp_path_factory):
-    """A folder with labels.csv and 90 drawings of three scenes, in which each object is a patch of one colour."""
+    """90 drawings of three scenes, with labels.csv. Each object is a patch of one colour."""
     folder, random = tmp_path_factory.mktemp("rooms"), np.random.default_rng(0)
     rows = [("image", "scene", "objects")]
     for scene, (always, often) in SCENES.items():

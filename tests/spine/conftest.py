@@ -33,7 +33,8 @@ def snapshot(cypher):
         rows = cypher(
             """MATCH (n:Synsight) WHERE n.key CONTAINS $part
             RETURN labels(n) AS labels, properties(n) AS node, CASE WHEN $ids THEN elementId(n) END AS id,
-                   [(n)-[r]->(m) | [type(r), m.key, properties(r), CASE WHEN $ids THEN elementId(r) END]] AS edges""",
+                   [(n)-[r]->(m) | [type(r), m.key, properties(r), CASE WHEN $ids THEN elementId(r) END]]
+                   AS edges""",
             part=part,
             ids=identities,
         )

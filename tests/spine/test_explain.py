@@ -6,7 +6,8 @@ from synsight.extract.network import Preprocessing
 from synsight.tasks.models import load_model
 
 ARITHMETIC = """MATCH (p:Prediction {model: $model})-[:ABOUT]->(i:Image)-[:IN]->(:Dataset {name: $dataset})
-RETURN p.logit AS logit, p.bias + p.rest + reduce(sum = 0.0, c IN [(p)-[b:BECAUSE]->() | b.contribution] | sum + c) AS sum,
+RETURN p.logit AS logit,
+       p.bias + p.rest + reduce(sum = 0.0, c IN [(p)-[b:BECAUSE]->() | b.contribution] | sum + c) AS sum,
        COUNT { (p)-[:PREDICTS]->(:Output) } AS outputs, p.correct AS correct, i.name AS image"""
 
 
@@ -18,7 +19,8 @@ def test_stored_reasons_add_up_to_the_logit(request, cypher, kind):
     assert all(row["outputs"] == 1 and row["sum"] == pytest.approx(row["logit"], abs=1e-3) for row in rows)
     [sizes] = cypher(
         """MATCH (m:Model {name: $model}), (i:Image)-[:IN]->(:Dataset {name: 'rooms'})
-        RETURN collect(DISTINCT size(i[m.embedding])) AS found, COUNT { (m)<-[:OF]-(:Feature) } AS features""",
+        RETURN collect(DISTINCT size(i[m.embedding])) AS found,
+               COUNT { (m)<-[:OF]-(:Feature) } AS features""",
         model=model,
     )
     assert sizes["found"] == [sizes["features"]]

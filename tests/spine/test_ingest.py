@@ -180,7 +180,8 @@ def test_each_layout_of_ade20k_loads(cli, cypher, data, name, layout):
     result = cli("ingest", "ade20k", folder, "--name", name, "--json")
     [row] = cypher(
         """MATCH (:Dataset {name: $name})<-[:IN]-(i:Image)-[:CONTAINS]->(o:Object)
-        RETURN count(DISTINCT o) AS objects, count(DISTINCT CASE WHEN EXISTS { (o)-[:MEANS]->() } THEN o END) AS linked""",
+        RETURN count(DISTINCT o) AS objects,
+               count(DISTINCT CASE WHEN EXISTS { (o)-[:MEANS]->() } THEN o END) AS linked""",
         name=name,
     )
     assert result["photographs"] > 0

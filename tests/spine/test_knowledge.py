@@ -6,7 +6,8 @@ def test_wordnet_is_whole(cli, cypher):
     assert result == {"synsets": 82_115, "is_a": 75_850 + 8_577, "has_part": 9_097, "changed": False}
     [row] = cypher(
         """MATCH (s:Synset:Concept {id: 'person.n.01'})
-        RETURN s.wnid AS wnid, s.name AS name, COLLECT { MATCH (s)-[:IS_A]->(p) RETURN p.id ORDER BY p.id } AS parents"""
+        RETURN s.wnid AS wnid, s.name AS name,
+               COLLECT { MATCH (s)-[:IS_A]->(p) RETURN p.id ORDER BY p.id } AS parents"""
     )
     assert row == {"wnid": "n00007846", "name": "person", "parents": ["causal_agent.n.01", "organism.n.01"]}
 

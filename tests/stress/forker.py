@@ -1,4 +1,4 @@
-"""Run commands, each in a fork of this process. Their imports are done, so a random moment falls in their work.
+"""Run each command in a fork of this process, with its imports done, so a random moment falls in its work.
 
 Reads a JSON line of arguments and a log file. Answers with the process id, and then the exit status.
 """
