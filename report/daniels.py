@@ -63,7 +63,7 @@ def _hierarchy(names: list[str], objects: list[bool], edges: list[list[int]]) ->
     for root in sorted(set(range(len(names))) - parents.keys()):
         place(root, 0)
     title = "Figure 4. The hierarchy after heavy pruning: objects in orange, what WordNet adds in blue"
-    figure, (axes,) = _figure(title, size=(13, 1.5 + 0.32 * leaves))
+    figure, (axes,) = _figure(title, size=(15.5, 1.5 + 0.32 * leaves))
     for child, parent in edges:
         axes.plot(*zip(places[child], places[parent], strict=True), color="#a0aec0", linewidth=1)
     for concept, (x, y) in places.items():

@@ -12,6 +12,7 @@ from .recipes import Recipe
 from .study import Study
 
 CORRECTED = (0.0, 0.25, 0.5, 0.75, 1.0)  # shares of the concepts
+_DRAWS = 8  # of which concepts are corrected
 BLACK_BOX_PENALTIES = (0.003, 0.03, 0.3)  # times the number of features
 
 
@@ -44,12 +45,13 @@ def try_model(model: SceneModel, features: np.ndarray, test: Study, seed: int) -
 
     found = {"binary": hits((scores > 0.5).astype(np.float32))}
     if test.annotated.any() and known.any():
-        turn = np.random.default_rng(seed).random(scores.shape)
-        for share in CORRECTED:
-            told = (turn < share) & known
-            found[f"corrected {share}"] = hits(_corrected(scores, truth, told, heads.hierarchy))[
-                test.annotated
-            ]
+        random, draws = np.random.default_rng(seed), []
+        for _ in range(_DRAWS):
+            turn = random.random(scores.shape, dtype=np.float32)
+            told = ((turn < share) & known for share in CORRECTED)
+            draws.append([hits(_corrected(scores, truth, each, heads.hierarchy)) for each in told])
+        for share, right in zip(CORRECTED, np.mean(draws, axis=0), strict=True):
+            found[f"corrected {share}"] = right[test.annotated]
     before, after = (heads.hierarchy.violations(each) for each in (chances, scores))
     return Trial(
         test.labels,
