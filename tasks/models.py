@@ -89,7 +89,7 @@ def load_model(space: Workspace, name: str) -> Model:
     folder = space.home / node["folder"]
     if not folder.is_dir():
         raise SynsightError(
-            f"The files of the model {name!r} are not in {folder}. Set SYNSIGHT_HOME to the home that made it."
+            f"The files of {name!r} are not in {folder}. Set SYNSIGHT_HOME to the home that made it."
         )
     features, outputs = sorted(rows[0]["features"]), sorted(rows[0]["outputs"], key=lambda row: row[0])
     if (len(features), len(outputs)) != (node["features"], node["outputs"]):
