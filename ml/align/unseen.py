@@ -1,6 +1,9 @@
 """Scoring a concept that the network has no output for, from the features near it."""
 
+from dataclasses import dataclass
+
 import numpy as np
+from scipy import special
 from scipy.spatial.distance import cdist
 
 from . import ridge
@@ -10,36 +13,50 @@ from .likeness import likeness
 from .recipes import Placement
 
 NEAREST = 20  # features that vote under the paper's recipe
+FOCUS = 7.0  # of the softmax over the outputs that an image lies near
 
 
-def nearness(
+@dataclass(frozen=True)
+class Scorer:
+    """K concepts in an aligned space."""
+
+    placement: Placement
+    near: np.ndarray  # [K, F], higher for nearer, and -inf where the concept or the feature has no place
+    vectors: np.ndarray | None  # [K, D]; None under the paper's recipe
+
+    def scores(self, standard: np.ndarray) -> np.ndarray:
+        """[N, K] from standardised features [N, F].
+
+        By default an image lies at the sum of its features' vectors. It is drawn towards the outputs near it
+        (Norouzi et al. 2014), and scores its cosine with the concept.
+        """
+        if self.vectors is None:
+            nearest = np.argsort(np.argsort(-self.near, axis=1), axis=1) < NEAREST
+            return standard @ (nearest & np.isfinite(self.near)).T / NEAREST
+        outputs = self.placement.outputs
+        images = ridge.unit(standard[:, self.placement.features] @ self.placement.feature_vectors)
+        return ridge.unit(special.softmax(FOCUS * images @ outputs.T, 1) @ outputs) @ self.vectors.T
+
+
+def scorer(
     placement: Placement, knowledge: Knowledge, concepts: np.ndarray, features: int, recipe: str
-) -> np.ndarray:
-    """[len(concepts), features], higher for nearer, and -inf where either has no place.
-
-    The default places any concept. The paper's recipe has only those that were in its graph.
-    """
+) -> Scorer:
+    """The default places any concept. The paper's recipe has only those that were in its graph."""
     near = np.full((len(concepts), features), -np.inf, np.float32)
     if recipe == "paper":
         rows = np.flatnonzero(np.isin(concepts, placement.concepts))
         vectors = placement.concept_vectors[np.searchsorted(placement.concepts, concepts[rows])]
         near[np.ix_(rows, placement.features)] = -cdist(vectors, placement.feature_vectors)
-        return near
+        return Scorer(placement, near, None)
     seeds = np.arange(len(placement.anchors))
     kernel = likeness(knowledge, placement.anchors, concepts)
-    vectors = ridge.place_concepts(kernel, placement.outputs, seeds)[len(seeds) :]
+    expected = ridge.place_concepts(kernel, placement.outputs, seeds)[len(seeds) :]
+    # Regression alone puts a broad concept among its relatives: a person among the animals.
+    kinds = knowledge.ancestors(placement.anchors)[:, concepts].T @ placement.outputs
+    vectors = ridge.unit(ridge.unit(expected) + ridge.unit(kinds))
     rows = np.flatnonzero(vectors.any(1))
-    near[np.ix_(rows, placement.features)] = ridge.unit(vectors[rows]) @ placement.feature_vectors.T
-    return near
-
-
-def votes(near: np.ndarray, recipe: str) -> np.ndarray:
-    """Each feature's weight [K, F] in a concept's score: its cosine, or an equal share among the nearest."""
-    weights = near.copy()
-    if recipe == "paper":
-        weights[:] = np.argsort(np.argsort(-near, axis=1), axis=1) < NEAREST
-    weights[np.isinf(near)] = 0
-    return ridge.unit(weights)
+    near[np.ix_(rows, placement.features)] = vectors[rows] @ placement.feature_vectors.T
+    return Scorer(placement, near, vectors)
 
 
 def related_outputs(knowledge: Knowledge, anchors: np.ndarray, concepts: np.ndarray) -> np.ndarray:

@@ -19,12 +19,13 @@ from .edges import load_network, load_wiring
 from .placement import load_placement, recipe_of
 
 REASONS = 3
+FIRING = 0.5  # deviations above a feature's mean
 
 
 def score(
     space: Workspace, concept: str, model: str, dataset: str | None = None, photos: Sequence[str | Path] = ()
 ) -> pd.DataFrame:
-    """The photographs, likeliest first, each with its score and the near features that fire most.
+    """The photographs, likeliest first, each with its score and the nearest features that fire.
 
     `concept` is a word such as "giraffe", or an id such as `giraffe.n.01`. Scores rank; they are not chances.
     """
@@ -36,22 +37,20 @@ def score(
     files = [image.source for image in photographs(space, dataset)] if dataset else sources(space, named)
     concepts, wiring = read_concepts(space), load_wiring(space, network)
     wanted = concepts.find([_sense(space, concepts, concept)])
-    near = unseen.nearness(
+    scorer = unseen.scorer(
         load_placement(network, concepts), concepts.knowledge, wanted, len(network.features), recipe
     )
-    weights = unseen.votes(near, recipe)[0]
-    if not weights.any():
+    if not np.isfinite(near := scorer.near[0]).any():
         fix = "align it with the default recipe" if recipe == "paper" else "choose a more common concept"
         raise SynsightError(f"The alignment of {model!r} has no place for {concepts.ids[wanted[0]]}; {fix}.")
 
-    rows = []
+    nearest, rows = np.argsort(-near, kind="stable")[: min(unseen.NEAREST, np.isfinite(near).sum())], []
     for batch in run.activations(network.network, files, space.home):
-        for row, parts in zip(batch.rows, wiring.standardise(batch.features) * weights, strict=True):
-            firing = parts * (weights > 0)
-            reasons = dict.fromkeys(
-                network.features[at].name for at in np.argsort(-firing)[:REASONS] if firing[at] > 0
-            )
-            rows.append((str(files[row].path), float(parts.sum()), "; ".join(reasons)))
+        standard = wiring.standardise(batch.features)
+        for row, value, own in zip(batch.rows, scorer.scores(standard)[:, 0], standard, strict=True):
+            firing = nearest[own[nearest] > FIRING][:REASONS]
+            reasons = dict.fromkeys(network.features[at].name for at in firing)
+            rows.append((str(files[row].path), float(value), "; ".join(reasons)))
     table = pd.DataFrame(rows, columns=["image", "score", "because"])
     return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
 

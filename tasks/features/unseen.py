@@ -48,12 +48,12 @@ def measure_unseen(
 ) -> dict[str, Any]:
     """AUCs by method and by concept, and Hit@k-NN, for placements by recipe. Labels serve only to measure."""
     features, knowledge = found.seen.features, concepts.knowledge
-    near = {
-        recipe: unseen.nearness(placement, knowledge, found.concepts, len(model.features), recipe)
+    scorers = {
+        recipe: unseen.scorer(placement, knowledge, found.concepts, len(model.features), recipe)
         for recipe, placement in placements.items()
     }
     standard = wiring.standardise(features)
-    scores = {METHODS[recipe]: standard @ unseen.votes(each, recipe).T for recipe, each in near.items()}
+    scores = {METHODS[recipe]: each.scores(standard) for recipe, each in scorers.items()}
     outputs, anchors = anchors_of(model, concepts)
     related = unseen.related_outputs(knowledge, anchors, found.concepts).T
     scores["sum of related outputs"] = (
@@ -66,11 +66,11 @@ def measure_unseen(
     curves = []
     # Pooled features are nearly always above 0, so the paper's threshold alone would say little.
     for threshold, active in (("0", features > 0), ("its mean", standard > 0)):
-        for recipe, rows in near.items():
+        for recipe, scorer in scorers.items():
             for images, masks in (("with", shows), ("without", ~shows)):
                 each = [
                     unseen.hit_curve(row, active[mask], steps[-1])
-                    for row, mask in zip(rows, masks, strict=True)
+                    for row, mask in zip(scorer.near, masks, strict=True)
                 ]
                 curve = np.mean(each, 0)
                 row = {

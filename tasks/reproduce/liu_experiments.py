@@ -112,7 +112,7 @@ def hit_charts(study: Study) -> dict[str, Any]:
             charts.append({"space": name, "label": study.concepts.names[found.concepts[row]], **curves})
     return {
         "photo": str(found.seen.images[example].file),
-        "threshold": "0" if sparse else "its mean",
+        "threshold": "0" if sparse else "their own mean",
         "perfect": np.minimum(active[example].sum() / k, 1).tolist(),
         "charts": charts,
     }
@@ -168,6 +168,6 @@ def pictures(study: Study, features: list[int]) -> list[tuple[np.ndarray, np.nda
 
 def _nearness(study: Study, name: str, concepts: np.ndarray) -> np.ndarray:
     recipe = "default" if name == "default" else "paper"
-    return unseen.nearness(
+    return unseen.scorer(
         study.placement(name), study.task.knowledge, concepts, len(study.model.features), recipe
-    )
+    ).near
