@@ -10,7 +10,7 @@ from .model import Memory, SceneModel
 
 _L2 = 0.01  # for each concept, on scores of unit variance
 _LEAST_VARIANCE = 0.001  # so that a concept that is always near 0 gets no huge weight
-_WEIGHT = 15  # a scene counts as at most so many photographs
+_WEIGHT = 5  # a scene counts as at most so many photographs
 
 
 def add_scenes(model: SceneModel, lessons: Mapping[str, np.ndarray]) -> SceneModel:
