@@ -492,7 +492,7 @@ def explain(
         raise click.UsageError("--set and --out need a photograph.")
     if out and (len(photos) != 1 or photos[0].is_dir()):
         raise click.UsageError("--out draws one photograph; `synsight report` draws many.")
-    values = {name: click.FloatRange(0, 1).convert(value, None, None) for name, value in corrections.items()}
+    values = {name: click.FLOAT.convert(value, None, None) for name, value in corrections.items()}
     space = workspace()
     from .report.words import describe, tally
     from .tasks.explain import explain, explain_dataset
