@@ -492,7 +492,10 @@ def explain(
         raise click.UsageError("--set and --out need a photograph.")
     if out and (len(photos) != 1 or photos[0].is_dir()):
         raise click.UsageError("--out draws one photograph; `synsight report` draws many.")
-    values = {name: click.FLOAT.convert(value, None, None) for name, value in corrections.items()}
+    try:
+        values = {name: float(value) for name, value in corrections.items()}
+    except ValueError:
+        raise click.UsageError("--set takes a number from 0 to 1, as in --set bed=1.") from None
     space = workspace()
     from .report.words import describe, tally
     from .tasks.explain import explain, explain_dataset
