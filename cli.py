@@ -504,7 +504,7 @@ def explain(
         rows = explain_dataset(space, str(dataset), model)
         return show(rows if form else tally(rows), form)
     explanations = explain(space, photos, model, values, dataset=dataset)
-    if out:
+    if out and explanations:
         from .tasks.card import draw_card
 
         draw_card(space, explanations[0], out)

@@ -11,6 +11,7 @@ Box = tuple[float, float, float, float]  # left, top, right, bottom; the upright
 # A JPEG is decoded at no less than this multiple of the size needed, so that the network's own filter
 # still does the last of the shrinking.
 HEADROOM = 2
+LONGEST = 8  # a strip of more than this many times its width is too large to resize whole
 
 
 def pixels(source: Source, settings: Preprocessing) -> tuple[np.ndarray, Box]:
@@ -22,10 +23,10 @@ def pixels(source: Source, settings: Preprocessing) -> tuple[np.ndarray, Box]:
     )
     box = (left / width, top / height, (left + size) / width, (top + size) / height)
     method = Image.Resampling[settings.interpolation.upper()]
-    if min(width, height) < size:
+    if max(width, height) <= LONGEST * settings.resize:
         square = Image.new("RGB", (size, size), tuple(round(255 * value) for value in settings.mean))
         square.paste(image.resize((width, height), method), (-left, -top))
-    else:
+    else:  # resizing only the crop rounds a few pixels differently
         x, y = image.size
         square = image.resize((size, size), method, box=(box[0] * x, box[1] * y, box[2] * x, box[3] * y))
     return np.asarray(square), box

@@ -132,6 +132,11 @@ class Store:
                 raise SynsightError(
                     "Neo4j has too little memory for this. Give it more (SYNSIGHT_HEAP=8g) and restart it."
                 ) from error
+            if (error.code or "").startswith(("Neo.DatabaseError.Transaction", "Neo.TransientError.General")):
+                raise SynsightError(
+                    f"Neo4j cannot write: {error.message} Check the disk's free space, stop the server "
+                    "(`synsight db stop`), and run the command again."
+                ) from error
             raise SynsightError(f"Neo4j: {error.message}") from error
         except DriverError as error:
             raise SynsightError(f"Cannot use Neo4j at {server}: {error}") from error

@@ -27,6 +27,7 @@ class Pending:
     """The statements that switch the graph to a staged change."""
 
     statements: list[tuple[str, dict[str, str], dict[str, Any]]] = field(default_factory=list)
+    edges: int = 0  # how many of the change's edges the graph will then hold
 
     def add(self, name: str, parts: dict[str, str], /, **parameters: Any) -> None:
         self.statements.append((name, parts, parameters))
@@ -174,6 +175,7 @@ def _write_edges(
     rows = np.flatnonzero((starts >= 0) & (ends >= 0))
     pairs, first = np.unique(_pairs(starts[rows], ends[rows]), return_index=True)
     rows = rows[first]  # now in the order of their start nodes, which Neo4j writes fastest
+    pending.edges += len(rows)
     if stored:
         _, here, there = np.intersect1d(pairs, stored.pairs, return_indices=True)
         _delete_edges(np.delete(stored.ids, there), pending)

@@ -64,6 +64,17 @@ def photographs(space: Workspace, dataset: str) -> list[Image]:
     return found
 
 
+def usable(space: Workspace, files: Iterable[Path]) -> tuple[dict[Path, str], dict[Path, str]]:
+    """The SHA-256 of each file that can join the graph, and what is wrong with each other."""
+    hashes, faults = inspect(files, space.home)
+    unnamable = {file: "its path is not UTF-8; rename it" for file in hashes if shown(file) != str(file)}
+    return {file: sha256 for file, sha256 in hashes.items() if file not in unnamable}, faults | unnamable
+
+
+def shown(file: Path) -> str:
+    return os.fsencode(file).decode(errors="replace")
+
+
 def sources(space: Workspace, photos: Iterable[str | Path]) -> list[Source]:
     """The files that a user named, and those in the folders named. Bad ones are skipped, unless all are."""
     from ..graph.sources.images import find_photos
@@ -72,7 +83,7 @@ def sources(space: Workspace, photos: Iterable[str | Path]) -> list[Source]:
     if missing := [str(path) for path in paths if not path.exists()]:
         raise SynsightError(f"There is no file {some(missing)}; check the path.")
     files = dict.fromkeys(file for path in paths for file in (find_photos(path) if path.is_dir() else [path]))
-    hashes, faults = inspect(files, space.home)
+    hashes, faults = usable(space, files)
     if not hashes:
         why = some(f"{path}: {reason}" for path, reason in faults.items())
         raise SynsightError(

@@ -45,6 +45,8 @@ def explain(
             loaded = load_model(space, model)
             images, new = ad_hoc.locate(space, files, dataset)
             explained = list(_explain(space, loaded, images, {}))
+            if not explained:
+                raise SynsightError("No photograph could be read; check the files named above.")
             if new:
                 ad_hoc.add(space, new)
             with recording(space, loaded) as recorder:

@@ -7,11 +7,11 @@ from typing import Any
 
 from ..console import some
 from ..errors import SynsightError
-from ..extract.photos import inspect
 from ..graph.change import Change, Edges, Nodes
 from ..graph.schema import AD_HOC, dataset_key
 from ..graph.sources.records import Collection, Hint, Photo
 from ..graph.sources.splits import apply_split_files, assign_splits
+from .datasets import shown, usable
 from .knowledge import has_wordnet, load_lexicon
 from .link import Label, corrected, hint_to_json, link_edges
 from .publish import check_name
@@ -124,9 +124,9 @@ def _ingest(
 def _checked(space: Workspace, collection: Collection) -> tuple[Collection, list[str | None]]:
     """The collection without its damaged files, and each photograph's hash, or None if it is not on disk."""
     files = [collection.root / photo.path for photo in collection.photos]
-    hashes, faults = inspect(files, space.home)
+    hashes, faults = usable(space, files)
     damaged = {file: reason for file, reason in faults.items() if file.exists()}
-    notes = [f"Skipped {file}: {reason}." for file, reason in damaged.items()]
+    notes = [f"Skipped {shown(file)}: {reason}." for file, reason in damaged.items()]
     if missing := [file.name for file in faults if file not in damaged]:
         notes.append(f"{len(missing):,} photographs are missing, and keep their labels: {some(missing, 3)}.")
     kept = [

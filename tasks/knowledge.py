@@ -20,6 +20,7 @@ from .receipts import Receipt, file_stamps
 from .workspace import Workspace
 
 WORDNET, CONCEPTNET = "synset/", "term/"  # each is a scope, and the key of the Source node that describes it
+_COPY = "lexicon.msgpack"
 
 
 def ingest_wordnet(
@@ -49,7 +50,10 @@ def ingest_wordnet(
     change = Change(WORDNET, ("wordnet",), [Nodes(("Synset", "Concept"), keys, columns)], [is_a, has_part])
     result = {"synsets": len(keys), "is_a": len(is_a.starts), "has_part": len(has_part.starts)}
     with space.writing() as transaction:
+        first = not has_wordnet(space)
         receipt.write(transaction, change, Nodes.one("Source", WORDNET, name="WordNet 3.0"), result)
+    if first:  # later, users' own links may be in the graph too
+        _keep_copy(space, _checksum(space), synsets)
     space.store.write("library/find/index")
     return receipt.close()
 
@@ -125,14 +129,23 @@ def require_wordnet(space: Workspace) -> None:
 def load_lexicon(space: Workspace) -> Lexicon:
     """WordNet as the graph holds it, with users' edits. The home keeps a copy, which loads far faster."""
     require_wordnet(space)
-    copy, checksum = space.home / "lexicon.msgpack", tuple(space.store.columns("knowledge/checksum").values())
+    checksum = _checksum(space)
     with suppress(OSError, msgspec.DecodeError):
-        saved, synsets = msgspec.msgpack.decode(copy.read_bytes(), type=tuple[tuple[int, ...], list[Synset]])
+        content = (space.home / _COPY).read_bytes()
+        saved, synsets = msgspec.msgpack.decode(content, type=tuple[list[int], list[Synset]])
         if saved == checksum:
             return Lexicon(synsets)
     rows = space.store.columns("knowledge/synsets")["rows"]
     synsets = msgspec.convert([dict(zip(Synset.__slots__, row, strict=True)) for row in rows], list[Synset])
-    space.home.mkdir(parents=True, exist_ok=True)
-    with replacing(copy) as stream:
-        stream.write(msgspec.msgpack.encode((checksum, synsets)))
+    _keep_copy(space, checksum, synsets)
     return Lexicon(synsets)
+
+
+def _checksum(space: Workspace) -> list[int]:
+    return list(space.store.columns("knowledge/checksum").values())
+
+
+def _keep_copy(space: Workspace, checksum: list[int], synsets: list[Synset]) -> None:
+    space.home.mkdir(parents=True, exist_ok=True)
+    with replacing(space.home / _COPY) as stream:
+        stream.write(msgspec.msgpack.encode((checksum, synsets)))

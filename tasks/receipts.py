@@ -83,15 +83,15 @@ class Receipt:
         pending = writer.stage(self._space.store, self._change)
         pending.switch(transaction)
         self._saved = {"inputs": self._inputs, "digest": digest, "result": result, "notes": list(notes)}
-        self._saved["changed"] = bool(pending.statements)
+        count = {"nodes": sum(len(nodes.keys) for nodes in self._change.nodes), "edges": pending.edges}
+        self._saved |= {"changed": bool(pending.statements), "count": count}
 
     def close(self) -> dict[str, Any]:
         """Call this once the transaction is committed."""
         assert self._change
-        count = self._count()
         writer.add_indexes(self._space.store, self._change)
         self._file.parent.mkdir(exist_ok=True)
-        self._file.write_bytes(orjson.dumps(self._saved | {"count": count}))
+        self._file.write_bytes(orjson.dumps(self._saved))
         return self._report(self._saved["changed"])
 
     def _count(self) -> dict[str, int]:

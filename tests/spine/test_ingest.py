@@ -1,4 +1,5 @@
 import shutil
+from contextlib import suppress
 
 import pytest
 from PIL import Image
@@ -114,6 +115,8 @@ def test_a_moved_folder_can_be_pointed_at_again(cli, space, scene_model, folder,
 def test_bad_files_are_skipped_and_copies_share_a_split(cli, space, folder, name):
     (folder / "labels.csv").unlink()
     (folder / "street/empty.jpg").touch()
+    with suppress(OSError):  # some file systems refuse a name that is not UTF-8
+        shutil.copy(folder / "street/street11.png", folder / "street/caf\udce9.png")
     (folder / "street/cut.png").write_bytes((folder / "street/street10.png").read_bytes()[:500])
     for number in range(8):
         shutil.copy(folder / "street/street10.png", folder / f"street/copy{number}.png")

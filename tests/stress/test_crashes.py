@@ -1,6 +1,6 @@
 """Break each job at a random moment, and check the graph before and after the job is run again.
 
-The suite runs a seeded handful of these. `make stress` runs every job and fault STRESS_ROUNDS times.
+The suite runs three of these, seeded. `make stress` runs every job and fault STRESS_ROUNDS times.
 For a full disk, put SYNSIGHT_TEST_HOME on a small file system of its own, and set STRESS_FILL_DISK=1.
 """
 
@@ -21,7 +21,7 @@ import pytest
 JOBS = ("ingest", "train", "align", "explain", "remove")
 FAULTS = ("client", "interrupt", "server", *(["disk"] if os.environ.get("STRESS_FILL_DISK") else []))
 ROUNDS = int(os.environ.get("STRESS_ROUNDS", 0))
-QUICK = [*((job, "client") for job in JOBS), ("explain", "interrupt"), ("ingest", "server")]
+QUICK = [("train", "client"), ("explain", "interrupt"), ("remove", "server")]
 CASES = [(job, fault) for fault in FAULTS for job in JOBS] if ROUNDS else QUICK
 
 NODES = """MATCH (n:Synsight) WHERE n.key CONTAINS '/stress' AND ($all OR NOT n:Staged)
@@ -169,7 +169,10 @@ def test_a_broken_job_shows_nothing_half_made_and_can_be_run_again(
         strike(fault, pid, server)
         commands.wait()
         assert "Traceback" not in commands.log.read_text()
-        (space.home / "ballast").unlink(missing_ok=True)
+        if fault == "disk":
+            (space.home / "ballast").unlink()
+            if "db stop" in commands.log.read_text():
+                server.stop()
         space.close()  # the next query starts the server again
 
         seen = look(False)
