@@ -24,7 +24,9 @@ def test_links_lead_somewhere_and_commands_parse(page):
     for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
         assert (page.parent / target).exists()
     for block in re.findall(r"```(?:sh|console)\n(.*?)```", text, re.DOTALL):
-        for line in re.findall(r"^(?:\$ )?synsight (.*)", block.replace("\\\n", " "), re.MULTILINE):
+        for line in re.findall(
+            r'^(?:\$ )?synsight ((?:"[^"]*"|.)*)', block.replace("\\\n", " "), re.MULTILINE
+        ):
             command, words = main, shlex.split(re.split(r" [|>] ", line)[0], comments=True)
             while isinstance(command, click.Group):
                 command = command.commands[words.pop(0)]
