@@ -33,7 +33,7 @@ class Company:
 
         rows = []
         for synset in map(self._lexicon.__getitem__, belief):
-            around, gloss = self._lexicon.neighbourhood(synset), sorted(stems(synset.gloss))
+            around, gloss = self._lexicon.neighbourhood(synset.id), sorted(stems(synset.gloss))
             near = max(others("under", ancestor) * weight for ancestor, weight in around.items())
             shared = sum(math.log1p(others("defined by", stem)) for stem in gloss)
             rows.append(
@@ -61,7 +61,7 @@ class Company:
         return [
             ("is", synset.id),
             ("in", synset.category),
-            *(("under", ancestor) for ancestor in self._lexicon.neighbourhood(synset)),
+            *(("under", ancestor) for ancestor in self._lexicon.neighbourhood(synset.id)),
             *(("defined by", stem) for stem in stems(synset.gloss)),
             *(("called", stem) for stem in stems(synset.lemmas[0])),
         ]

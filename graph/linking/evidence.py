@@ -78,12 +78,12 @@ def _nearness(lexicon: Lexicon, synset: Synset, qualifier: str) -> float:
     """From 0 to 1, how near the synset is to a thing that the qualifier names, as a tick is to `insect`."""
     tokens = words(qualifier.split(",")[0])
     named = look_up(lexicon, " ".join(tokens)) or [c for token in tokens for c in look_up(lexicon, token)]
-    around = lexicon.neighbourhood(synset)
+    around = lexicon.neighbourhood(synset.id)
     overlaps = [
         weight * around.get(ancestor, 0) / other.sense.rank
         for other in named
         if is_thing(lexicon, other.sense)
-        for ancestor, weight in lexicon.neighbourhood(other.sense.synset).items()
+        for ancestor, weight in lexicon.neighbourhood(other.sense.synset.id).items()
     ]
     return math.sqrt(max(overlaps, default=0))
 

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import starmap
 
 from ..sources.records import Synset
 from .words import squeeze
@@ -35,6 +36,8 @@ class Lexicon:
     def __init__(self, synsets: Iterable[Synset]) -> None:
         self._by_id = {synset.id: synset for synset in synsets}
         self._lineages: dict[str, frozenset[str]] = {}
+        self.neighbourhood = cache(self._neighbourhood)
+        self.kinds = cache(self._kinds)
 
     def __len__(self) -> int:
         return len(self._by_id)
@@ -49,8 +52,10 @@ class Lexicon:
 
     def senses(self, phrase: str) -> list[Sense]:
         """The senses of a phrase, commonest first, whatever its letter case, spaces and hyphens."""
-        found = (Sense(synset, position) for synset, position in self._by_lemma.get(squeeze(phrase), ()))
-        return sorted(found, key=lambda sense: (sense.rank, sense.synset.id, sense.position))
+        found = list(starmap(Sense, self._by_lemma.get(squeeze(phrase), ())))
+        if len(found) > 1:
+            found.sort(key=lambda sense: (sense.rank, sense.synset.id, sense.position))
+        return found
 
     def __contains__(self, phrase: str) -> bool:
         return squeeze(phrase) in self._by_lemma
@@ -66,24 +71,26 @@ class Lexicon:
     def lineage(self, synset: str) -> frozenset[str]:
         """The ids of a synset and all its ancestors."""
         if synset not in self._lineages:
-            found, waiting = {synset}, [synset]
+            found, waiting = set(), [synset]
             while waiting:  # no recursion: an edited graph may have a cycle
-                parents = {parent.id for parent in self.parents(self._by_id[waiting.pop()])} - found
-                found |= parents
-                waiting += parents
+                if (ancestor := waiting.pop()) in self._lineages:
+                    found |= self._lineages[ancestor]
+                elif ancestor in self._by_id and ancestor not in found:
+                    found.add(ancestor)
+                    waiting += self._by_id[ancestor].parents
             self._lineages[synset] = frozenset(found)
         return self._lineages[synset]
 
-    def neighbourhood(self, synset: Synset) -> dict[str, float]:
+    def _neighbourhood(self, synset: str) -> dict[str, float]:
         """The synset and its near ancestors. To share one says less the further up and the broader it is."""
-        found, level = {}, [synset]
+        found, level = {}, [self._by_id[synset]]
         for step in range(_REACH + 1):
             for ancestor in level:
                 found.setdefault(ancestor.id, 0.6**step * min(len(self.lineage(ancestor.id)) / 9, 1.0) ** 4)
             level = [parent for ancestor in level for parent in self.parents(ancestor)]
         return found
 
-    def kinds(self, synset: str) -> set[str]:
+    def _kinds(self, synset: str) -> set[str]:
         """What a synset is a kind of: its own and its ancestors' lemmas, squeezed, and its category."""
         above = (lemma for ancestor in self.lineage(synset) for lemma in self._by_id[ancestor].lemmas)
         return {*map(squeeze, above), self._by_id[synset].category.removeprefix("noun.").lower()}

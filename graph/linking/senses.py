@@ -74,10 +74,10 @@ def link_terms(lexicon: Lexicon, names: Sequence[str], hints: Mapping[str, Hint]
     links = {}
     for name in names:
         phrase = name.replace("_", " ").lower()
-        senses, method = _spelt(lexicon, phrase), "exact"
+        senses, method, forms = _spelt(lexicon, phrase), "exact", singulars(phrase)
         # WordNet's own `legs` is staying power. Such a plural gives way to a singular that is used more.
-        if not senses or not is_thing(lexicon, senses[0]):
-            options = [_spelt(lexicon, form) for form in singulars(phrase) if len(form) > 2]
+        if forms and not (senses and is_thing(lexicon, senses[0])):
+            options = [_spelt(lexicon, form) for form in forms if len(form) > 2]
             singular = max(filter(None, options), key=lambda option: option[0].count, default=[])
             if singular and (not senses or singular[0].count > senses[0].count):
                 senses, method = singular, "plural"
@@ -100,6 +100,9 @@ def tabulate(
     """
     tables, beliefs = {}, {}
     for name, reading in readings.items():
+        if len(reading.candidates) == 1:
+            tables[name], beliefs[name] = ([{}], [0.0]), {reading.candidates[0].sense.synset.id: 1.0}
+            continue
         rows, offsets = describe(lexicon, reading), evidence(lexicon, reading)
         if scenes:
             places = (is_place(lexicon, candidate.sense) for candidate in reading.candidates)
@@ -115,6 +118,8 @@ def tabulate(
     )
     habit = first_lemma_habit(readings.values())
     for name, (rows, _) in tables.items():
+        if len(rows) == 1:
+            continue
         for row, more in zip(rows, company.describe(beliefs[name]), strict=True):
             row.update(more, **{"first lemma, by habit": habit * row["first lemma"]})
     return tables
@@ -168,6 +173,8 @@ def _join_plurals(links: dict[str, Link], singular_of: Mapping[str, str]) -> dic
 
 def _spelt(lexicon: Lexicon, phrase: str) -> list[Sense]:
     """The senses whose lemma has these very words: the term `a_part` is not `apart`."""
+    if phrase not in lexicon:
+        return []
     phrase = phrase.replace("-", " ")
     senses = (sense for sense in lexicon.senses(phrase) if sense.lemma.lower().replace("-", " ") == phrase)
     return list({sense.synset.id: sense for sense in senses}.values())

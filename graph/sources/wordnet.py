@@ -1,18 +1,13 @@
-"""WordNet 3.0's nouns, read through NLTK."""
+"""WordNet 3.0's nouns, found where NLTK keeps them."""
 
-import gc
 import hashlib
-import io
 import os
 import re
-import warnings
 import zipfile
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-from ...console import progress
 from ...errors import SynsightError
 from .records import Synset
 
@@ -22,14 +17,17 @@ NOUN_FILES = ("data.noun", "index.noun", "cntlist.rev", "lexnames")
 NOUNS = 82_115
 
 _NEEDED = "give a folder or zip of WordNet 3.0, or none to have it downloaded"
+_EXAMPLE = re.compile('"[^"]*"')
+_PARENT = re.compile(r" @i? (\d+) n 0000")  # 0000: between whole synsets, not between two of their lemmas
+_PART = re.compile(r" %p (\d+) n 0000")
 
 
 def find_wordnet(folder: Path | None = None) -> Path:
     """The given folder or zip, else the WordNet on NLTK's search path, else a download."""
     if folder is None:
-        # NLTK looks in NLTK_DATA first, so a hit there saves the second or two that its import takes.
+        # NLTK looks in these places first, so a hit there saves the second or two that its import takes.
         named = filter(None, os.environ.get("NLTK_DATA", "").split(os.pathsep))
-        return _search(named) or _search(_nltk_path()) or _download()
+        return _search([*named, "~/nltk_data"]) or _search(_nltk_path()) or _download()
     if not folder.exists():
         raise SynsightError(f"{folder} does not exist: {_NEEDED}.")
     found = next(filter(_holds_wordnet, (folder, folder / "dict")), None) or _search([folder])
@@ -54,66 +52,58 @@ def read_wordnet(location: Path) -> list[Synset]:
         found = f"WordNet {version[1]}" if version else "a WordNet that states no version"
         raise SynsightError(f"{location} is {found}, whose ids are not those of ImageNet: {_NEEDED}.")
 
-    from nltk.corpus.reader.wordnet import WordNetError
-
-    gc.disable()  # NLTK makes millions of containers, and scanning them would take 40% of the time
     try:
-        synsets = _parse(files, location)
-    except (WordNetError, AssertionError, LookupError, RuntimeError, StopIteration, ValueError) as error:
+        synsets = _parse(files)
+    except (LookupError, ValueError) as error:
         raise SynsightError(f"{location} is a damaged WordNet: {_NEEDED}.") from error
-    finally:
-        gc.enable()
     if len(synsets) != NOUNS:
         raise SynsightError(f"{location} has {len(synsets):,} nouns, not {NOUNS:,}: {_NEEDED}.")
     return synsets
 
 
-def _parse(files: dict[str, str], location: Path) -> list[Synset]:
-    reader = _reader(files, location)
-    nouns = list(progress("Reading WordNet", reader.all_synsets("n"), total=NOUNS, unit=" nouns"))
-    # NLTK's own Lemma.count and Synset.hypernyms search a file or sort on every call.
-    counts = {key: int(count) for key, _, count in map(str.split, files["cntlist.rev"].splitlines())}
-    names = {noun.offset(): noun.name() for noun in nouns}
-    offsets = reader._lemma_pos_offset_map
+def _parse(files: dict[str, str]) -> list[Synset]:
+    """The format is that of WordNet's wndb(5). NLTK's reader gives the same, several times slower."""
+    categories = {row[0]: row[1] for row in map(str.split, _lines(files["lexnames"]))}
+    tagged = {key: int(count) for key, _, count in map(str.split, _lines(files["cntlist.rev"]))}
+    senses = {row[0]: row[-int(row[2]) :] for row in map(str.split, _lines(files["index.noun"]))}
+    lines = _lines(files["data.noun"])
+    ids = {}
+    for line in lines:
+        offset, _, _, _, word, _ = line.split(" ", 5)
+        word = word.lower()
+        ids[offset] = f"{word}.n.{senses[word].index(offset) + 1:02d}"
 
-    def targets(noun: Any, *symbols: str) -> tuple[str, ...]:
-        return tuple(sorted({names[offset] for s in symbols for _, offset in noun._pointers.get(s, ())}))
-
-    return [
-        Synset(
-            id=noun.name(),
-            wnid=f"n{noun.offset():08d}",
-            lemmas=tuple([name.replace("_", " ") for name in noun.lemma_names()]),
-            gloss=noun.definition(),
-            category=noun.lexname(),
-            ranks=tuple([offsets[name.lower()]["n"].index(noun.offset()) + 1 for name in noun.lemma_names()]),
-            counts=tuple([counts.get(lemma.key(), 0) for lemma in noun.lemmas()]),
-            parents=targets(noun, "@", "@i"),
-            parts=targets(noun, "%p"),
-            instance="@i" in noun._pointers,
+    synsets = []
+    for line in lines:
+        entry, gloss = line.split("|")
+        offset, category, _, size, rest = entry.split(" ", 4)
+        *fields, pointers = rest.split(" ", 2 * int(size, 16))
+        lemmas, ranks, counts = [], [], []
+        for lemma, number in zip(fields[::2], fields[1::2], strict=True):
+            word = lemma.lower()
+            lemmas.append(lemma.replace("_", " "))
+            ranks.append(senses[word].index(offset) + 1)
+            counts.append(tagged.get(f"{word}%1:{category}:{int(number, 16):02d}::", 0))
+        synsets.append(
+            Synset(
+                ids[offset],
+                f"n{offset}",
+                tuple(lemmas),
+                _EXAMPLE.sub("", gloss).strip().strip("; "),
+                categories[category],
+                tuple(ranks),
+                tuple(counts),
+                parents=tuple(sorted({ids[target] for target in _PARENT.findall(pointers)})),
+                parts=tuple(sorted({ids[target] for target in _PART.findall(pointers)})),
+                instance=" @i " in pointers,
+            )
         )
-        for noun in nouns
-    ]
+    return synsets
 
 
-def _reader(files: dict[str, str], location: Path) -> Any:
-    from nltk.corpus.reader.wordnet import WordNetCorpusReader
-    from nltk.data import FileSystemPathPointer
-
-    class NounReader(WordNetCorpusReader):
-        def open(self, file: str) -> Any:
-            """Text from memory, as NLTK's own stream is slow. Other parts of speech are empty."""
-            return io.StringIO(files.get(file, ""))
-
-        def map_wn(self, version: str = "wordnet") -> None:
-            """No mapping to another version: it would load a second WordNet."""
-
-    folder = str(location.resolve().parent)
-    if folder not in _nltk_path():
-        _nltk_path().append(folder)  # NLTK accepts a corpus only under a folder on its path
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The multilingual functions")
-        return NounReader(FileSystemPathPointer(folder), None)
+def _lines(text: str) -> list[str]:
+    """Without the licence, whose lines are indented."""
+    return [line for line in text.splitlines() if line and line[0] != " "]
 
 
 def _noun_files(location: Path) -> dict[str, bytes]:

@@ -1,4 +1,3 @@
-import gc
 import zipfile
 
 import pytest
@@ -63,7 +62,6 @@ def test_an_instance_has_parents(lexicon):
 def test_anything_but_a_whole_wordnet_30_is_refused(tmp_path, files, message):
     with pytest.raises(SynsightError, match=message):
         read_wordnet(write(tmp_path, files))
-    assert gc.isenabled()
 
 
 def test_the_fingerprint_follows_content_and_not_packing(tmp_path):
@@ -91,7 +89,25 @@ def test_a_wrong_folder_or_file_is_named(tmp_path):
 
 def test_the_jar_serves_only_where_nltk_has_no_wordnet(tmp_path, monkeypatch):
     monkeypatch.setenv("NLTK_DATA", str(tmp_path))
+    monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setattr("nltk.data.path", [])
     monkeypatch.setattr(maven, "fetch", lambda jars: [tmp_path / jar.sha256 for jar in jars])
     assert find_wordnet() == tmp_path / wordnet.JAR_SHA256
     assert write(tmp_path / "corpora/wordnet", one_noun()).resolve() == find_wordnet()
+
+
+@pytest.mark.filterwarnings("ignore:The multilingual functions")
+def test_nltk_reads_the_same(synsets, data, monkeypatch):
+    from nltk.corpus.reader import WordNetCorpusReader
+    from nltk.data import ZipFilePathPointer
+
+    monkeypatch.setattr("nltk.data.path", [str(data / "nltk_data")])
+    monkeypatch.setattr(WordNetCorpusReader, "map_wn", lambda _: None)
+    nltk = WordNetCorpusReader(
+        ZipFilePathPointer(str(data / "nltk_data/corpora/wordnet.zip"), "wordnet/"), None
+    )
+    for ours in synsets[::200]:
+        theirs = nltk.synset(ours.id)
+        assert (ours.wnid, ours.gloss) == (f"n{theirs.offset():08d}", theirs.definition())
+        assert ours.counts == tuple(lemma.count() for lemma in theirs.lemmas())
+        assert set(ours.parents) == {each.name() for each in theirs.hypernyms() + theirs.instance_hypernyms()}
