@@ -1,11 +1,13 @@
 """What a job wants the graph to hold, as columns."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
+
+from .batches import batches
 
 Columns = Mapping[str, Sequence[Any]]  # plain Python values; None means that the property is absent
 
@@ -48,5 +50,21 @@ class Change:
     def digest(self) -> str:
         digest = hashlib.sha256()
         for part in (*self.nodes, *self.edges):
-            digest.update(orjson.dumps(part))
+            for piece in _as_json(vars(part)):
+                digest.update(piece)
         return digest.hexdigest()
+
+
+def _as_json(value: Any) -> Iterator[bytes]:
+    """In pieces, as millions of keys make a text of hundreds of megabytes."""
+    if isinstance(value, dict) and value:
+        for at, (name, each) in enumerate(value.items()):
+            yield (b"," if at else b"{") + orjson.dumps(name) + b":"
+            yield from _as_json(each)
+        yield b"}"
+    elif isinstance(value, list) and value:
+        for at, part in enumerate(batches(value, 10_000)):
+            yield (b"," if at else b"[") + orjson.dumps(part)[1:-1]
+        yield b"]"
+    else:
+        yield orjson.dumps(value)

@@ -8,11 +8,12 @@ from typing import Literal
 import numpy as np
 
 from ..errors import SynsightError
+from .batches import batches, side_by_side
 from .store import Store
 
 LABELS = ("Image", "Feature", "Output", "Concept")
 WIDEST_INDEX = 4096  # Neo4j's limit
-_NUMBERS_A_BATCH = 500_000
+_NUMBERS_A_BATCH = 100_000
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,12 @@ def write(store: Store, name: str, keys: Sequence[str], vectors: np.ndarray) -> 
         raise SynsightError(
             "An embedding holds NaN or infinity, and was not stored. Check the model's weights."
         )
-    step = max(1, _NUMBERS_A_BATCH // vectors.shape[1])
-    for start in range(0, len(keys), step):
-        part = slice(start, start + step)
+
+    def put(rows: range) -> None:
+        part = slice(rows.start, rows.stop)
         store.write("embeddings/write", property=name, keys=list(keys[part]), vectors=vectors[part].tolist())
+
+    side_by_side(put, batches(range(len(keys)), max(1, _NUMBERS_A_BATCH // vectors.shape[1])))
 
 
 def index(store: Store, name: str, label: str, width: int, similarity: str = "cosine") -> None:

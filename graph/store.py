@@ -7,7 +7,14 @@ from contextlib import contextmanager, suppress
 from typing import Any, cast
 
 import neo4j
-from neo4j.exceptions import AuthError, DriverError, Neo4jError, ServiceUnavailable, SessionExpired
+from neo4j.exceptions import (
+    AuthError,
+    DriverError,
+    Neo4jError,
+    ServiceUnavailable,
+    SessionExpired,
+    TransientError,
+)
 
 from .. import cypher
 from ..console import say
@@ -39,9 +46,10 @@ class Store:
                 connection_timeout=10,
                 telemetry_disabled=True,
                 notifications_min_severity="OFF",
-                max_transaction_retry_time=0.5,  # at least one retry, yet a server that is down is seen soon
-                initial_retry_delay=0.2,
+                max_transaction_retry_time=0.5,  # one retry, so a server that is down is seen soon
             )
+        # In a cluster, a read may otherwise go to a member that lacks our last write.
+        self._bookmarks = neo4j.GraphDatabase.bookmark_manager() if uri.startswith("neo4j") else None
         try:
             self._format()
         except SynsightError:
@@ -65,8 +73,17 @@ class Store:
 
     def write(self, name: str, parts: dict[str, str] | None = None, /, **parameters: Any) -> list[Row]:
         """Run cypher/`name`.cypher in a transaction of its own, again if it meets a deadlock."""
+
+        def work(transaction: neo4j.ManagedTransaction) -> list[Row]:
+            return Transaction(transaction).run(name, parts, **parameters)
+
         with self.session(write=True) as session:
-            return session.execute_write(lambda tx: Transaction(tx).run(name, parts, **parameters))
+            while True:  # the other side of a deadlock always gets through
+                try:
+                    return session.execute_write(work)
+                except TransientError as error:
+                    if not (error.code or "").endswith(".DeadlockDetected"):
+                        raise
 
     def write_in_batches(self, name: str, parts: dict[str, str] | None = None, /, **parameters: Any) -> None:
         """Run a query that commits by itself, with `IN TRANSACTIONS`."""
@@ -78,7 +95,9 @@ class Store:
         mode = neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS
         with (
             self._plain_errors(),
-            self._driver.session(database=self.database, default_access_mode=mode) as session,
+            self._driver.session(
+                database=self.database, default_access_mode=mode, bookmark_manager=self._bookmarks
+            ) as session,
         ):
             try:
                 yield session

@@ -5,8 +5,7 @@ transaction then gives them their labels and changes what was there before. So t
 nodes keep their identity, and what users added to them is left alone.
 """
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any
@@ -15,10 +14,12 @@ import numpy as np
 
 from ..console import progress
 from . import schema
+from .batches import Lanes, batches, lanes, side_by_side
 from .change import Change, Columns, Edges, Nodes
 from .store import Store, Transaction
 
-BATCH = 10_000
+# Rows a statement. A small transaction stays in the processor's cache, and dies before a garbage collection.
+NODES, EDGES, IDS = 1_000, 3_000, 20_000
 _LABELS = {"labels": ":".join(label for label in schema.PROPERTIES if label != "Staged")}
 
 
@@ -50,15 +51,16 @@ def stage(store: Store, change: Change) -> Pending:
             created = _create_nodes(store, nodes, old, bar)
             ids.update(created)
             revived = set(scope["retired"]).intersection(map(old.get, nodes.keys))
-            for part in _batches([*created.values(), *revived], 5 * BATCH):
+            for part in batches(sorted([*created.values(), *revived]), IDS):
                 pending.add("writer/reveal", {"labels": ":".join(nodes.labels)}, ids=part)
         staged = np.fromiter((ids[key] for key in ids.keys() - old.keys()), np.int64)
         _find_ends(store, change, ids)
         stored = _stored_edges(store, change, scope["ids"])
-        for edges in change.edges:
-            _write_edges(
-                store, edges, ids, staged, stored.pop((edges.type, edges.source), None), pending, bar
-            )
+        with lanes() as running:
+            for edges in change.edges:
+                new = _new_edges(edges, ids, stored.pop((edges.type, edges.source), None), pending)
+                bar.update(len(edges.starts) - len(new.rows))
+                _create_edges(store, running, new, staged, pending, bar)
     for unwanted in stored.values():
         _delete_edges(unwanted.ids, pending)
     if change.complete:
@@ -94,15 +96,11 @@ def _create_nodes(store: Store, nodes: Nodes, old: dict[str, int], bar: Any) -> 
 
     new = [row for row, key in enumerate(nodes.keys) if key not in old]
     bar.update(len(nodes.keys) - len(new))
-    pool = ThreadPoolExecutor(2)
-    try:
-        return {key: node for made in pool.map(create, _batches(new)) for key, node in made}
-    finally:
-        pool.shutdown(cancel_futures=True)
+    return {key: node for made in side_by_side(create, batches(new, NODES)) for key, node in made}
 
 
 def _update_nodes(store: Store, nodes: Nodes, old: dict[str, int], pending: Pending) -> None:
-    for rows in _batches([row for row, key in enumerate(nodes.keys) if key in old]):
+    for rows in batches([row for row, key in enumerate(nodes.keys) if key in old], IDS):
         ids = [old[key] for key in _take({"key": nodes.keys}, rows)["key"]]
         stored = store.columns("writer/node_values", ids=ids, names=list(nodes.properties))["values"]
         if changed := _differing(_take(nodes.properties, rows), stored):
@@ -121,14 +119,14 @@ def _retire(ids: list[int], pending: Pending) -> None:
         "properties": ["key", "name", *(name for names in schema.PROPERTIES.values() for name in names)],
         "sources": list(schema.EDGE_SOURCES),
     }
-    for part in _batches(ids):
+    for part in batches(ids, IDS):
         pending.add("writer/retire", _LABELS, ids=part, **ours)
 
 
 def _find_ends(store: Store, change: Change, ids: dict[str, int]) -> None:
     """Add the ids of the nodes outside the scope that edges lead to."""
     outside = set().union(*(edges.ends for edges in change.edges)) - ids.keys()
-    for keys in _batches(sorted(outside), 5 * BATCH):
+    for keys in batches(sorted(outside), IDS):
         found = store.columns("writer/find", keys=keys)
         ids.update(zip(found["keys"], found["ids"], strict=True))
 
@@ -143,7 +141,7 @@ class _Stored:
 def _stored_edges(store: Store, change: Change, starts: list[int]) -> dict[tuple[str, str], _Stored]:
     names = {edges.type: list(edges.properties) for edges in change.edges}
     groups: dict[tuple[str, str], list[_Stored]] = {}
-    for part in _batches(starts):
+    for part in batches(starts, IDS):
         for row in store.rows("writer/edges", ids=part, sources=list(change.sources), names=names):
             pairs = _pairs(np.array(row["starts"]), np.array(row["ends"]))
             values = [each if any(value is not None for value in each) else None for each in row["values"]]
@@ -160,44 +158,55 @@ def _stored_edges(store: Store, change: Change, starts: list[int]) -> dict[tuple
     }
 
 
-def _write_edges(
-    store: Store,
-    edges: Edges,
-    ids: dict[str, int],
-    staged: np.ndarray,
-    stored: _Stored | None,
-    pending: Pending,
-    bar: Any,
-) -> None:
+@dataclass
+class _New:
+    edges: Edges
+    rows: np.ndarray  # of `edges`, in the order of their start nodes, which Neo4j writes fastest
+    starts: np.ndarray  # node ids, one for each of `rows`
+    ends: np.ndarray
+
+
+def _new_edges(edges: Edges, ids: dict[str, int], stored: _Stored | None, pending: Pending) -> _New:
+    """The edges that the graph lacks. Changes to those that it has go into `pending`."""
     starts, ends = (
         np.fromiter(map(ids.get, keys, repeat(-1)), np.int64) for keys in (edges.starts, edges.ends)
     )
     rows = np.flatnonzero((starts >= 0) & (ends >= 0))
     pairs, first = np.unique(_pairs(starts[rows], ends[rows]), return_index=True)
-    rows = rows[first]  # now in the order of their start nodes, which Neo4j writes fastest
+    rows = rows[first]
     pending.edges += len(rows)
     if stored:
         _, here, there = np.intersect1d(pairs, stored.pairs, return_indices=True)
         _delete_edges(np.delete(stored.ids, there), pending)
         _update_edges(edges.properties, rows[here], stored, there, pending)
         rows = np.delete(rows, here)
-    bar.update(len(starts) - len(rows))
+    return _New(edges, rows, starts[rows], ends[rows])
 
-    unseen = np.isin(starts[rows], staged) | np.isin(ends[rows], staged)
-    for run, chosen in ((store.write, rows[unseen]), (pending.add, rows[~unseen])):
-        for part in _batches(chosen, 2 * BATCH):
-            columns = _take(edges.properties, part.tolist())
-            parts = {"type": edges.type, "properties": f", {_map(columns)}" if columns else ""}
-            ends_of = {"starts": starts[part].tolist(), "ends": ends[part].tolist(), "from": edges.source}
-            run("writer/create_edges", parts, **ends_of, **columns)
-            bar.update(len(part))
+
+def _create_edges(
+    store: Store, running: Lanes[None], new: _New, staged: np.ndarray, pending: Pending, bar: Any
+) -> None:
+    """An edge at a staged node is unseen, and is written now. Any other waits for the switch."""
+    edges = new.edges
+    parts = {"type": edges.type, "properties": f", {_map(edges.properties)}" if edges.properties else ""}
+
+    def create(run: Callable[..., Any], at: np.ndarray) -> None:
+        ends = {"starts": new.starts[at].tolist(), "ends": new.ends[at].tolist(), "from": edges.source}
+        run("writer/create_edges", parts, **ends, **_take(edges.properties, new.rows[at].tolist()))
+        bar.update(len(at))
+
+    unseen = np.isin(new.starts, staged) | np.isin(new.ends, staged)
+    for at in batches(np.flatnonzero(unseen), EDGES):
+        running.add(create, store.write, at)
+    for at in batches(np.flatnonzero(~unseen), IDS):
+        create(pending.add, at)
 
 
 def _update_edges(
     properties: Columns, rows: np.ndarray, stored: _Stored, at: np.ndarray, pending: Pending
 ) -> None:
     blank = [None] * len(properties)
-    for part in _batches(np.arange(len(rows))) if properties else ():
+    for part in batches(np.arange(len(rows)), IDS) if properties else ():
         values = [stored.values[each] or blank for each in at[part].tolist()]
         if changed := _differing(_take(properties, rows[part].tolist()), values):
             columns = _take(properties, rows[part][changed].tolist())
@@ -206,7 +215,7 @@ def _update_edges(
 
 
 def _delete_edges(ids: np.ndarray, pending: Pending) -> None:
-    for part in _batches(ids, 5 * BATCH):
+    for part in batches(ids, IDS):
         pending.add("writer/delete_edges", {}, ids=part.tolist())
 
 
@@ -225,7 +234,3 @@ def _take(columns: Columns, rows: Sequence[int]) -> dict[str, list[Any]]:
 
 def _map(columns: Columns) -> str:
     return ", ".join(f"{name}: ${name}[i]" for name in columns)
-
-
-def _batches(items: Any, size: int = BATCH) -> Iterator[Any]:
-    return (items[start : start + size] for start in range(0, len(items), size))

@@ -6,7 +6,7 @@ from ..extract.photos import Source
 from ..graph.schema import AD_HOC, dataset_key
 from ..graph.store import Transaction
 from .datasets import Image
-from .summaries import refresh
+from .summaries import drop_outdated
 from .workspace import Workspace
 
 
@@ -48,8 +48,9 @@ def add(space: Workspace, images: Sequence[Image]) -> None:
     rows = [{"key": i.key, "name": i.file.name, "path": _path(i.source), "sha256": i.sha256} for i in images]
     with space.store.session(write=True) as session, session.begin_transaction() as own:
         transaction = Transaction(own)
-        transaction.run("datasets/add_ad_hoc", dataset=scope, name=AD_HOC, images=rows)
-        refresh(transaction, transaction.run("predictions/outdated", scope=f"{scope}image/")[0]["models"])
+        (added,) = transaction.run("datasets/add_ad_hoc", dataset=scope, name=AD_HOC, images=rows)
+        if added["explained"]:  # another file had this path
+            drop_outdated(transaction, f"{scope}image/")
     space.sweep()
 
 

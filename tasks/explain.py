@@ -50,8 +50,8 @@ def explain(
             if new:
                 ad_hoc.add(space, new)
             with recording(space, loaded) as recorder:
-                for prediction, _ in explained:
-                    recorder.add(prediction)
+                for prediction in {each.image.key: each for each, _ in explained}.values():
+                    recorder.add(prediction)  # once, though a link and its target may both be named
             if any(prediction.image.label for prediction, _ in explained) and recorder.created:
                 refresh(transaction, [model])
     return _with_concepts(space, loaded, [explanation for _, explanation in explained])

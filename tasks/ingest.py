@@ -16,7 +16,7 @@ from .knowledge import has_wordnet, load_lexicon
 from .link import Label, corrected, hint_to_json, link_edges
 from .publish import check_name
 from .receipts import Receipt, file_stamps, stamp
-from .summaries import refresh
+from .summaries import drop_outdated
 from .workspace import Workspace
 
 Place = str | Path
@@ -117,7 +117,7 @@ def _ingest(
             )
         anchor = Nodes.one("Dataset", scope, name=name, root=str(collection.root))
         receipt.write(transaction, change, anchor, result, notes)
-        refresh(transaction, transaction.run("predictions/outdated", scope=f"{scope}image/")[0]["models"])
+        drop_outdated(transaction, f"{scope}image/")
     return receipt.close()
 
 

@@ -1,7 +1,6 @@
 """Turn a model's verdicts into predictions with their reasons, and store them."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from ..errors import SynsightError
 from ..graph import embeddings
+from ..graph.batches import Lanes, lanes
 from ..graph.schema import prediction_key
 from .datasets import Image
 from .models import Model, outputs_for
@@ -16,7 +16,7 @@ from .predictor import Verdicts
 from .workspace import Workspace
 
 REASONS = 20  # how many contributions a prediction keeps, the largest for or against
-_NUMBERS_A_WRITE = 150_000
+_NUMBERS_A_WRITE = 50_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,15 +77,18 @@ def predictions(verdicts: Verdicts, images: Sequence[Image], truth: dict[str, in
 class Recorder:
     """Stores predictions in the background, each whole. One that the graph already has is left as it is."""
 
-    def __init__(self, space: Workspace, model: Model, pool: ThreadPoolExecutor) -> None:
-        self._store, self._model, self._pool = space.store, model, pool
+    def __init__(self, space: Workspace, model: Model, running: Lanes[int]) -> None:
+        self._store, self._model, self._running = space.store, model, running
         found = space.store.columns("writer/find", keys=[*model.feature_keys, *model.output_keys])
         ids = dict(zip(found["keys"], found["ids"], strict=True))
         self._features = [ids[key] for key in model.feature_keys]
         self._outputs = [ids[key] for key in model.output_keys]
         self._waiting: list[Prediction] = []
-        self._writing: Future[None] | None = None
-        self.created = 0
+
+    @property
+    def created(self) -> int:
+        """How many predictions were new, once recording has ended."""
+        return sum(self._running.results)
 
     def add(self, prediction: Prediction) -> None:
         self._waiting.append(prediction)
@@ -93,13 +96,12 @@ class Recorder:
             self.flush()
 
     def flush(self) -> None:
-        """Start writing what has been added, once the write before it has ended."""
-        if self._writing:
-            self._writing.result()
-        self._writing = self._pool.submit(self._write, self._waiting) if self._waiting else None
+        """Start writing what has been added."""
+        if self._waiting:
+            self._running.add(self._write, self._waiting)
         self._waiting = []
 
-    def _write(self, batch: list[Prediction]) -> None:
+    def _write(self, batch: list[Prediction]) -> int:
         model = self._model
         keys = [prediction_key(model.name, each.image.key) for each in batch]
         stored = set(self._store.columns("writer/find", keys=keys)["keys"])
@@ -122,15 +124,14 @@ class Recorder:
         ]
         if rows:
             self._store.write("predictions/create", rows=rows, model=model.name, embedding=model.embedding)
-            self.created += len(rows)
+        return len(rows)
 
 
 @contextmanager
 def recording(space: Workspace, model: Model) -> Iterator[Recorder]:
     """The caller holds the write lock."""
-    with ThreadPoolExecutor(1) as pool:
-        recorder = Recorder(space, model, pool)
+    with lanes() as running:
+        recorder = Recorder(space, model, running)
         yield recorder
         recorder.flush()
-        recorder.flush()  # waits for the last write
     embeddings.index(space.store, model.embedding, "Image", len(model.features))

@@ -7,7 +7,7 @@ from ..graph.schema import dataset_key, model_key
 from .datasets import dataset_root
 from .models import model_names, no_such_model
 from .publish import forget_predictions
-from .summaries import refresh
+from .summaries import drop_outdated
 from .workspace import Workspace
 
 
@@ -20,7 +20,7 @@ def remove_dataset(space: Workspace, name: str, confirm: Callable[[], bool] = la
     with space.writing() as transaction:
         scope = dataset_key(name)
         writer.discard(transaction, scope)
-        refresh(transaction, transaction.run("predictions/outdated", scope=f"{scope}image/")[0]["models"])
+        drop_outdated(transaction, f"{scope}image/")
 
 
 def remove_model(space: Workspace, name: str, confirm: Callable[[], bool] = lambda: True) -> None:

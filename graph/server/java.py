@@ -16,6 +16,10 @@ OPTIONS = (
     "-XX:+UseParallelGC",  # Writes come in large batches, so throughput matters more than pauses.
     "-XX:+ExitOnOutOfMemoryError",  # The next command then starts a sound server.
     "-XX:MetaspaceSize=192m",  # Loading the classes then causes no full collection.
+    # A new server spends as long compiling itself as writing. Less inlining halves that.
+    *("-XX:MaxInlineLevel=6", "-XX:FreqInlineSize=100", "-XX:InlineSmallCode=800"),
+    # The jars' checksums are checked, and verifying their classes too takes a fifth of a start.
+    *("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"),
     "-XX:-UsePerfData",  # jps would show the arguments, a password among them.
     "-Dfile.encoding=UTF-8",
     "-Dio.netty.tryReflectionSetAccessible=true",
@@ -28,7 +32,7 @@ FOREIGN_VARIABLES = ("NEO4J_", "JAVA_", "_JAVA_", "JDK_JAVA_", "CLASSPATH")
 def spawn_server(root: Path, heap: int, mark: str, log: Path) -> int:
     """Start the server in a session of its own, out of reach of Ctrl-C, with `mark` in its command line."""
     program = ["org.neo4j.server.CommunityEntryPoint", f"--home-dir={root}", f"--config-dir={root / 'conf'}"]
-    arguments = _argument_file(root, [f"-Xms{min(heap, 512)}m", f"-Xmx{heap}m", *program, "--console-mode"])
+    arguments = _argument_file(root, [f"-Xms{min(heap, 1024)}m", f"-Xmx{heap}m", *program, "--console-mode"])
     # Python warns of a child that outlives its Popen, and this one is meant to.
     with log.open("wb") as output, warnings.catch_warnings(action="ignore", category=ResourceWarning):
         return subprocess.Popen(
