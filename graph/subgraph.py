@@ -11,6 +11,7 @@ from neo4j import Record, Result
 from .. import cypher
 from ..errors import SynsightError
 from . import answers
+from .batches import batches, side_by_side
 from .store import Store
 
 if TYPE_CHECKING:
@@ -32,27 +33,32 @@ def arrays(
     store: Store, text: str, parameters: Mapping[str, Any], weight: str, embedding: str | None
 ) -> Arrays:
     """`weight` names an edge property, which is 1 where absent; `embedding` names a node property."""
-    found = _wrapped(store, "columns", text, {**parameters, "_weight": weight, "_embedding": embedding})
-    types, starts, ends, weights = zip(*found["groups"], strict=True)
-    ids = np.array(found["ids"])
-    order = np.argsort(ids)
+    groups = _wrapped(store, "edges", text, {**parameters, "_weight": weight})["groups"]
+    types, starts, ends, weights = zip(*groups, strict=True)
     pairs = np.stack([np.fromiter(chain(*column), np.int64) for column in (starts, ends)])
+    ids, edge_index = np.unique(pairs, return_inverse=True)
+    keys, names, vectors = _nodes(store, ids, embedding)
     try:
         edge_weight = np.fromiter(chain(*weights), np.float32)
-        vectors = _matrix(found["vectors"]) if embedding else None
+        matrix = _matrix(vectors) if embedding else None
     except (TypeError, ValueError) as error:
         raise SynsightError(
             "`weight` must name a number on edges, and `embedding` a list of numbers on at least one node."
         ) from error
-    return Arrays(
-        found["keys"],
-        found["names"],
-        vectors,
-        list(types),
-        order[np.searchsorted(ids[order], pairs)],
-        np.repeat(np.arange(len(types)), [len(each) for each in starts]),
-        edge_weight,
+    edge_type = np.repeat(np.arange(len(types)), [len(each) for each in starts])
+    return Arrays(keys, names, matrix, list(types), edge_index.reshape(pairs.shape), edge_type, edge_weight)
+
+
+def _nodes(store: Store, ids: np.ndarray, embedding: str | None) -> list[list[Any]]:
+    """The keys, the names and the vectors."""
+    parts = side_by_side(
+        lambda part: store.columns("subgraph/nodes", ids=part.tolist(), embedding=embedding),
+        batches(ids, 15_000),
     )
+    columns = [list(chain(*(part[name] for part in parts))) for name in ("keys", "names", "vectors")]
+    if len(columns[0]) < len(ids):
+        raise SynsightError("Nodes of the subgraph were deleted while it was read; ask for it again.")
+    return columns
 
 
 def py2neo_subgraph(store: Store, text: str, parameters: Mapping[str, Any]) -> "py2neo.Subgraph":
