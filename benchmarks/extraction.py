@@ -20,8 +20,8 @@ from PIL import Image
 
 from synsight.extract import load, photos, run, runtime
 from synsight.extract.network import Network
-from synsight.extract.threads import cores
 from synsight.extract.toolkit import import_openvino
+from synsight.threads import cores
 
 PHOTOGRAPHS = {
     "resnet18.tv_in1k": 320,

@@ -26,7 +26,7 @@ from synsight.tasks.api import Synsight
 from synsight.tasks.datasets import Image
 from synsight.tasks.knowledge import ingest_wordnet
 from synsight.tasks.models import Feature, Model, Output
-from synsight.tasks.predictions import predictions, recording
+from synsight.tasks.predictions import predictions, record
 from synsight.tasks.predictor import Verdicts
 from synsight.tasks.publish import draft_folder, publish, publish_alignment
 from synsight.tasks.query import library, query
@@ -88,9 +88,7 @@ def build(space: Synsight) -> None:
         own = np.where(random.random(IMAGES) < STRAY, random.permutation(answers), answers)
         activations = 12 * weights[own] + random.normal(size=(IMAGES, width)).astype(np.float32)
         with space.writing() as transaction:
-            with recording(space, model) as recorder:
-                for prediction in predictions(_verdicts(activations, weights), images, truth):
-                    recorder.add(prediction)
+            record(space, model, predictions(_verdicts(activations, weights), images, truth))
             refresh(transaction, [name])
     space.query("CALL db.awaitIndexes(600)")
 

@@ -16,7 +16,7 @@ from synsight.graph.change import Change, Nodes
 from synsight.graph.schema import dataset_key, prediction_key
 from synsight.tasks.datasets import Image
 from synsight.tasks.models import Feature, Model, Output
-from synsight.tasks.predictions import Prediction, predictions, recording
+from synsight.tasks.predictions import Prediction, predictions, record
 from synsight.tasks.predictor import Verdicts
 from synsight.tasks.publish import draft_folder, publish
 from synsight.tasks.workspace import Workspace
@@ -66,9 +66,8 @@ def _timed(job: Callable[..., Any], *arguments: Any) -> Timing:
 
 
 def _predictions(space: Workspace, model: Model, found: list[Prediction]) -> None:
-    with space.writing(), recording(space, model) as recorder:
-        for prediction in found:
-            recorder.add(prediction)
+    with space.writing():
+        record(space, model, found)
 
 
 def _py2neo_predictions(graph: py2neo.Graph, model: Model, found: list[Prediction]) -> None:

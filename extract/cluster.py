@@ -10,10 +10,10 @@ from functools import partial
 from typing import Any
 
 from ..errors import SynsightError
+from ..threads import groups
 from .photos import Source
 from .records import Computed, Job, compute_all, to_batch
 from .runtime import graph_file
-from .threads import groups
 
 MOST_PHOTOS = 2048  # in one task, which is all that the death of a worker can lose
 MOST_BYTES = 2**28

@@ -16,8 +16,8 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ..console import progress
 from ..errors import SynsightError
+from ..threads import cores, groups, in_threads
 from .disk import database
-from .threads import cores, groups, in_threads
 
 MAX_PIXELS = 128_000_000
 MAX_BYTES = 512 * 2**20
@@ -87,7 +87,7 @@ def inspect(paths: Iterable[Path], home: Path) -> tuple[dict[Path, str], dict[Pa
                 stamps[path] = (key, stamp)
 
         with progress("Checking photographs", total=len(stamps)) as bar:
-            for good, bad in in_threads(_check_all, groups(list(stamps), 256), cores()):
+            for good, bad in in_threads(_check_all, groups(list(stamps), 32), cores()):
                 with memo:
                     rows = [(*stamps[path], sha256) for path, sha256 in good.items()]
                     memo.executemany("REPLACE INTO files VALUES (?, ?, ?)", rows)

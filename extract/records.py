@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from ..threads import groups, in_threads
 from .cache import record_type
 from .load import head
 from .network import Layer, Network
 from .photos import Source, Unreadable
 from .pixels import pixels
 from .runtime import Runtime, start
-from .threads import groups, in_threads
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..console import progress, say
 from ..errors import SynsightError
+from ..threads import groups
 from .cache import Cache, open_cache
 from .cluster import on_ray
 from .network import Network
@@ -17,7 +18,6 @@ from .photos import Source
 from .pixels import Box, pixels
 from .records import Batch, Job, compute_all, to_batch
 from .runtime import FEW, chosen_precision, start
-from .threads import groups
 
 ENGINES = ("local", "ray")
 

@@ -12,10 +12,10 @@ import numpy as np
 from ..console import say
 from ..errors import SynsightError
 from ..home import shared_cache
+from ..threads import cores
 from .load import model_file, module
 from .network import Network
 from .rewrite import rewrite
-from .threads import cores
 from .toolkit import import_openvino
 
 PRECISIONS = {"float32": "f32", "bfloat16": "bf16"}

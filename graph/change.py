@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from .batches import batches
+from ..threads import groups
 
 Columns = Mapping[str, Sequence[Any]]  # plain Python values; None means that the property is absent
 
@@ -63,7 +63,7 @@ def _as_json(value: Any) -> Iterator[bytes]:
             yield from _as_json(each)
         yield b"}"
     elif isinstance(value, list) and value:
-        for at, part in enumerate(batches(value, 10_000)):
+        for at, part in enumerate(groups(value, 10_000)):
             yield (b"," if at else b"[") + orjson.dumps(part)[1:-1]
         yield b"]"
     else:

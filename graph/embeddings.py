@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 
 from ..errors import SynsightError
-from .batches import batches, side_by_side
-from .store import Store
+from ..threads import groups
+from .store import Store, side_by_side
 
 LABELS = ("Image", "Feature", "Output", "Concept")
 WIDEST_INDEX = 4096  # Neo4j's limit
@@ -34,7 +34,7 @@ def write(store: Store, name: str, keys: Sequence[str], vectors: np.ndarray) -> 
         part = slice(rows.start, rows.stop)
         store.write("embeddings/write", property=name, keys=list(keys[part]), vectors=vectors[part].tolist())
 
-    side_by_side(put, batches(range(len(keys)), max(1, _NUMBERS_A_BATCH // vectors.shape[1])))
+    side_by_side(put, groups(range(len(keys)), max(1, _NUMBERS_A_BATCH // vectors.shape[1])))
 
 
 def index(store: Store, name: str, label: str, width: int, similarity: str = "cosine") -> None:

@@ -2,9 +2,9 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import neo4j
 from neo4j.exceptions import (
@@ -19,11 +19,19 @@ from neo4j.exceptions import (
 from .. import cypher
 from ..console import say
 from ..errors import SynsightError
+from ..threads import in_threads
 from .schema import FORMAT
 
 Row = dict[str, Any]
+T = TypeVar("T")
+U = TypeVar("U")
 
 logging.getLogger("neo4j").addHandler(logging.NullHandler())  # its failures reach users as SynsightError
+
+
+def side_by_side(job: Callable[[T], U], batches: Iterable[T]) -> list[U]:
+    """Neo4j gives a transaction one thread, so run two at a time. More mostly wait for each other's locks."""
+    return list(in_threads(job, batches, 2, ahead=2))
 
 
 class Transaction:

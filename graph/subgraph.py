@@ -10,9 +10,9 @@ from neo4j import Record, Result
 
 from .. import cypher
 from ..errors import SynsightError
+from ..threads import groups
 from . import answers
-from .batches import batches, side_by_side
-from .store import Store
+from .store import Store, side_by_side
 
 if TYPE_CHECKING:
     import py2neo
@@ -33,8 +33,8 @@ def arrays(
     store: Store, text: str, parameters: Mapping[str, Any], weight: str, embedding: str | None
 ) -> Arrays:
     """`weight` names an edge property, which is 1 where absent; `embedding` names a node property."""
-    groups = _wrapped(store, "edges", text, {**parameters, "_weight": weight})["groups"]
-    types, starts, ends, weights = zip(*groups, strict=True)
+    by_type = _wrapped(store, "edges", text, {**parameters, "_weight": weight})["by_type"]
+    types, starts, ends, weights = zip(*by_type, strict=True)
     pairs = np.stack([np.fromiter(chain(*column), np.int64) for column in (starts, ends)])
     ids, edge_index = np.unique(pairs, return_inverse=True)
     keys, names, vectors = _nodes(store, ids, embedding)
@@ -53,7 +53,7 @@ def _nodes(store: Store, ids: np.ndarray, embedding: str | None) -> list[list[An
     """The keys, the names and the vectors."""
     parts = side_by_side(
         lambda part: store.columns("subgraph/nodes", ids=part.tolist(), embedding=embedding),
-        batches(ids, 15_000),
+        groups(ids, 15_000),
     )
     columns = [list(chain(*(part[name] for part in parts))) for name in ("keys", "names", "vectors")]
     if len(columns[0]) < len(ids):

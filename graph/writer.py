@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from ..console import progress
+from ..threads import groups
 from . import schema
-from .batches import Lanes, batches, lanes, side_by_side
 from .change import Change, Columns, Edges, Nodes
-from .store import Store, Transaction
+from .store import Store, Transaction, side_by_side
 
 # Rows a statement. A small transaction stays in the processor's cache, and dies before a garbage collection.
 NODES, EDGES, IDS = 1_000, 3_000, 20_000
@@ -51,16 +51,14 @@ def stage(store: Store, change: Change) -> Pending:
             created = _create_nodes(store, nodes, old, bar)
             ids.update(created)
             revived = set(scope["retired"]).intersection(map(old.get, nodes.keys))
-            for part in batches(sorted([*created.values(), *revived]), IDS):
+            for part in groups(sorted([*created.values(), *revived]), IDS):
                 pending.add("writer/reveal", {"labels": ":".join(nodes.labels)}, ids=part)
         staged = np.fromiter((ids[key] for key in ids.keys() - old.keys()), np.int64)
         _find_ends(store, change, ids)
         stored = _stored_edges(store, change, scope["ids"])
-        with lanes() as running:
-            for edges in change.edges:
-                new = _new_edges(edges, ids, stored.pop((edges.type, edges.source), None), pending)
-                bar.update(len(edges.starts) - len(new.rows))
-                _create_edges(store, running, new, staged, pending, bar)
+        new = [_new_edges(e, ids, stored.pop((e.type, e.source), None), pending) for e in change.edges]
+        bar.update(sum(len(each.edges.starts) - len(each.rows) for each in new))
+        _create_edges(store, new, staged, pending, bar)
     for unwanted in stored.values():
         _delete_edges(unwanted.ids, pending)
     if change.complete:
@@ -96,11 +94,11 @@ def _create_nodes(store: Store, nodes: Nodes, old: dict[str, int], bar: Any) -> 
 
     new = [row for row, key in enumerate(nodes.keys) if key not in old]
     bar.update(len(nodes.keys) - len(new))
-    return {key: node for made in side_by_side(create, batches(new, NODES)) for key, node in made}
+    return {key: node for made in side_by_side(create, groups(new, NODES)) for key, node in made}
 
 
 def _update_nodes(store: Store, nodes: Nodes, old: dict[str, int], pending: Pending) -> None:
-    for rows in batches([row for row, key in enumerate(nodes.keys) if key in old], IDS):
+    for rows in groups([row for row, key in enumerate(nodes.keys) if key in old], IDS):
         ids = [old[key] for key in _take({"key": nodes.keys}, rows)["key"]]
         stored = store.columns("writer/node_values", ids=ids, names=list(nodes.properties))["values"]
         if changed := _differing(_take(nodes.properties, rows), stored):
@@ -119,14 +117,14 @@ def _retire(ids: list[int], pending: Pending) -> None:
         "properties": ["key", "name", *(name for names in schema.PROPERTIES.values() for name in names)],
         "sources": list(schema.EDGE_SOURCES),
     }
-    for part in batches(ids, IDS):
+    for part in groups(ids, IDS):
         pending.add("writer/retire", _LABELS, ids=part, **ours)
 
 
 def _find_ends(store: Store, change: Change, ids: dict[str, int]) -> None:
     """Add the ids of the nodes outside the scope that edges lead to."""
     outside = set().union(*(edges.ends for edges in change.edges)) - ids.keys()
-    for keys in batches(sorted(outside), IDS):
+    for keys in groups(sorted(outside), IDS):
         found = store.columns("writer/find", keys=keys)
         ids.update(zip(found["keys"], found["ids"], strict=True))
 
@@ -140,12 +138,12 @@ class _Stored:
 
 def _stored_edges(store: Store, change: Change, starts: list[int]) -> dict[tuple[str, str], _Stored]:
     names = {edges.type: list(edges.properties) for edges in change.edges}
-    groups: dict[tuple[str, str], list[_Stored]] = {}
-    for part in batches(starts, IDS):
+    found: dict[tuple[str, str], list[_Stored]] = {}
+    for part in groups(starts, IDS):
         for row in store.rows("writer/edges", ids=part, sources=list(change.sources), names=names):
             pairs = _pairs(np.array(row["starts"]), np.array(row["ends"]))
             values = [each if any(value is not None for value in each) else None for each in row["values"]]
-            groups.setdefault((row["type"], row["source"]), []).append(
+            found.setdefault((row["type"], row["source"]), []).append(
                 _Stored(np.array(row["ids"]), pairs, values)
             )
     return {
@@ -154,7 +152,7 @@ def _stored_edges(store: Store, change: Change, starts: list[int]) -> dict[tuple
             np.concatenate([part.pairs for part in parts]),
             [values for part in parts for values in part.values],
         )
-        for group, parts in groups.items()
+        for group, parts in found.items()
     }
 
 
@@ -183,30 +181,30 @@ def _new_edges(edges: Edges, ids: dict[str, int], stored: _Stored | None, pendin
     return _New(edges, rows, starts[rows], ends[rows])
 
 
-def _create_edges(
-    store: Store, running: Lanes[None], new: _New, staged: np.ndarray, pending: Pending, bar: Any
-) -> None:
+def _create_edges(store: Store, new: list[_New], staged: np.ndarray, pending: Pending, bar: Any) -> None:
     """An edge at a staged node is unseen, and is written now. Any other waits for the switch."""
-    edges = new.edges
-    parts = {"type": edges.type, "properties": f", {_map(edges.properties)}" if edges.properties else ""}
 
-    def create(run: Callable[..., Any], at: np.ndarray) -> None:
-        ends = {"starts": new.starts[at].tolist(), "ends": new.ends[at].tolist(), "from": edges.source}
-        run("writer/create_edges", parts, **ends, **_take(edges.properties, new.rows[at].tolist()))
+    def create(run: Callable[..., Any], among: _New, at: np.ndarray) -> None:
+        columns = _take(among.edges.properties, among.rows[at].tolist())
+        parts = {"type": among.edges.type, "properties": f", {_map(columns)}" if columns else ""}
+        ends = {"starts": among.starts[at].tolist(), "ends": among.ends[at].tolist()}
+        run("writer/create_edges", parts, **ends, **columns, **{"from": among.edges.source})
         bar.update(len(at))
 
-    unseen = np.isin(new.starts, staged) | np.isin(new.ends, staged)
-    for at in batches(np.flatnonzero(unseen), EDGES):
-        running.add(create, store.write, at)
-    for at in batches(np.flatnonzero(~unseen), IDS):
-        create(pending.add, at)
+    now = []
+    for among in new:
+        unseen = np.isin(among.starts, staged) | np.isin(among.ends, staged)
+        now += [(among, at) for at in groups(np.flatnonzero(unseen), EDGES)]
+        for at in groups(np.flatnonzero(~unseen), IDS):
+            create(pending.add, among, at)
+    side_by_side(lambda batch: create(store.write, *batch), now)
 
 
 def _update_edges(
     properties: Columns, rows: np.ndarray, stored: _Stored, at: np.ndarray, pending: Pending
 ) -> None:
     blank = [None] * len(properties)
-    for part in batches(np.arange(len(rows)), IDS) if properties else ():
+    for part in groups(np.arange(len(rows)), IDS) if properties else ():
         values = [stored.values[each] or blank for each in at[part].tolist()]
         if changed := _differing(_take(properties, rows[part].tolist()), values):
             columns = _take(properties, rows[part][changed].tolist())
@@ -215,7 +213,7 @@ def _update_edges(
 
 
 def _delete_edges(ids: np.ndarray, pending: Pending) -> None:
-    for part in batches(ids, IDS):
+    for part in groups(ids, IDS):
         pending.add("writer/delete_edges", {}, ids=part.tolist())
 
 

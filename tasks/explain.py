@@ -10,7 +10,7 @@ from ..errors import SynsightError
 from . import ad_hoc
 from .datasets import Image, dataset_root, photographs, sources
 from .models import Model, load_model
-from .predictions import Prediction, chances, predictions, recording, truths
+from .predictions import Prediction, chances, predictions, record, truths
 from .predictor import Predictor, Verdicts, load_predictor
 from .summaries import refresh
 from .workspace import Workspace
@@ -49,10 +49,8 @@ def explain(
                 raise SynsightError("No photograph could be read; check the files named above.")
             if new:
                 ad_hoc.add(space, new)
-            with recording(space, loaded) as recorder:
-                for prediction in {each.image.key: each for each, _ in explained}.values():
-                    recorder.add(prediction)  # once, though a link and its target may both be named
-            if any(prediction.image.label for prediction, _ in explained) and recorder.created:
+            once = {each.image.key: each for each, _ in explained}  # a link and its target are one image
+            if record(space, loaded, once.values()) and any(each.image.label for each in once.values()):
                 refresh(transaction, [model])
     return _with_concepts(space, loaded, [explanation for _, explanation in explained])
 
@@ -63,12 +61,15 @@ def explain_dataset(space: Workspace, dataset: str, model: str) -> list[Explanat
     rows = []
     with space.writing() as transaction:
         loaded, images = load_model(space, model), photographs(space, dataset)
-        truth = truths(loaded, images)
-        with recording(space, loaded) as recorder:
+
+        def predicted() -> Iterator[Prediction]:
+            truth = truths(loaded, images)
             for verdicts in load_predictor(space, loaded).predict([image.source for image in images], {}):
                 for prediction in predictions(verdicts, images, truth):
-                    recorder.add(prediction)
                     rows.append(_headline(loaded, prediction))
+                    yield prediction
+
+        record(space, loaded, predicted())
         if not rows:
             raise SynsightError(f"No photograph of {dataset!r} could be read; ingest it again.")
         refresh(transaction, [model])

@@ -1,15 +1,15 @@
 """Turn a model's verdicts into predictions with their reasons, and store them."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from ..errors import SynsightError
 from ..graph import embeddings
-from ..graph.batches import Lanes, lanes
 from ..graph.schema import prediction_key
+from ..graph.store import side_by_side
 from .datasets import Image
 from .models import Model, outputs_for
 from .predictor import Verdicts
@@ -74,64 +74,36 @@ def predictions(verdicts: Verdicts, images: Sequence[Image], truth: dict[str, in
         )
 
 
-class Recorder:
-    """Stores predictions in the background, each whole. One that the graph already has is left as it is."""
+def record(space: Workspace, model: Model, found: Iterable[Prediction]) -> int:
+    """Store predictions as they come, each whole, and return how many the graph did not have.
 
-    def __init__(self, space: Workspace, model: Model, running: Lanes[int]) -> None:
-        self._store, self._model, self._running = space.store, model, running
-        found = space.store.columns("writer/find", keys=[*model.feature_keys, *model.output_keys])
-        ids = dict(zip(found["keys"], found["ids"], strict=True))
-        self._features = [ids[key] for key in model.feature_keys]
-        self._outputs = [ids[key] for key in model.output_keys]
-        self._waiting: list[Prediction] = []
+    The caller holds the write lock.
+    """
+    store, found = space.store, iter(found)
+    units = store.columns("writer/find", keys=[*model.feature_keys, *model.output_keys])
+    ids = dict(zip(units["keys"], units["ids"], strict=True))
+    features, outputs = ([ids[key] for key in keys] for keys in (model.feature_keys, model.output_keys))
 
-    @property
-    def created(self) -> int:
-        """How many predictions were new, once recording has ended."""
-        return sum(self._running.results)
-
-    def add(self, prediction: Prediction) -> None:
-        self._waiting.append(prediction)
-        if len(self._waiting) * (len(self._features) + 5 * REASONS) >= _NUMBERS_A_WRITE:
-            self.flush()
-
-    def flush(self) -> None:
-        """Start writing what has been added."""
-        if self._waiting:
-            self._running.add(self._write, self._waiting)
-        self._waiting = []
-
-    def _write(self, batch: list[Prediction]) -> int:
-        model = self._model
-        keys = [prediction_key(model.name, each.image.key) for each in batch]
-        stored = set(self._store.columns("writer/find", keys=keys)["keys"])
+    def write(batch: list[Prediction]) -> int:
+        keyed = {prediction_key(model.name, each.image.key): each for each in batch}
+        stored = set(store.columns("writer/find", keys=list(keyed))["keys"])
         if stored:
-            self._store.write("predictions/mark", keys=list(stored))
+            store.write("predictions/mark", keys=list(stored))
         rows = [
             [
-                *(key, each.image.key, self._outputs[each.output], each.image.label, each.confidence),
+                *(key, each.image.key, outputs[each.output], each.image.label, each.confidence),
                 *(each.correct, each.unfamiliar, each.logit, each.bias, each.rest, each.embedding.tolist()),
-                *(
-                    [self._features[at] for at in each.features],
-                    each.activations,
-                    each.contributions,
-                    each.peaks,
-                    each.truth,
-                ),
+                *([features[at] for at in each.features], each.activations, each.contributions),
+                *(each.peaks, each.truth),
             ]
-            for key, each in zip(keys, batch, strict=True)
+            for key, each in keyed.items()
             if key not in stored
         ]
         if rows:
-            self._store.write("predictions/create", rows=rows, model=model.name, embedding=model.embedding)
+            store.write("predictions/create", rows=rows, model=model.name, embedding=model.embedding)
         return len(rows)
 
-
-@contextmanager
-def recording(space: Workspace, model: Model) -> Iterator[Recorder]:
-    """The caller holds the write lock."""
-    with lanes() as running:
-        recorder = Recorder(space, model, running)
-        yield recorder
-        recorder.flush()
-    embeddings.index(space.store, model.embedding, "Image", len(model.features))
+    size = 1 + _NUMBERS_A_WRITE // (len(features) + 5 * REASONS)
+    created = sum(side_by_side(write, iter(lambda: list(islice(found, size)), [])))
+    embeddings.index(store, model.embedding, "Image", len(features))
+    return created

@@ -8,4 +8,4 @@ WITH * ORDER BY type
 RETURN collect([
   type, [edge IN edges | id(startNode(edge))], [edge IN edges | id(endNode(edge))],
   [edge IN edges | coalesce(edge[$_weight], 1)]
-]) AS groups
+]) AS by_type

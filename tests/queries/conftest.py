@@ -13,7 +13,7 @@ from synsight.graph.schema import dataset_key, synset_key
 from synsight.tasks.api import Synsight
 from synsight.tasks.datasets import images
 from synsight.tasks.models import Feature, Model, Output
-from synsight.tasks.predictions import predictions, recording, truths
+from synsight.tasks.predictions import predictions, record, truths
 from synsight.tasks.predictor import Verdicts
 from synsight.tasks.publish import draft_folder, publish, publish_alignment
 from synsight.tasks.query import library, query
@@ -137,9 +137,7 @@ class Maker:
             np.arange(len(found)), activations, logits, classes, shares, np.zeros(classes.shape)
         )
         with self.space.writing() as transaction:
-            with recording(self.space, model) as recorder:
-                for prediction in predictions(verdicts, found, truths(model, found)):
-                    recorder.add(prediction)
+            record(self.space, model, predictions(verdicts, found, truths(model, found)))
             if summarise:
                 refresh(transaction, [model.name])
 

@@ -2,12 +2,13 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 U = TypeVar("U")
+Items = TypeVar("Items", bound=Any)
 
 
 def cores() -> int:
@@ -17,7 +18,8 @@ def cores() -> int:
     return max(1, min(usable, int(asked))) if asked.isdigit() else usable
 
 
-def groups(items: Sequence[T], size: int) -> Generator[Sequence[T], None, None]:
+def groups(items: Items, size: int) -> Generator[Items, None, None]:
+    """Slices of a sequence or an array."""
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
