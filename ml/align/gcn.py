@@ -57,12 +57,16 @@ class Linear:
     def of(matrix: sparse.csr_array) -> "Linear":
         return Linear(_edges(matrix), _edges(matrix.T))
 
-    def forward(self, x: Tensor, scale: Tensor | None = None) -> Tensor:
-        """The product with `x`. `scale` [senders] multiplies its rows, at no cost in memory."""
-        index, weight = self.edges
-        if scale is not None:
-            weight = weight * scale.index_select(0, index.as_tensor()[0])
-        return _propagate(x, index, weight)
+    def scaled(self, scale: Tensor) -> "Linear":
+        """With each column times `scale` [senders], which saves a pass over the vectors both ways."""
+        (index, weight), (reverse, reverse_weight) = self.edges, self.reverse
+        return Linear(
+            (index, weight * scale.index_select(0, index.as_tensor()[0])),
+            (reverse, reverse_weight * scale.index_select(0, reverse.as_tensor()[1])),
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return _propagate(x, *self.edges)
 
     def backward(self, gradient: Tensor) -> Tensor:
         return _propagate(gradient, *self.reverse)
@@ -105,17 +109,21 @@ def gcn_align(
                 break
         table.index_copy_(0, draw.rows, part)
     layer = Linear.of(matrix)
-    return layer.forward(layer.forward(table, 1 / table.norm(dim=1)).relu_()).cpu().numpy()
+    return layer.forward(layer.scaled(1 / table.norm(dim=1)).forward(table).relu_()).cpu().numpy()
 
 
 def first_table(nodes: int, width: int, rng: np.random.Generator) -> Tensor:
-    """At the authors' scale. A shorter row turns faster, so it sets the size of a step as much as RATE."""
-    table = rng.standard_normal((nodes, width), dtype=np.float32) / np.float32(np.sqrt(nodes))
-    return torch.from_numpy(table).to(DEVICE)
+    """The authors' truncated normal. A shorter row turns faster, so its scale sets the size of a step."""
+    generator = torch.Generator().manual_seed(int(rng.integers(2**63)))
+    table = torch.nn.init.trunc_normal_(torch.empty(nodes, width), a=-2, b=2, generator=generator)
+    return table.div_(nodes**0.5).to(DEVICE)
 
 
 def adjacency(nodes: int, triples: np.ndarray) -> sparse.csr_array:
-    """The normalised matrix [receiver, sender]. An edge weighs more the fewer others share its sender."""
+    """The normalised matrix [receiver, sender]. An edge weighs more the fewer others share its receiver.
+
+    The authors build it so, and their normalising then transposes it, which costs Hit@1 on DBP15K.
+    """
     head, relation, tail = np.asarray(triples, dtype=np.int64).reshape(-1, 3).T
     relation = np.unique(relation, return_inverse=True)[1]
 
@@ -127,7 +135,8 @@ def adjacency(nodes: int, triples: np.ndarray) -> sparse.csr_array:
     weight = np.r_[functionality(tail), functionality(head)].astype(np.float32)
     proper = edges[0] != edges[1]
     index, value = gcn_norm(torch.from_numpy(edges[:, proper]), torch.from_numpy(weight[proper]), nodes)  # pyright: ignore[reportGeneralTypeIssues]
-    return sparse.csr_array((np.asarray(value), tuple(np.asarray(index))), shape=(nodes, nodes))
+    senders, receivers = np.asarray(index)
+    return sparse.csr_array((np.asarray(value), (receivers, senders)), shape=(nodes, nodes))
 
 
 def draw_pairs(nodes: int, seeds: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -141,16 +150,19 @@ def draw_pairs(nodes: int, seeds: np.ndarray, rng: np.random.Generator) -> np.nd
 def descend(table: Tensor, draw: Draw) -> bool:
     """One step of SGD, in place. False if the loss is zero, so that no further step would move anything."""
     scale = 1 / table.norm(dim=1)
-    hidden = draw.first.forward(table, scale).relu_()
+    first = draw.first.scaled(scale)
+    hidden = first.forward(table).relu_()
     out = draw.last.forward(hidden)
     pairs, slope = _slopes(out, draw.pairs)
     if not len(pairs):
         return False
-    pull = _differences(out, pairs).sign_().mul_(slope[:, None])
-    gradient = out.zero_().index_add_(0, pairs[:, 0], pull).index_add_(0, pairs[:, 1], pull.neg_())
-    gradient = draw.first.backward(draw.last.backward(gradient).mul_(hidden.sign_()))
-    radial = torch.einsum("rw,rw->r", gradient, table) * scale**2
-    table.addcmul_(gradient.addcmul_(table, radial[:, None], value=-1), scale[:, None], value=-RATE)
+    pull = _differences(out, pairs).sign_().mul_(-RATE * slope[:, None])
+    step = out.zero_().index_add_(0, pairs[:, 0], pull).index_add_(0, pairs[:, 1], pull.neg_())
+    step = draw.last.backward(step)
+    step = first.backward(torch.ops.aten.threshold_backward(step, hidden, 0, grad_input=step))  # the ReLU's
+    # Scaling to unit length undoes any step along a row, so the gradient has no such part.
+    along = torch.einsum("rw,rw->r", step, table) * scale**2
+    torch.addcmul(step, table, 1 - along[:, None], out=table)
     return True
 
 
@@ -169,7 +181,8 @@ def _slopes(out: Tensor, pairs: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _differences(out: Tensor, pairs: Tensor) -> Tensor:
-    return out.index_select(0, pairs[:, 0]).sub_(out.index_select(0, pairs[:, 1]))
+    signs = out.new_tensor([1, -1]).repeat(len(pairs), 1)
+    return torch.nn.functional.embedding_bag(pairs, out, mode="sum", per_sample_weights=signs)
 
 
 def _senders(matrix: sparse.csr_array) -> tuple[np.ndarray, sparse.csr_array]:

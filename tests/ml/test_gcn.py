@@ -22,6 +22,7 @@ def triples():
 
 
 def slow_weights(triples):
+    """[sender, receiver]"""
     weights = np.zeros((NODES, NODES))
     for head, relation, tail in triples:
         same = triples[triples[:, 1] == relation]
@@ -32,8 +33,8 @@ def slow_weights(triples):
 
 
 def slow_adjacency(triples):
-    weights = slow_weights(triples) + np.eye(NODES)
-    degree = weights.sum(0)
+    weights = slow_weights(triples).T + np.eye(NODES)
+    degree = weights.sum(1)
     return torch.tensor(weights / np.sqrt(np.outer(degree, degree)), dtype=torch.float32)
 
 
@@ -45,8 +46,7 @@ def test_layer_and_its_gradient_follow_the_formula(triples):
 
 
 def test_layer_and_its_gradient_match_stock_gcnconv(triples):
-    """GCN-Align counts degrees at the sender, so its matrix is the transpose of GCNConv's."""
-    layer = gcn.Linear.of(gcn.adjacency(NODES, triples).T.tocsr())
+    layer = gcn.Linear.of(gcn.adjacency(NODES, triples))
     weights = torch.tensor(slow_weights(triples), dtype=torch.float32).to_sparse()
     stock = GCNConv(8, 8, bias=False)
     stock.lin = torch.nn.Identity()
@@ -75,6 +75,12 @@ def test_a_step_is_what_autograd_makes_of_the_loss(triples, edges, seeds, monkey
     stepped[draw.rows] = part
     assert table.grad.abs().max() > 1e-4
     torch.testing.assert_close(stepped.cpu(), table - 20 * table.grad)
+
+
+def test_the_table_starts_from_a_normal_cut_at_two_deviations():
+    table = gcn.first_table(400, 200, np.random.default_rng(0)) * 20
+    assert 1.99 < table.abs().max() <= 2
+    assert table.std().item() == pytest.approx(0.88, abs=0.01)
 
 
 def test_a_graph_is_aligned_with_its_copy():
