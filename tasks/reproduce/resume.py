@@ -5,6 +5,7 @@ import json
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -22,7 +23,8 @@ class Steps:
 
     def run(self, name: str, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         """The step's result as JSON gives it back, so a fresh run and a resumed one return the same."""
-        key = hashlib.sha256(json.dumps(self.settings, sort_keys=True).encode()).hexdigest()[:16]
+        decisive = [version("synsight"), self.settings]  # another release may compute another result
+        key = hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()[:16]
         file = self.out / "steps" / f"{quote(name, safe='')}-{key}.json"
         try:
             result = json.loads(file.read_bytes())
