@@ -73,9 +73,8 @@ def hit_rates(outputs: np.ndarray, anchors: np.ndarray, held: np.ndarray, seed: 
     }
 
 
-def default_recipe(task: Task, seed: int) -> tuple[Placement, list[dict[str, float]]]:
-    """The placement from every anchor, and the hit rates with each fold held out in turn."""
-    every = np.arange(len(task.anchors))
+def default_recipe(task: Task) -> Placement:
+    """The placement from every anchor."""
     others = np.setdiff1d(np.union1d(_surroundings(task), task.further), task.anchors)
     kernel = likeness(task.knowledge, task.anchors, others)
     outputs, features = ridge.place_network(task.strengths, task.agreement)
@@ -83,13 +82,9 @@ def default_recipe(task: Task, seed: int) -> tuple[Placement, list[dict[str, flo
         raise SynsightError(
             "The model's edges are the same for every output; ingest it with another --probe."
         )
-    outputs, rates = ridge.unit(outputs), []
-    for held in held_out(len(every), seed):
-        anchors = ridge.place_concepts(kernel[: len(every)], outputs, np.delete(every, held))
-        rates.append(hit_rates(outputs, ridge.unit(anchors), held, seed))
-
+    outputs = ridge.unit(outputs)
     concepts, first = np.unique(np.r_[task.anchors, others], return_index=True)
-    vectors = ridge.place_concepts(kernel, outputs, every)[first]
+    vectors = ridge.place_concepts(kernel, outputs, np.arange(len(outputs)))[first]
     wired, placed = np.flatnonzero(features.any(1)), vectors.any(1)
     return Placement(
         task.anchors,
@@ -98,7 +93,19 @@ def default_recipe(task: Task, seed: int) -> tuple[Placement, list[dict[str, flo
         ridge.unit(features[wired]),
         concepts[placed],
         ridge.unit(vectors[placed]),
-    ), rates
+    )
+
+
+def default_rates(placement: Placement, knowledge: Knowledge, seed: int) -> list[dict[str, float]]:
+    """The default's hit rates, with each fold held out in turn. No anchor decides where an output lies."""
+    outputs, every = placement.outputs, np.arange(len(placement.anchors))
+    kernel = likeness(knowledge, placement.anchors, placement.anchors[:0])
+    return [
+        hit_rates(
+            outputs, ridge.unit(ridge.place_concepts(kernel, outputs, np.delete(every, held))), held, seed
+        )
+        for held in held_out(len(every), seed)
+    ]
 
 
 def paper_recipe(

@@ -59,15 +59,16 @@ def train_align(
         placement, rates = paper_with_rates(task, settings, seed)
         result |= asdict(settings) | rates
     else:
-        placement, folds = recipes.default_recipe(task, seed)
-        result |= mean_rates(folds, len(outputs))
+        placement = recipes.default_recipe(task)
+        result |= mean_rates(recipes.default_rates(placement, task.knowledge, seed), len(outputs))
 
     top = TopImages(len(network.features))
     probe = class_evidence(space, network, concepts, seed)
     for seen in probe.seen if probe else ():
         top.add(seen)
     if recipe == "paper":
-        kinds, baselines = [paper_names(network, placement, names.can_name(probe))], {}
+        nearest = Proposal.given(recipes.nearest_concepts(placement, len(network.features)))
+        kinds, baselines = [Names.of("nearest", nearest, names.can_name(probe))], []
     else:
         kinds, baselines = _class_names(space, network, concepts, wiring, names.can_name(probe), seed)
         del probe
@@ -119,18 +120,12 @@ def paper_with_rates(task: Task, settings: PaperSettings, seed: int) -> tuple[Pl
     return placement, mean_rates(folds, len(task.anchors)) | {"hit1_copied": copied.get("hit1_nearest")}
 
 
-def paper_names(model: Model, placement: Placement, probe: Evidence | None) -> Names:
-    return Names.of(
-        "nearest", Proposal.given(recipes.nearest_concepts(placement, len(model.features))), probe
-    )
-
-
 def _class_names(
     space: Workspace, model: Model, concepts: Concepts, wiring: Wiring, probe: Evidence | None, seed: int
-) -> tuple[list[Names], dict[str, Names]]:
+) -> tuple[list[Names], list[dict[str, Any]]]:
     """Specific and general names, and the baselines that they should beat."""
     if not probe:
-        return names.names_from_edges(model, concepts, wiring.strengths), {}
+        return names.names_from_edges(model, concepts, wiring.strengths), []
     correlation = names.correlation_of(probe.seen[0])
     head = load.effective_weights(model.network, space.home)
     specific, general = names.names_from_classes(model, concepts, probe, correlation, head)
@@ -138,9 +133,7 @@ def _class_names(
     strongest = np.where(correlation.any(0), anchors[correlation[outputs].argmax(0)], -1)
     shuffled = np.random.default_rng(seed).permutation(specific.or_better(general).proposal.concepts)
     baselines = {"strongest class": strongest, "shuffled": shuffled}
-    return [specific, general], {
-        kind: Names.of(kind, Proposal.given(each), probe) for kind, each in baselines.items()
-    }
+    return [specific, general], [names.baseline(kind, each, probe) for kind, each in baselines.items()]
 
 
 def _object_names(
@@ -157,12 +150,11 @@ def _object_names(
 
 
 def _report(
-    model: Model, task: Task, placement: Placement, kinds: list[Names], baselines: dict[str, Names]
+    model: Model, task: Task, placement: Placement, kinds: list[Names], baselines: list[dict[str, Any]]
 ) -> dict[str, Any]:
     rows = {each.kind: each for each in kinds}
     if "general" in rows:
         rows = {"best": rows["specific"].or_better(rows["general"]), **rows}
-    rows |= {kind: names.with_corrected_p([each])[0] for kind, each in baselines.items()}
     named = np.any([each.proposal.concepts >= 0 for each in kinds], axis=0)
     if unlinked := [output.name for output in model.outputs if not output.concept]:
         say(f"{len(unlinked):,} outputs have no concept, and take no part: {some(unlinked)}.")
@@ -175,5 +167,5 @@ def _report(
         "features_without_edge": len(model.features) - len(placement.features),
         "features_without_name": int((~named).sum()),
         "concepts": len(placement.concepts),
-        "names": [{"name": kind, **names.summary(each)} for kind, each in rows.items()],
+        "names": [names.summary(title, each) for title, each in rows.items()] + baselines,
     }

@@ -7,13 +7,13 @@ import numpy as np
 from ...console import say
 from ...extract import run
 from ...ml.align import recipes
-from ...ml.align.recipes import PaperSettings
+from ...ml.align.recipes import PaperSettings, Placement
 from ..datasets import photographs
 from ..models import Model, outputs_for
 from ..workspace import Workspace
 from . import names
-from .align import paper_names, paper_with_rates, task_of
-from .concepts import read_concepts
+from .align import paper_with_rates, task_of
+from .concepts import Concepts, read_concepts
 from .edges import load_network, load_wiring
 from .evidence import class_evidence, object_datasets
 from .placement import load_placement, recipe_of
@@ -47,17 +47,15 @@ def evaluate_network(
     if compare:
         task, seed = task_of(space, network, concepts, wiring, objects)[1], result["seed"]
         if recipe == "paper":
-            placements["default"], folds = recipes.default_recipe(task, seed)
-            rates = {"paper": result, "default": folds[0] if folds else {}}
+            placements["default"], paper = recipes.default_recipe(task), result
         else:
             placements["paper"], paper = paper_with_rates(task, PaperSettings(), seed)
-            rates = {"default": next(iter(recipes.default_recipe(task, seed)[1]), {}), "paper": paper}
-            probe = names.can_name(class_evidence(space, network, concepts, seed))
-            nearest = names.with_corrected_p([paper_names(network, placements["paper"], probe)])[0]
-            result["names"] = [*result["names"], {"name": METHODS["paper"], **names.summary(nearest)}]
+            result["names"].append(paper_names(space, network, concepts, placements["paper"], seed))
+        folds = recipes.default_rates(placements["default"], task.knowledge, seed)
+        rates = {"default": folds[0] if folds else {}, "paper": paper}
         result["first_fold"] = [
-            {"method": METHODS[each], **{rate: found.get(rate) for rate in RATES}}
-            for each, found in rates.items()
+            {"method": METHODS[each], **{rate: rates[each].get(rate) for rate in RATES}}
+            for each in placements
         ]
     for name in objects:
         found = unseen_objects(space, network, concepts, name)
@@ -67,6 +65,14 @@ def evaluate_network(
         else:
             say(f"{name!r} has too few photographs of any object that the network has no output for.")
     return result
+
+
+def paper_names(
+    space: Workspace, model: Model, concepts: Concepts, placement: Placement, seed: int
+) -> dict[str, Any]:
+    """How well the paper's names do on the half of the probe that tests the default's."""
+    probe = names.can_name(class_evidence(space, model, concepts, seed))
+    return names.baseline(METHODS["paper"], recipes.nearest_concepts(placement, len(model.features)), probe)
 
 
 def _accuracy(space: Workspace, model: Model, dataset: str) -> dict[str, Any]:

@@ -122,6 +122,12 @@ def with_corrected_p(kinds: Sequence[Names]) -> list[Names]:
     ]
 
 
+def baseline(kind: str, concepts: np.ndarray, probe: Evidence | None) -> dict[str, Any]:
+    """The summary of names [F] that serve only for comparison, so that their tests are a family apart."""
+    [tested] = with_corrected_p([Names.of(kind, Proposal.given(concepts), probe)])
+    return summary(kind, tested)
+
+
 def detects(model: Model, concepts: Concepts, kinds: Sequence[Names]) -> Edges:
     keys, rows = model.feature_keys, {}
     for names in kinds:
@@ -163,10 +169,11 @@ def captions(model: Model, concepts: Concepts, kinds: Sequence[Names]) -> list[s
     return [caption(at) or f"{feature.layer} {feature.index}" for at, feature in enumerate(model.features)]
 
 
-def summary(names: Names) -> dict[str, Any]:
+def summary(title: str, names: Names) -> dict[str, Any]:
     """Means over all features, in which one with no name counts 0.5."""
     named, tested = names.proposal.concepts >= 0, (names.verdict.images > 0).any()
     return {
+        "name": title,
         "named": int(named.sum()),
         "verified": int(names.verified.sum()),
         "auc": float(names.verdict.auc.mean()) if tested else None,

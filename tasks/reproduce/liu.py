@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
-from ...console import say
+from ...console import progress, say
 from ...errors import SynsightError
 from ...ml.align.paper import MATCHINGS, RELATIONS
 from ...ml.align.recipes import PaperSettings
@@ -18,13 +19,15 @@ from ..features.concepts import read_concepts
 from ..features.edges import load_wiring
 from ..workspace import Workspace
 from . import liu_experiments as experiments
+from .liu_copying import controls, with_siblings_joined
 from .liu_data import COCO, load_data
 from .liu_experiments import Study
 from .resume import Steps
 
 NETWORK = "vgg16.tv_in1k"
 SEEDS = 5
-SWEEP_CUT = 10  # figure 3 takes 120 runs, so each has a tenth of the epochs
+PICTURES = 4  # features whose deconvolution is shown beside a section
+SWEEP_EPOCHS = 200  # figure 3 takes 120 runs, so unless asked each has a tenth of GCN-Align's epochs
 KNOWLEDGE = {"ConceptNet": False, "WordNet and ConceptNet": True}
 PUBLISHED = 0.43  # IsA, TOTAL and a tenth of the edges: the one figure that the paper's text gives
 SECTIONS = {  # the space, and the concept at the middle, as in the paper
@@ -46,56 +49,43 @@ def reproduce(
     out: Path,
     *,
     seed: int = 0,
-    epochs: int = PaperSettings.epochs,
+    epochs: int | None = None,
     layer: str = "flatten",
     network: str = NETWORK,
 ) -> dict[str, Any]:
-    """Figures 3 to 6, and the tables that the paper does not have. The model stays in the graph as `liu`."""
+    """Figures 3 to 6, and the tables that the paper does not have. The model stays in the graph as `liu`.
+
+    `epochs` is for every run of GCN-Align, so 2,000 gives figure 3 in full.
+    """
+    full, brief = (epochs, epochs) if epochs else (PaperSettings.epochs, SWEEP_EPOCHS)
     found = load_data(space, Path(data), out := Path(out), network, layer)
     concepts, wiring = read_concepts(space), load_wiring(space, found.model)
-    study = Study(
-        space,
-        found.model,
-        concepts,
-        wiring,
-        *task_of(space, found.model, concepts, wiring, [COCO]),
-        seed,
-        epochs,
-    )
+    outputs, task = task_of(space, found.model, concepts, wiring, [COCO])
+    study = Study(space, found.model, concepts, wiring, outputs, task, seed, full)
     edges = sum(matrix.nnz for matrix in concepts.knowledge.relations.values())
     say(sentence := f"{found.sentence} ({edges:,} edges).")
     if len(study.coco.concepts) < 2:
         raise SynsightError(f"{data} has too few COCO photographs; get more with `synsight fetch coco`.")
+    if brief < PaperSettings.epochs:
+        say(f"Figure 3's runs have {brief} epochs each; --epochs {PaperSettings.epochs} gives them all.")
     known = [len(concepts.ids), edges, concepts.knowledge.is_a.nnz, float(wiring.strengths.sum())]
-    steps = Steps(
-        out, {"data": found.digest, "run": found.model.run, "graph": known, "seed": seed, "epochs": epochs}
-    )
+    inputs = {"data": found.digest, "run": found.model.run, "graph": known, "seed": seed}
+    steps, brief_steps = (Steps(out, inputs | {"epochs": each}) for each in (full, brief))
 
-    splits = [
-        steps.run(f"split {each}", partial(experiments.split, study, each))
-        for each in range(seed, seed + SEEDS)
-    ]
+    seeds = range(seed, seed + SEEDS)
+    splits = [steps.run(f"split {each}", partial(study.split, each)) for each in progress("Splits", seeds)]
     measured = steps.run("names", partial(experiments.names_and_unseen, study))
-    sweeps, brief = {}, max(1, epochs // SWEEP_CUT)
-    for key in product(KNOWLEDGE, RELATIONS, MATCHINGS):
+    copying = {
+        name: brief_steps.run(f"controls, {name}", partial(controls, each, brief, seeds))
+        for name, each in (("one hop", task), ("siblings joined", with_siblings_joined(task)))
+    }
+    sweeps = {}
+    for key in progress("Figure 3", list(product(KNOWLEDGE, RELATIONS, MATCHINGS))):
         settings = PaperSettings(*key[1:], wordnet=KNOWLEDGE[key[0]], epochs=brief)
-        sweeps[key] = steps.run(" ".join(key), partial(experiments.sweep, study, settings))
+        sweeps[key] = brief_steps.run(" ".join(key), partial(experiments.sweep, study, settings))
 
     default = float(np.mean([each["default"]["hit1_nearest"] for each in splits]))
-    drawn = {
-        "figure-3-edges": figures.sweeps(sweeps, PUBLISHED, default),
-        "figure-4-hit-at-k": figures.hit_charts(
-            **steps.run("charts", partial(experiments.hit_charts, study))
-        ),
-    }
-    for name, (place, centre) in SECTIONS.items():
-        part = steps.run(name, partial(experiments.section, study, place, centre))
-        shown = [node["number"] for node in part["nodes"] if node["kind"] == "Feature"][
-            : experiments.PICTURES
-        ]
-        drawn[name] = figures.section(
-            place, pictures=dict(zip(shown, experiments.pictures(study, shown), strict=True)), **part
-        )
+    drawn = {"figure-3-edges": figures.sweeps(sweeps, PUBLISHED, default), **_space_figures(study, steps)}
     for name, figure in drawn.items():
         figure.savefig(out / f"{name}.png", dpi=130)
 
@@ -104,6 +94,7 @@ def reproduce(
         "data": sentence,
         "tables": {
             f"Hit@1, mean and deviation over {SEEDS} splits": _hit_table(splits),
+            f"The paper's Hit@1 on a tenth of the edges, after {brief} epochs": _control_table(copying),
             f"Figure 3: the paper's Hit@1 by share of edges, after {brief} epochs": _sweep_table(sweeps),
             "Names: mean AUC on photographs that did not choose them": measured["names"],
             f"Mean AUC over {len(unseen['concepts'])} COCO categories with no output": unseen["methods"],
@@ -111,6 +102,19 @@ def reproduce(
         },
         "figures": [str(out / f"{name}.png") for name in drawn],
     }
+
+
+def _space_figures(study: Study, steps: Steps) -> dict[str, Figure]:
+    """Figures 4 to 6, by the names of their files."""
+    charts = steps.run("charts", partial(experiments.hit_charts, study))
+    drawn = {"figure-4-hit-at-k": figures.hit_charts(**charts)}
+    for name, (place, centre) in SECTIONS.items():
+        part = steps.run(name, partial(experiments.section, study, place, centre))
+        features = [node["number"] for node in part["nodes"] if node["kind"] == "Feature"]
+        drawn[name] = figures.section(
+            place, pictures=experiments.pictures(study, features[:PICTURES]), **part
+        )
+    return drawn
 
 
 def _hit_table(splits: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -123,6 +127,19 @@ def _hit_table(splits: list[dict[str, Any]]) -> list[dict[str, Any]]:
             row[f"{recipe} deviation"] = float(np.std(values, ddof=1)) if values else None
         rows.append(row)
     return rows
+
+
+def _control_table(copying: dict[str, dict[str, list[float]]]) -> list[dict[str, Any]]:
+    return [
+        {
+            "graph": graph,
+            "control": name,
+            "hit1": float(np.mean(rates)),
+            "deviation": float(np.std(rates, ddof=1)),
+        }
+        for graph, found in copying.items()
+        for name, rates in found.items()
+    ]
 
 
 def _sweep_table(sweeps: dict[tuple[str, str, str], dict[str, Any]]) -> list[dict[str, Any]]:

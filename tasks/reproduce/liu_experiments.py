@@ -1,7 +1,7 @@
 """The experiments of Liu et al. Each returns what JSON can hold, so that it can be a step."""
 
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,10 @@ from ...extract.pixels import pixels
 from ...ml.align import recipes, unseen
 from ...ml.align.paper import EmptySubgraph, neighbours
 from ...ml.align.recipes import PaperSettings, Placement, Task
-from ..features import names
-from ..features.align import paper_names, paper_with_rates, train_align
+from ..features.align import RECIPES, paper_with_rates, train_align
 from ..features.concepts import Concepts
 from ..features.edges import Wiring
-from ..features.evidence import class_evidence
+from ..features.evaluate import paper_names
 from ..features.unseen import Unseen, measure_unseen, unseen_objects
 from ..models import Model
 from ..workspace import Workspace
@@ -25,7 +24,6 @@ SHARES = [step / 10 for step in range(1, 11)]
 MOST_K = 200
 EXAMPLES = ("person.n.01", "truck.n.01")  # the labels of figure 4
 SECTION = {"Concept": 14, "Output": 8, "Feature": 14}  # nodes in a section of the space
-PICTURES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,23 +36,30 @@ class Study:
     task: Task
     seed: int
     epochs: int
+    _placements: dict[str, Placement] = field(default_factory=dict)
 
     @cached_property
     def coco(self) -> Unseen:
         return unseen_objects(self.space, self.model, self.concepts, COCO)
 
-    @cached_property
-    def placement(self) -> Any:
-        """By `default`, or by a relation: section 4.2's space, from KG-to-CNN with half the edges."""
+    def placement(self, name: str) -> Placement:
+        """By recipe, or by a relation: section 4.2's space, from KG-to-CNN with half the edges."""
+        if name in self._placements:
+            return self._placements[name]
+        if name == "default":
+            found = recipes.default_recipe(self.task)
+        else:
+            settings = PaperSettings() if name == "paper" else PaperSettings(name, "kg-to-cnn", 0.5)
+            found = recipes.paper_recipe(self.task, replace(settings, epochs=self.epochs), self.seed)[0]
+        return self._placements.setdefault(name, found)
 
-        @cache
-        def place(name: str) -> Placement:
-            if name == "default":
-                return recipes.default_recipe(self.task, self.seed)[0]
-            settings = PaperSettings(name, "kg-to-cnn", 0.5, epochs=self.epochs)
-            return recipes.paper_recipe(self.task, settings, self.seed)[0]
-
-        return place
+    def split(self, seed: int) -> dict[str, Any]:
+        """Both recipes on one split of the outputs."""
+        placement, paper = paper_with_rates(self.task, PaperSettings(epochs=self.epochs), seed)
+        if seed == self.seed:
+            self._placements["paper"] = placement
+        default = recipes.default_rates(self.placement("default"), self.task.knowledge, seed)[0]
+        return {"paper": paper, "default": default}
 
 
 def sweep(study: Study, settings: PaperSettings) -> dict[str, Any]:
@@ -72,21 +77,13 @@ def sweep(study: Study, settings: PaperSettings) -> dict[str, Any]:
     return {"shares": SHARES, "hit1": [hit(share) for share in SHARES], "edges": int(around.nnz)}
 
 
-def split(study: Study, seed: int) -> dict[str, Any]:
-    """Both recipes on one split of the outputs."""
-    paper = paper_with_rates(study.task, PaperSettings(epochs=study.epochs), seed)[1]
-    return {"paper": paper, "default": recipes.default_recipe(study.task, seed)[1][0]}
-
-
 def names_and_unseen(study: Study) -> dict[str, Any]:
     """The default's names, which stay in the graph, and both recipes on COCO."""
     rows = train_align(study.space, study.model.name, evidence=[COCO], seed=study.seed)["names"]
-    paper = recipes.paper_recipe(study.task, PaperSettings(epochs=study.epochs), study.seed)[0]
-    probe = names.can_name(class_evidence(study.space, study.model, study.concepts, study.seed))
-    nearest = names.with_corrected_p([paper_names(study.model, paper, probe)])[0]
-    placements = {"default": study.placement("default"), "paper": paper}
+    placements = {recipe: study.placement(recipe) for recipe in RECIPES}
+    nearest = paper_names(study.space, study.model, study.concepts, placements["paper"], study.seed)
     return {
-        "names": [*rows, {"name": "paper's recipe", **names.summary(nearest)}],
+        "names": [*rows, nearest],
         "unseen": measure_unseen(study.model, study.concepts, study.wiring, study.coco, placements),
     }
 
@@ -146,7 +143,7 @@ def section(study: Study, name: str, centre: str) -> dict[str, Any]:
     return {"centre": concepts.names[wanted], "nodes": nodes}
 
 
-def pictures(study: Study, features: list[int]) -> list[tuple[np.ndarray, np.ndarray]]:
+def pictures(study: Study, features: list[int]) -> dict[int, tuple[np.ndarray, np.ndarray]]:
     """For each feature, the COCO photograph on which it fires most and its deconvolution, both [S, S, 3]."""
     import torch
 
@@ -163,7 +160,7 @@ def pictures(study: Study, features: list[int]) -> list[tuple[np.ndarray, np.nda
     cells = [divmod(at, positions) if layer.reading == "flatten" else (at, None) for at in features]
     images = normalise(torch.from_numpy(np.stack(photos)), network.preprocessing)
     traced = deconvolve(load.module(network, study.space.home), layer.module, images, list(cells))
-    return list(zip(photos, traced.permute(0, 2, 3, 1).numpy(), strict=True))
+    return dict(zip(features, zip(photos, traced.permute(0, 2, 3, 1).numpy(), strict=True), strict=True))
 
 
 def _nearness(study: Study, name: str, concepts: np.ndarray) -> np.ndarray:

@@ -71,9 +71,14 @@ def test_the_paper_takes_one_hop_either_way(task):
     assert sorted(paper.neighbours(task.knowledge, np.array([3]), "IsA", inherit=True).indices) == [0, 1]
 
 
+def default_hit1(task):
+    folds = recipes.default_rates(recipes.default_recipe(task), task.knowledge, 0)
+    return np.mean([fold["hit1"] for fold in folds])
+
+
 def test_both_recipes_find_held_out_outputs(task):
     chance = 1 / 13
-    assert np.mean([fold["hit1"] for fold in recipes.default_recipe(task, 0)[1]]) > 0.8
+    assert default_hit1(task) > 0.8
     assert (
         recipes.paper_recipe(task, PaperSettings(matching="cnn-to-kg", inherit=True, epochs=60), 0)[1]["hit1"]
         > 3 * chance
@@ -82,13 +87,13 @@ def test_both_recipes_find_held_out_outputs(task):
 
 def test_the_default_is_at_chance_when_outputs_have_the_wrong_concepts(task):
     wrong = replace(task, anchors=np.random.default_rng(0).permutation(task.anchors))
-    assert np.mean([fold["hit1"] for fold in recipes.default_recipe(wrong, 0)[1]]) < 0.2
+    assert default_hit1(wrong) < 0.2
 
 
 def test_order_says_nothing_to_the_default(task):
     order = np.random.default_rng(0).permutation(len(task.anchors))
     moved = replace(task, strengths=task.strengths[order], anchors=task.anchors[order])
-    first, second = (recipes.default_recipe(each, 0)[0] for each in (task, moved))
+    first, second = (recipes.default_recipe(each) for each in (task, moved))
     # The root is left out: it is like every output, so its direction is rounding.
     cosines = [each.concept_vectors[1:] @ each.feature_vectors.T for each in (first, second)]
     assert cosines[0] == pytest.approx(cosines[1], abs=1e-3)
