@@ -128,7 +128,8 @@ def _checked(space: Workspace, collection: Collection) -> tuple[Collection, list
     damaged = {file: reason for file, reason in faults.items() if file.exists()}
     notes = [f"Skipped {shown(file)}: {reason}." for file, reason in damaged.items()]
     if missing := [file.name for file in faults if file not in damaged]:
-        notes.append(f"{len(missing):,} photographs are missing, and keep their labels: {some(missing, 3)}.")
+        count = f"{len(missing):,} photographs are" if len(missing) > 1 else "1 photograph is"
+        notes.append(f"{count} missing: {some(missing, 3)}. The labels are kept.")
     kept = [
         (photo, hashes.get(file))
         for photo, file in zip(collection.photos, files, strict=True)

@@ -31,6 +31,20 @@ def ingest_wordnet(
     receipt = Receipt(space, WORDNET, ("wordnet",), fingerprint(location))
     if not force and (result := receipt.unchanged()):
         return result
+    with ThreadPoolExecutor(1) as pool:  # a new server needs as long to get ready
+        reading = pool.submit(_read_wordnet, location)
+        with space.writing() as transaction:
+            first = not has_wordnet(space)
+            synsets, change = reading.result()
+            result = {"synsets": len(synsets)} | {e.type.lower(): len(e.starts) for e in change.edges}
+            receipt.write(transaction, change, Nodes.one("Source", WORDNET, name="WordNet 3.0"), result)
+    if first:  # later, users' own links may be in the graph too
+        _keep_copy(space, _checksum(space), synsets)
+    space.store.write("library/find/index")
+    return receipt.close()
+
+
+def _read_wordnet(location: Path) -> tuple[list[Synset], Change]:
     synsets = read_wordnet(location)
     keys = [synset_key(synset.id) for synset in synsets]
     columns = {
@@ -43,19 +57,8 @@ def ingest_wordnet(
         pairs = [(key, synset_key(end)) for key, each in zip(keys, ends, strict=True) for end in each]
         return Edges(type, "wordnet", [start for start, _ in pairs], [end for _, end in pairs])
 
-    is_a, has_part = (
-        edges("IS_A", (s.parents for s in synsets)),
-        edges("HAS_PART", (s.parts for s in synsets)),
-    )
-    change = Change(WORDNET, ("wordnet",), [Nodes(("Synset", "Concept"), keys, columns)], [is_a, has_part])
-    result = {"synsets": len(keys), "is_a": len(is_a.starts), "has_part": len(has_part.starts)}
-    with space.writing() as transaction:
-        first = not has_wordnet(space)
-        receipt.write(transaction, change, Nodes.one("Source", WORDNET, name="WordNet 3.0"), result)
-    if first:  # later, users' own links may be in the graph too
-        _keep_copy(space, _checksum(space), synsets)
-    space.store.write("library/find/index")
-    return receipt.close()
+    links = [edges("IS_A", (s.parents for s in synsets)), edges("HAS_PART", (s.parts for s in synsets))]
+    return synsets, Change(WORDNET, ("wordnet",), [Nodes(("Synset", "Concept"), keys, columns)], links)
 
 
 def ingest_conceptnet(

@@ -54,7 +54,7 @@ def publish(
     `edges` are its SUPPORTS and DETECTS, of the source `model`. `features` are further Feature properties.
     `weights` [outputs, features] become the outputs' embeddings, so that a query can weigh any class.
     """
-    check_name(model.name)
+    check_model_name(space, model.name, model.kind)
     units = _units(model, edges, features or {})
     network = replace(model.network, folder="")
     run = _run_id(model.folder, model.name, units.digest(), model.settings, model.seed, network.to_json())
@@ -142,6 +142,14 @@ def forget_predictions(transaction: Transaction, model: str) -> None:
 def check_name(name: str) -> None:
     if not name.strip() or len(name) > 200 or not name.isprintable():
         raise SynsightError("A name needs 1 to 200 printable characters; choose another with --name.")
+
+
+def check_model_name(space: Workspace, name: str, kind: str) -> None:
+    """Training again replaces a model. One of the other kind under the same name is a slip."""
+    check_name(name)
+    if any(row["name"] == name and row["kind"] != kind for row in space.store.rows("models/all")):
+        other = "a scene model" if kind == "network" else "a network"
+        raise SynsightError(f"{name!r} is {other}; choose another --name, or remove that model first.")
 
 
 def _units(model: Model, edges: Sequence[Edges], more: Columns) -> Change:

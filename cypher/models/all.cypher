@@ -1,3 +1,3 @@
 MATCH (m:Model) WHERE m:Synsight
-RETURN m.name AS name, m.run AS run
+RETURN m.name AS name, m.run AS run, m.kind AS kind
 ORDER BY name

@@ -45,6 +45,15 @@ def test_a_photograph_is_explained_in_concepts_and_stored(cli, cypher, scene_mod
     assert cypher(stored) == []
 
 
+def test_a_link_and_its_target_share_one_prediction(cli, cypher, scene_model, folder, name, tmp_path):
+    cli("ingest", "images", folder, "--name", name)
+    photo, link = next(folder.rglob("street10.png")), tmp_path / "link.png"
+    link.symlink_to(photo)
+    assert len(cli("explain", photo, link, "--model", scene_model, "--json")) == 2
+    assert [row["image"] for row in cypher(ARITHMETIC, model=scene_model, dataset=name)] == [photo.name]
+    cli("remove", "dataset", name, "--yes")
+
+
 def test_explaining_again_and_asking_what_if_change_nothing(cli, snapshot, scene_model, rooms):
     before = snapshot(f"prediction/{scene_model}/dataset/rooms/", identities=True)
     cli("explain", "--model", scene_model, "--dataset", "rooms")
@@ -84,3 +93,9 @@ def test_a_model_keeps_the_preprocessing_that_it_was_given(cli, space, name):
     cli(*ingest, "--mean", 0.5, 0.5, 0.5)
     assert load_model(space, name).network.preprocessing == Preprocessing(112, 128, mean=(0.5, 0.5, 0.5))
     cli("remove", "model", name, "--yes")
+
+
+def test_a_model_of_the_other_kind_is_not_replaced(cli, space, scene_model):
+    refusal = cli("ingest", "model", "resnet18.tv_in1k", "--name", scene_model, fails=True)
+    assert "is a scene model" in refusal
+    assert load_model(space, scene_model).kind == "scenes"

@@ -1,6 +1,9 @@
+import hashlib
 import socket
 import threading
 
+import numpy as np
+import orjson
 import pytest
 
 from synsight.errors import SynsightError
@@ -34,6 +37,32 @@ def test_an_interrupted_write_is_never_seen_and_the_next_clears_it(space, cypher
     with space.writing():
         pass
     assert snapshot(f"/{name}/") == before
+
+
+def test_batches_that_share_nodes_write_each_edge_once(space, cypher, name, monkeypatch):
+    monkeypatch.setattr(writer, "NODES", 7)
+    monkeypatch.setattr(writer, "EDGES", 20)
+    scope, pairs = f"dataset/{name}/", np.random.default_rng(0).integers(0, 60, (2, 1500)).tolist()
+    keys = [f"{scope}object/{number}" for number in range(60)]
+    edges = Edges("NEAR", "link", *([keys[at] for at in ends] for ends in pairs))
+    objects = Nodes(("Object",), keys, {"name": list(range(60))})
+    with space.writing() as transaction:
+        writer.stage(space.store, Change(scope, ("link",), [objects], [edges])).switch(transaction)
+    found = cypher("MATCH (a:Object)-[:NEAR]->(b) RETURN a.name AS a, b.name AS b ORDER BY a, b")
+    with space.writing() as transaction:
+        writer.discard(transaction, scope)
+    assert [(row["a"], row["b"]) for row in found] == sorted(set(zip(*pairs, strict=True)))
+
+
+def test_a_digest_made_in_pieces_is_that_of_the_whole_text():
+    """Stored run ids rest on it."""
+    keys = [f'é"{number}' for number in range(25_000)]
+    parts = [
+        Nodes(("Image",), keys, {"name": keys, "none": [], "pair": ([1.5, None], True)}),
+        Edges("IN", "dataset", keys, keys[::-1]),
+    ]
+    whole = hashlib.sha256(b"".join(map(orjson.dumps, parts))).hexdigest()
+    assert Change("", (), parts[:1], parts[1:]).digest() == whole
 
 
 def test_two_homes_on_one_server_write_in_turn(space, server, tmp_path):

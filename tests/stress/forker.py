@@ -3,6 +3,7 @@
 Reads a JSON line of arguments and a log file. Answers with the process id, and then the exit status.
 """
 
+import gc
 import importlib
 import json
 import os
@@ -13,12 +14,17 @@ from synsight.cli import main
 for module in ("explain", "features.align", "features.ingest", "ingest", "scenes.train"):
     importlib.import_module(f"synsight.tasks.{module}")
 importlib.import_module("timm")
+gc.freeze()  # or each fork would copy the memory of all these modules
 
 for line in sys.stdin:
     arguments, log = json.loads(line)
     if not (child := os.fork()):
         for stream in (1, 2):
             os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND), stream)
-        main(arguments)
+        try:
+            main(arguments)
+        except SystemExit as end:
+            sys.stdout.flush()
+            os._exit(end.code or 0)  # unloading torch takes longer than most commands
     print(child, flush=True)
     print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
