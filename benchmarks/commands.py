@@ -6,9 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from measure import Timing, median, new_home, row, synsight, timed
+from measure import in_turn, median, new_home, row, synsight, timed
 
-NETWORK, PHOTOS, RUNS = "resnet18.tv_in1k", 1000, 5
+NETWORK, RUNS = "resnet18.tv_in1k", 5
+MANY = {  # a model's name, its network, and how many photographs it is given
+    "resnet18": (NETWORK, 1000),
+    "resnet50": ("resnet50.a1_in1k", 400),
+    "vgg16": ("vgg16.tv_in1k", 200),
+    "places": ("vit_small_patch14_dinov2.lvd142m", 300),
+}
 
 
 def rows(data: Path) -> Iterator[dict[str, Any]]:
@@ -19,28 +25,27 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
 
         script = [sys.executable, __file__]
         singles = [
-            (synsight(home, "explain", p, "--model", "resnet18"), timed(*script, p)) for p in photos[:RUNS]
+            (synsight(home, "explain", p, "--model", "resnet18"), timed(*script, NETWORK, p))
+            for p in photos[:RUNS]
         ]
         ours, theirs = (median(list(each)) for each in zip(*singles, strict=True))
         yield row(
             "Explain one new photograph, ResNet-18", ours, theirs, 2, f"timm classifies it; median of {RUNS}"
         )
 
-        (folder := home / "new").mkdir()
-        for photo in photos[RUNS :: len(photos) // PHOTOS - 1][:PHOTOS]:
-            shutil.copy(photo, folder / f"{photo.parent.name}-{photo.name}")
-        steps = [
-            synsight(home, "ingest", "images", folder, "--name", "new"),
-            synsight(home, "explain", "--model", "resnet18", "--dataset", "new"),
-        ]
-        ours = Timing(sum(step.seconds for step in steps), max(step.peak_mb or 0 for step in steps))
-        yield row(
-            f"Ingest and explain {PHOTOS:,} new photographs",
-            ours,
-            timed(*script, folder),
-            2,
-            "timm classifies them",
-        )
+        for model, (network, count) in MANY.items():
+            if model not in ("resnet18", "places"):  # the demo has made these
+                synsight(home, "ingest", "model", network, "--name", model)
+                synsight(home, "explain", photos[0], "--model", model)  # converts the network, once for all
+            (folder := home / model).mkdir()
+            for photo in photos[RUNS :: len(photos) // count - 1][:count]:
+                shutil.copy(photo, folder / f"{photo.parent.name}-{photo.name}")
+            steps = [
+                synsight(home, "ingest", "images", folder, "--name", model),
+                synsight(home, "explain", "--model", model, "--dataset", model),
+            ]
+            job = f"Ingest and explain {count:,} new photographs, {network}"
+            yield row(job, in_turn(steps), timed(*script, network, folder), 2, "timm classifies them")
 
         why = ["query", "why", "-p", "image=china.jpg", "-p", "model=places"]
         for job, command, target in (("--help", ["--help"], 0.3), ("A named query", why, 0.8)):
@@ -54,7 +59,7 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
 def _others(data: Path, home: Path, photos: list[Path]) -> dict[str, list[Any]]:
     small = ["--backbone", NETWORK]
     return {
-        "explain the 1,000 again": ["explain", "--model", "resnet18", "--dataset", "new"],
+        "explain the 1,000 again": ["explain", "--model", "resnet18", "--dataset", "resnet18"],
         "explain one new photograph, scene model": ["explain", photos[-1], "--model", "places"],
         "teach, 5 photographs": ["teach", "zoo", *photos[10:15], "--model", "places"],
         "ingest images, 3,502 with objects": ["ingest", "images", data / "miniplaces", "--name", "mini"],
@@ -79,7 +84,7 @@ def _others(data: Path, home: Path, photos: list[Path]) -> dict[str, list[Any]]:
             "--name",
             "probed",
             "--probe",
-            "new",
+            "resnet18",
         ],
         "remove model, 3,502 predictions": ["remove", "model", "mini", "--yes"],
         "remove dataset, 3,502 images": ["remove", "dataset", "mini", "--yes"],
@@ -87,14 +92,16 @@ def _others(data: Path, home: Path, photos: list[Path]) -> dict[str, list[Any]]:
     }
 
 
-def _classify(place: Path) -> None:
+def _classify(network: str, place: Path) -> None:
     """What a user would write with timm alone."""
     import timm
     import torch
     from PIL import Image
 
-    model = timm.create_model(NETWORK, pretrained=True).eval()
-    transform = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
+    size = {"img_size": 224} if "dinov2" in network else {}  # as Synsight runs it; its own size is 518
+    model = timm.create_model(network, pretrained=True, **size).eval()
+    settings = timm.data.resolve_model_data_config(model, {"input_size": (3, 224, 224)})
+    transform = timm.data.create_transform(**settings)
     if place.is_dir():
         batches = torch.utils.data.DataLoader(
             timm.data.ImageDataset(str(place), transform=transform), 32, num_workers=1
@@ -106,4 +113,4 @@ def _classify(place: Path) -> None:
 
 
 if __name__ == "__main__":
-    _classify(Path(sys.argv[1]))
+    _classify(sys.argv[1], Path(sys.argv[2]))

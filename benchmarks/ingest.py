@@ -10,15 +10,19 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count, repeat
 from pathlib import Path
 from typing import Any
 
-from measure import Timing, new_home, row, synsight, timed
+import psutil
+from measure import Timing, in_turn, new_home, row, synsight, timed
 
 from synsight.graph import writer
 from synsight.graph.change import Change, Columns
+from synsight.graph.server import process
 from synsight.graph.store import Store
+from synsight.threads import cores
 
 BATCH = 10_000
 COUNTS = "RETURN COUNT { (:Synsight) } AS nodes, COUNT { ()-[]->() } AS edges"
@@ -33,7 +37,7 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
     }
     with tempfile.TemporaryDirectory() as tables:
         with new_home() as home:
-            ours = {name: synsight(home, *job) for name, job in jobs.items()}
+            ours = {name: _with_server(home, job) for name, job in jobs.items()}
             again = {name: synsight(home, *job) for name, job in jobs.items()}
             counts = json.loads(synsight(home, "query", COUNTS, "--json").output)
             written = [
@@ -46,14 +50,25 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
         }
         assert json.loads(synsight(home, "query", COUNTS, "--json").output) == counts
     for name in jobs:
-        yield row(f"Ingest {name}", ours[name], theirs[name], 2, "py2neo's bulk merge")
+        least = ours[name].processor / cores()
+        note = (
+            f"py2neo's bulk merge; client and server compute for {ours[name].processor:.0f} s, "
+            f"so never idle they would take {least:.1f} s, a ratio of {theirs[name].seconds / least:.1f}"
+        )
+        yield row(f"Ingest {name}", ours[name], theirs[name], 2, note)
         yield row(f"Ingest {name}, unchanged", again[name], target="under 2 s")
-    total = Timing(
-        sum(each.seconds for each in ours.values()), max(each.peak_mb or 0 for each in ours.values())
-    )
     reading = sum(each.seconds for each in written)
     note = f"offline importer: {reading:.0f} s to make tables, {offline:.0f} s to import, start and index"
-    yield row("Ingest all three", total, Timing(reading + offline), note=note)
+    yield row("Ingest all three", in_turn(ours.values()), Timing(reading + offline), note=note)
+
+
+def _with_server(home: Path, job: list[Any]) -> Timing:
+    """Time a command, and count the server's processor time with the client's."""
+    launch = process.recall(home / "neo4j")
+    assert launch
+    server = psutil.Process(launch.pid)
+    before, timing = sum(server.cpu_times()[:2]), synsight(home, *job)
+    return replace(timing, processor=timing.processor + sum(server.cpu_times()[:2]) - before)
 
 
 def _import_offline(tables: Path) -> float:

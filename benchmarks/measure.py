@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +19,7 @@ SYNSIGHT = Path(sys.executable).with_name("synsight")
 class Timing:
     seconds: float
     peak_mb: float | None = None
+    processor: float = 0  # seconds, summed over cores
     output: str = ""
 
 
@@ -37,6 +38,12 @@ def timed(*command: Any, home: Path | None = None) -> Timing:
 
 def synsight(home: Path, *arguments: Any) -> Timing:
     return timed(SYNSIGHT, *arguments, home=home)
+
+
+def in_turn(steps: Iterable[Timing]) -> Timing:
+    """Commands that run one after the other, as one."""
+    steps = list(steps)
+    return Timing(sum(step.seconds for step in steps), max(step.peak_mb or 0 for step in steps))
 
 
 def median(timings: list[Timing]) -> Timing:
@@ -71,7 +78,6 @@ def row(
 if __name__ == "__main__":
     start = time.perf_counter()
     _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
-    print(
-        f"\n{[time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == 'darwin' else 2**10)]}"
-    )
+    peak_mb = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    print(f"\n{[time.perf_counter() - start, peak_mb, usage.ru_utime + usage.ru_stime]}")
     sys.exit(os.waitstatus_to_exitcode(status))
