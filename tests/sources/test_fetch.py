@@ -138,6 +138,19 @@ def test_a_broken_download_leaves_no_data_set_and_resumes_where_it_can(server, c
     assert server.starts[-1] == (3 * download.CHUNK if change == "none" else 0)
 
 
+@pytest.mark.parametrize("cut", random.Random(0).sample(range(len(RELEASE)), 20))
+def test_after_a_cut_at_any_byte_the_next_fetch_gives_the_files_of_an_undisturbed_one(server, cut):
+    server.mirror("ade20k", RELEASE)
+    server.cut = cut
+    with pytest.raises(SynsightError, match="run the command again"):
+        server.get(path="")
+    assert server.fetched() == []
+    server.cut = None
+    folder = server.get(path="")
+    files = {path: path.read_bytes() for path in folder.parent.rglob("*.*") if path.is_file()}
+    assert files == {folder / "ADE/images/a.jpg": PHOTO}
+
+
 def test_a_wrong_sum_is_refused_and_the_next_try_starts_afresh(server):
     server.mirror("conceptnet", b"rows")
     name = SOURCES["conceptnet"].remotes[0].name
