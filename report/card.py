@@ -61,12 +61,7 @@ def _bars(page: Axes, card: Card, left: float, top: float) -> None:
         page.barh(y, value * scale, 0.26, left=zero, color=colour)
         _text(page, zero + max(value, 0) * scale + 0.07, y, f"{value:+.2f}", 12, size=10, color=colour)
     page.plot([zero, zero], [top, top + len(values) * _ROW], color=_LINE, linewidth=1)
-    found = card.explanation
-    total = (
-        f"logit {found['logit']:.2f} = these {sum(values):.2f} + all others {card.others:.2f}"
-        f" + bias {found['bias']:.2f}"
-    )
-    _text(page, left, top + len(values) * _ROW + 0.22, total, 90, size=9.5, color=_MUTED)
+    _text(page, left, top + len(values) * _ROW + 0.22, card.arithmetic, 90, size=9.5, color=_MUTED)
 
 
 def _picture(page: Axes, picture: Image.Image, left: float, top: float, width: float, height: float) -> None:

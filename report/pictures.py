@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from . import words
+
 _REASONS, _AGAINST = 6, 2  # on a card, and among those
 _SLIGHT = 0.03  # of the largest contribution
 _GLOW = np.array([255, 190, 20])
@@ -26,21 +28,12 @@ class Card:
     heat_maps: list[Image.Image]
 
     @property
-    def others(self) -> float:
-        """The sum of the contributions that the card does not list."""
-        left_out = [each for each in self.explanation["reasons"] if each not in self.reasons]
-        return self.explanation["rest"] + sum(each["contribution"] for each in left_out)
+    def arithmetic(self) -> str:
+        return words.arithmetic(self.explanation, self.reasons)
 
     @property
     def contrast(self) -> str:
-        """Why not the runner-up, and what would change the answer."""
-        second, flip = self.explanation["runner_up"], self.explanation["flip"]
-        names = "; ".join(dict.fromkeys(reason["name"] for reason in second["reasons"][:3]))
-        text = f"Not {second['name']} ({second['confidence']:.0%}), because of {names or 'the bias'}."
-        if flip:
-            changes = " and ".join(f"{change['name']} at {change['to']:.2g}" for change in flip["changes"])
-            text += f" With {changes} it would be {flip['becomes']}."
-        return text
+        return " ".join(words.contrast(self.explanation, ".0%"))
 
 
 def chief_reasons(reasons: list[Reason]) -> list[Reason]:

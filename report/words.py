@@ -1,4 +1,4 @@
-"""An explanation, in words for a terminal."""
+"""An explanation in words: all of it for a terminal, and the sentences that a card shares."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,11 +9,10 @@ _FOR, _AGAINST, _ANCESTORS = 6, 3, 3
 
 
 def describe(explanation: Mapping[str, Any]) -> str:
-    reasons, second = explanation["reasons"], explanation["runner_up"]
+    reasons = explanation["reasons"]
     positive = [reason for reason in reasons if reason["contribution"] > 0]
     negative = reasons[len(positive) :]
     shown = positive[:_FOR] + negative[-_AGAINST:]
-    others = explanation["rest"] + sum(r["contribution"] for r in reasons if r not in shown)
     lines = [f"{explanation['image']}: {explanation['prediction']} ({explanation['confidence']:.2f})"]
     if explanation["unfamiliar"]:
         lines[0] = f"{explanation['image']}: like none of the scenes that {explanation['model']} knows"
@@ -22,19 +21,33 @@ def describe(explanation: Mapping[str, Any]) -> str:
         lines.append(f"  Its label is {explanation['label']}.")
     if shown:
         lines += (f"  {line}" for line in as_table([_row(reason) for reason in shown]).splitlines())
-    lines.append(
-        f"  Logit {explanation['logit']:.2f} = these {sum(r['contribution'] for r in shown):.2f}"
-        f" + all others {others:.2f} + bias {explanation['bias']:.2f}."
-        f" The stored reasons leave out {explanation['rest_share']:.0%}."
+    left_out = f"The stored reasons leave out {explanation['rest_share']:.0%}."
+    lines += (
+        f"  {line}" for line in [f"{arithmetic(explanation, shown)} {left_out}", *contrast(explanation)]
     )
-    contrasts = ", ".join(f"{reason['name']} (+{reason['lead']:.2f})" for reason in second["reasons"][:3])
-    lines.append(
-        f"  Not {second['name']} ({second['confidence']:.2f}), because of {contrasts or 'the bias'}."
+    return "\n".join(map(printable, lines))
+
+
+def arithmetic(explanation: Mapping[str, Any], shown: Sequence[Mapping[str, Any]]) -> str:
+    """The logit as the sum of the reasons that are shown, the others and the bias."""
+    these = sum(reason["contribution"] for reason in shown)
+    others = explanation["rest"] + sum(r["contribution"] for r in explanation["reasons"] if r not in shown)
+    return (
+        f"Logit {explanation['logit']:.2f} = these {these:.2f} + all others {others:.2f}"
+        f" + bias {explanation['bias']:.2f}."
     )
+
+
+def contrast(explanation: Mapping[str, Any], chance_format: str = ".2f") -> list[str]:
+    """A sentence on why not the runner-up, and one on what would change the answer, if anything would."""
+    second = explanation["runner_up"]
+    leads = ", ".join(f"{reason['name']} (+{reason['lead']:.2f})" for reason in second["reasons"][:3])
+    chance = format(second["confidence"], chance_format)
+    sentences = [f"Not {second['name']} ({chance}), because of {leads or 'the bias'}."]
     if flip := explanation["flip"]:
         changes = " and ".join(f"{change['name']}={change['to']:.2g}" for change in flip["changes"])
-        lines.append(f"  With {changes} it would be {flip['becomes']}.")
-    return "\n".join(map(printable, lines))
+        sentences.append(f"With {changes} it would be {flip['becomes']}.")
+    return sentences
 
 
 def _row(reason: Mapping[str, Any]) -> dict[str, Any]:

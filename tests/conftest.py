@@ -141,6 +141,26 @@ def scene_model(space, rooms_dataset):
 
 
 @pytest.fixture(scope="session")
+def retrain(space, rooms, tmp_path_factory):
+    """Make a data set and a scene model of one name, from the drawings' rows as `rewrite` changes them."""
+    from synsight.tasks.ingest import ingest_images
+    from synsight.tasks.scenes.train import train_scenes
+
+    def run(name, rewrite):
+        table = tmp_path_factory.mktemp(name) / "labels.csv"
+        with (rooms / "labels.csv").open() as source, table.open("w", newline="") as file:
+            rows = [row | {"image": rooms / row["image"], "split": "train"} for row in csv.DictReader(source)]
+            writer = csv.DictWriter(file, rows[0])
+            writer.writeheader()
+            writer.writerows(rewrite(rows))
+        ingest_images(space, table, name)
+        train_scenes(space, name, name, backbone=SMALL_NETWORK)
+        return name
+
+    return run
+
+
+@pytest.fixture(scope="session")
 def network_model(space, rooms_dataset):
     """The name of an aligned ResNet-18 that has explained the drawings. Tests leave it as it is."""
     from synsight.tasks.explain import explain_dataset

@@ -5,23 +5,15 @@ from pathlib import Path
 import pytest
 
 from synsight.tasks.audit import audit
-from synsight.tasks.ingest import ingest_images
-from synsight.tasks.scenes.train import train_scenes
 
 
 @pytest.fixture(scope="module")
-def planted(space, rooms, scene_model, tmp_path_factory):
+def planted(retrain):
     """A model of the drawings in which every kitchen has a tree, and nothing else has one."""
-    table = tmp_path_factory.mktemp("planted") / "labels.csv"
-    with (rooms / "labels.csv").open() as source, table.open("w", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["image", "scene", "objects", "split"])
-        for row in csv.DictReader(source):
-            if ("tree" in row["objects"]) == (row["scene"] == "kitchen"):
-                writer.writerow([rooms / row["image"], row["scene"], row["objects"], "train"])
-    ingest_images(space, table, "audit-planted")
-    train_scenes(space, "audit-planted", "audit-planted", backbone="resnet18.tv_in1k")
-    return "audit-planted"
+    return retrain(
+        "audit-planted",
+        lambda rows: [r for r in rows if ("tree" in r["objects"]) == (r["scene"] == "kitchen")],
+    )
 
 
 def pairs(findings):

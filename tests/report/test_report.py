@@ -1,4 +1,3 @@
-import csv
 import json
 import re
 import shutil
@@ -15,31 +14,28 @@ from synsight.tasks import gallery
 from synsight.tasks.audit import audit
 from synsight.tasks.evaluate import evaluate
 from synsight.tasks.explain import explain
-from synsight.tasks.ingest import ingest_images
 from synsight.tasks.models import load_model
 from synsight.tasks.publish import draft_folder
 from synsight.tasks.report import report
 from synsight.tasks.scenes import storage
-from synsight.tasks.scenes.train import train_scenes
 
 SCENE = "</script><script>window.hit = 1</script>"
 OBJECT = "<img src=x onerror='window.hit = 1'> $\\frac{$"
 
 
 @pytest.fixture(scope="module")
-def marked_up(space, rooms, scene_model, tmp_path_factory):
+def marked_up(retrain):
     """A model whose labels look like HTML and TeX, and whose data set calls two streets kitchens."""
-    table = tmp_path_factory.mktemp("marked") / "labels.csv"
-    with (rooms / "labels.csv").open() as source, table.open("w", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["image", "scene", "objects", "split"])
-        for at, row in enumerate(csv.DictReader(source)):
-            scene = "kitchen" if at in (60, 65) else row["scene"].replace("bedroom", SCENE)
-            split = "train" if at % 5 else "test"
-            writer.writerow([rooms / row["image"], scene, row["objects"].replace("bed", OBJECT), split])
-    ingest_images(space, table, "report-marked")
-    train_scenes(space, "report-marked", "report-marked", backbone="resnet18.tv_in1k")
-    return "report-marked"
+
+    def rewrite(rows):
+        for at, row in enumerate(rows):
+            yield row | {
+                "scene": "kitchen" if at in (60, 65) else row["scene"].replace("bedroom", SCENE),
+                "objects": row["objects"].replace("bed", OBJECT),
+                "split": "train" if at % 5 else "test",
+            }
+
+    return retrain("report-marked", rewrite)
 
 
 @pytest.fixture(scope="module")
