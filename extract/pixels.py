@@ -24,7 +24,9 @@ def pixels(source: Source, settings: Preprocessing) -> tuple[np.ndarray, Box]:
     box = (left / width, top / height, (left + size) / width, (top + size) / height)
     method = Image.Resampling[settings.interpolation.upper()]
     if max(width, height) <= LONGEST * settings.resize:
-        square = Image.new("RGB", (size, size), tuple(round(255 * value) for value in settings.mean))
+        # Where the picture is smaller than the crop, as VOLO's is, only the border mode pads with the mean.
+        ground = tuple(round(255 * value) for value in settings.mean) if settings.fit == "border" else "black"
+        square = Image.new("RGB", (size, size), ground)
         square.paste(image.resize((width, height), method), (-left, -top))
     else:  # resizing only the crop rounds a few pixels differently
         x, y = image.size

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,8 @@ def build(architecture: str, size: int, outputs: int | None, published: Path | N
     options: dict[str, Any] = {} if outputs is None else {"num_classes": outputs}
     if architecture.startswith(TORCHVISION):
         name = architecture.removeprefix(TORCHVISION).partition(".")[0]
+        if name.startswith("vit_") and not published:
+            options["image_size"] = size
         if published:  # its builders set other options, and rename old keys, only when given their weights
             return torchvision.models.get_model(name, weights=_torchvision_weights(architecture)).eval()
         return torchvision.models.get_model(name, **options).eval()
@@ -41,7 +44,7 @@ def build(architecture: str, size: int, outputs: int | None, published: Path | N
             "file": str(published),
             "custom_load": published.suffix == ".npz",
         }
-    return timm.create_model(architecture, pretrained=published is not None, **options).eval()
+    return timm.create_model(_timm_name(architecture), pretrained=published is not None, **options).eval()
 
 
 def full_name(architecture: str) -> str:
@@ -49,6 +52,7 @@ def full_name(architecture: str) -> str:
     if architecture.startswith(TORCHVISION):
         tag = _torchvision_weights(architecture).name
     else:
+        architecture = _timm_name(architecture)
         tag = _timm_settings(architecture).tag
     return f"{architecture}.{tag}" if tag and "." not in architecture else architecture
 
@@ -165,7 +169,14 @@ def write_state(model: nn.Module, path: Path) -> None:
         draft.write_bytes(safetensors.torch.save(state))
 
 
+def _timm_name(architecture: str) -> str:
+    """Model cards put the hub's prefix first, and timm keeps no preprocessing under a retired name."""
+    name = re.sub(r"^(hf[-_]hub:)?timm/", "", architecture)
+    return timm.models.get_deprecated_models().get(name, name)
+
+
 def _timm_settings(architecture: str) -> Any:
+    architecture = _timm_name(architecture)
     if not timm.is_model(architecture):
         raise _unknown(architecture, timm.list_models())
     try:

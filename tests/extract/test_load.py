@@ -54,6 +54,8 @@ def test_outputs_of_published_weights_are_named_and_both_cranes_survive():
     [
         ("resnet18.tv_in1k", Preprocessing(224, 256, "center", "bilinear")),
         ("resnet50.a1_in1k", Preprocessing(224, 235, "center", "bicubic")),
+        ("hf-hub:timm/resnet50.a1_in1k", Preprocessing(224, 235, "center", "bicubic")),
+        ("convnext_tiny_384_in22ft1k", Preprocessing(384, 384, "squash", "bicubic")),
         ("torchvision/resnet50", Preprocessing(224, 232, "center", "bilinear")),
         (
             "vit_base_patch16_384.augreg_in21k_ft_in1k",
@@ -63,6 +65,11 @@ def test_outputs_of_published_weights_are_named_and_both_cranes_survive():
 )
 def test_each_model_has_its_own_preprocessing(name, expected):
     assert weights.preprocessing_of(name) == expected
+
+
+def test_a_name_is_stored_as_timm_now_spells_it():
+    assert weights.full_name("timm/resnet18.tv_in1k") == "resnet18.tv_in1k"
+    assert weights.full_name("convnext_tiny_in22ft1k") == "convnext_tiny.fb_in22k_ft_in1k"
 
 
 @pytest.mark.parametrize("wrap", ["safetensors", "plain", "checkpoint"])

@@ -91,13 +91,14 @@ def test_a_large_rotated_jpeg_is_decoded_reduced_to_nearly_the_same_pixels(tmp_p
 
 @pytest.mark.parametrize("fit", ["center", "squash", "border"])
 @pytest.mark.parametrize("size", [(333, 250), (131, 400), (40, 40)])
-def test_pixels_are_timms(tmp_path, picture, fit, size):
+@pytest.mark.parametrize(("crop", "resize"), [(0.95, 235), (1.15, 194)])
+def test_pixels_are_timms(tmp_path, picture, fit, size, crop, resize):
     picture(size=size).save(tmp_path / "a.png")
     steps = timm.data.create_transform(
-        224, crop_pct=0.95, crop_mode=fit, interpolation="bicubic", normalize=False
+        224, crop_pct=crop, crop_mode=fit, interpolation="bicubic", normalize=False
     )
     expected = np.asarray(steps(picture(size=size))).transpose(1, 2, 0)
-    found, _ = pixels(source(tmp_path / "a.png"), Preprocessing(224, 235, fit, "bicubic"))
+    found, _ = pixels(source(tmp_path / "a.png"), Preprocessing(224, resize, fit, "bicubic"))
     assert np.abs(found.astype(int) - expected).max() <= 2
 
 
