@@ -1,7 +1,9 @@
 """The names of a model's outputs, in the forms that models are published with."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,7 @@ COLUMNS: Columns = {
 }
 WNID = re.compile(r"(n\d{8})(?:[\s,;:|]+(.*))?")
 NUMBER_FIRST = re.compile(r"\{?(?P<index>\d{1,9})(?:\s*[,;:|.)]\s*|\s+)(?P<name>.+)")
+NUMBER_CELL = re.compile(rf"\d+(?:\.0+)?(?:$|[{DELIMITERS}])")
 NUMBER_LAST = re.compile(r"(?P<name>.*[^\s,;:|])[\s,;:|]+(?P<index>\d{1,9})")
 
 
@@ -44,19 +47,30 @@ def read_class_list(file: Path) -> list[tuple[str, Hint]]:
     return [_describe(entry, file) for entry in _in_order(entries, file)]
 
 
-def _from_json(file: Path) -> list[_Entry]:
-    def entry(index: Any, value: Any) -> _Entry:
-        parts = value if isinstance(value, list) else [value]
-        if not all(isinstance(part, str) for part in parts):
-            raise SynsightError(f"{file}, class {index}: {value!r:.60} is not a name; write it as a string.")
-        return _Entry(f"class {index}", ", ".join(parts).strip(), str(index))
+def names_in_order(classes: Mapping[Any, Any]) -> list[str]:
+    """The names in a map from index to name, or from name to index."""
+    return [entry.text for entry in _in_order(_from_data(classes, "classes"), "classes")]
 
+
+def _from_json(file: Path) -> list[_Entry]:
     content = read_json(file, list | dict, "a list of names or a map from index to name")
     if isinstance(content, dict):
         content = content.get("id2label", content)  # a Hugging Face config.json
-    if not isinstance(content, dict):
+    return _from_data(content, file)
+
+
+def _from_data(content: Mapping[Any, Any] | list[Any], source: Path | str) -> list[_Entry]:
+    def entry(index: Any, value: Any) -> _Entry:
+        parts = value if isinstance(value, list) else [value]
+        if not all(isinstance(part, str) for part in parts):
+            raise SynsightError(
+                f"{source}, class {index}: {value!r:.60} is not a name; write it as a string."
+            )
+        return _Entry(f"class {index}", ", ".join(parts).strip(), str(index))
+
+    if not isinstance(content, Mapping):
         return [entry(index, value) for index, value in enumerate(content)]
-    if all(isinstance(value, int) for value in content.values()):  # torchvision's class_to_idx
+    if all(isinstance(value, Integral) for value in content.values()):  # torchvision's class_to_idx
         return [entry(index, name) for name, index in content.items()]
     return [entry(index, value) for index, value in content.items()]
 
@@ -70,6 +84,7 @@ def _from_lines(file: Path) -> list[_Entry]:
     if header and (on_top or len(set(header.places.values())) > 1):
         last = header.places.get("name") == len(header.cells) - 1
         return _from_rows(rows_under(header, lines, file, spill="name" if last else None))
+    _refuse_nameless_table(lines, file)
 
     for pattern in (NUMBER_FIRST, NUMBER_LAST):
         matches = {n: match for n, text in filled.items() if (match := pattern.fullmatch(text))}
@@ -81,6 +96,16 @@ def _from_lines(file: Path) -> list[_Entry]:
         ):
             return [_Entry(f"line {n}", _unquote(m["name"]), m["index"]) for n, m in matches.items()]
     return [_Entry(f"line {n}", _unquote(text)) for n, text in filled.items()]
+
+
+def _refuse_nameless_table(lines: list[str], file: Path) -> None:
+    """Its header and its numbers would pass for names. Above other words, `no` or `id` is a class."""
+    if header := find_header(lines, {"index": [*COLUMNS["index"], ""]}, ["index"]):  # pandas gives no heading
+        rows = rows_under(header, lines, file, spill="index")
+        if len(rows) > 1 and all(NUMBER_CELL.match(row.cells["index"]) for row in rows):
+            raise SynsightError(
+                f"{file}, line {header.line}: the table has no column called name; add or rename one."
+            )
 
 
 def _from_rows(rows: list[Row]) -> list[_Entry]:
@@ -106,7 +131,7 @@ def _unquote(text: str) -> str:
     return quoted[2].replace('""', '"').strip() if quoted else text
 
 
-def _in_order(entries: list[_Entry], file: Path) -> list[_Entry]:
+def _in_order(entries: list[_Entry], file: Path | str) -> list[_Entry]:
     """Any numbers must count from 0 or 1 with no gap, as a gap would shift every later name."""
     if not any(entry.index for entry in entries):
         return entries

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from bs4 import UnicodeDammit
 
 from ...errors import SynsightError
 
@@ -13,6 +12,8 @@ ENCODINGS = ["utf-8", "cp1252", "latin-1"]  # in this order, where the file has 
 
 
 def read_text(file: Path) -> str:
+    from bs4 import UnicodeDammit  # slow to import, and some jobs read no text
+
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise SynsightError(f"{file} is over the limit of {MAX_FILE_BYTES >> 20:,} MB; split it.")

@@ -51,6 +51,11 @@ def test_numbers_within_names_are_no_index(write, names):
     assert [name for name, _ in read_class_list(write("classes.txt", "\n".join(names)))] == names
 
 
+@pytest.mark.parametrize("names", [["no", "yes", "maybe, or not"], ["blank", "0", "1", "2"]])
+def test_a_first_class_is_not_taken_for_a_heading(write, names):
+    assert [name for name, _ in read_class_list(write("classes.txt", "\n".join(names)))] == names
+
+
 def test_places_paths_are_named_as_their_folders_are(write):
     classes = read_class_list(write("classes.txt", "/a/abbey 0\n/a/apse/indoor 1\n"))
     assert [name for name, _ in classes] == ["abbey", "apse_indoor"]
@@ -63,6 +68,10 @@ def test_places_paths_are_named_as_their_folders_are(write):
         ("txt", "0 cat\n2 dog\n", "no class with the index 1"),
         ("txt", "0 cat\n0 dog\n", "line 2: the index 0 is used twice"),
         ("csv", "index,name\n0,cat\n1,\n", "line 3: the class has no name"),
+        ("csv", "index\n0\n1\n", "line 1: the table has no column called name"),
+        ("csv", "Birds;\nID;Images\n1;70\n2;85\n", "line 2: the table has no column called name"),
+        ("csv", "index,species\n0,palm, palm tree\n1,dog\n", "no column called name"),
+        ("csv", ",0\n0,cat\n1,dog\n", "no column called name"),
         ("json", '["cat", null]', "class 1: None is not a name"),
         ("json", '"cat"', "wrong shape"),
         ("json", '["cat",', "not valid JSON"),
