@@ -1,102 +1,39 @@
 """The command line: options in, tables out. Each command imports its job when it runs."""
 
-import errno
 import gc
 import sys
-from collections.abc import Callable
+import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from .console import say
-from .errors import SynsightError
-from .report import tables
+from .terminal import (
+    PATH,
+    PlainErrors,
+    dataset_options,
+    force,
+    lists,
+    model_option,
+    not_a_file,
+    number_pairs,
+    pairs,
+    recipe,
+    reports,
+    seed,
+    show,
+    surveyed,
+    workspace,
+    yes,
+)
 
-if TYPE_CHECKING:
-    from .tasks.workspace import Workspace
-
-Command = Callable[..., Any]
-
-PATH = click.Path(path_type=Path)
 BROWSER_QUERY = "MATCH path = (:Image)<-[:ABOUT]-(:Prediction)-[:BECAUSE]->(:Feature) RETURN path LIMIT 40"
 
 
-class Synsight(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except SynsightError as error:
-            raise click.ClickException("\n".join(map(tables.printable, str(error).split("\n")))) from error
-        except MemoryError as error:
-            raise click.ClickException("Out of memory. Close other programs and run it again.") from error
-        except OSError as error:
-            if error.errno == errno.EPIPE:
-                raise
-            where = f" ({error.filename})" if error.filename else ""
-            raise click.ClickException(f"{error.strerror or error}{where}.") from error
-
-
-def workspace() -> "Workspace":
-    # The driver imports these only to accept their types as parameters, which takes half a second.
-    unneeded = [name for name in ("pandas", "pyarrow") if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(unneeded))  # pyright: ignore[reportArgumentType, reportCallIssue]
-    try:
-        import neo4j  # noqa: F401
-    finally:
-        for name in unneeded:
-            del sys.modules[name]
-    from .tasks.workspace import Workspace
-
-    return click.get_current_context().with_resource(Workspace())
-
-
-def show(result: Any, form: str | None) -> None:
-    if form == "json":
-        click.echo(tables.as_json(result))
-    elif form == "csv":
-        click.echo(tables.as_csv(result), nl=False)
-    else:
-        click.echo(tables.as_table(result) if isinstance(result, list) else tables.as_text(result))
-
-
-def pairs(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
-    if bad := [value for value in values if "=" not in value]:
-        raise click.BadParameter(f"write {bad[0]!r} as NAME=VALUE")
-    return dict(value.split("=", 1) for value in values)
-
-
-def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return decorate
-
-
-reports = click.option("--json", "form", flag_value="json", help="Print JSON.")
-lists = options(reports, click.option("--csv", "form", flag_value="csv", help="Print CSV."))
-force = click.option("--force", is_flag=True, help="Compare with the graph even if the files are unchanged.")
-seed = click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, help="Seed of random choices.")
-yes = click.option("--yes", is_flag=True, help="Do not ask.")
-model_option = click.option("--model", required=True, metavar="MODEL", help="The model's name.")
-surveyed = click.option(
-    "--dataset", metavar="DATASET", help="Default: the model's own, or else what it has explained."
+@click.group(
+    cls=PlainErrors, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
 )
-recipe = click.option(
-    "--recipe", type=click.Choice(["default", "paper"]), default="default", help="Ours, or the paper's."
-)
-dataset_options = options(
-    click.option("--name", required=True, metavar="DATASET", help="The data set's name in the graph."),
-    click.option("--splits", type=PATH, help="A folder with train.txt, val.txt and test.txt."),
-    seed,
-    force,
-    reports,
-)
-
-
-@click.group(cls=Synsight, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="synsight")
 def main() -> None:
     """Ask an image classifier why, in Cypher.
@@ -104,6 +41,7 @@ def main() -> None:
     Start with: synsight demo
     """
     gc.set_threshold(100_000)  # jobs make millions of small objects, and hardly a cycle
+    warnings.simplefilter("ignore", FutureWarning)  # they are for libraries' authors, not for users
 
 
 @main.command()
@@ -420,6 +358,8 @@ def train_align(form: str | None, evidence: tuple[str, ...], no_evidence: bool, 
 
     Example: synsight train align --model resnet50
     """
+    if evidence and no_evidence:
+        raise click.UsageError("Give --evidence or --no-evidence, not both.")
     space = workspace()
     from .tasks.features.align import train_align
 
@@ -427,7 +367,7 @@ def train_align(form: str | None, evidence: tuple[str, ...], no_evidence: bool, 
 
 
 @main.command()
-@click.argument("concept")
+@click.argument("concept", callback=not_a_file)
 @click.argument("photos", nargs=-1, type=PATH)
 @model_option
 @click.option("--dataset", metavar="DATASET", help="Score every photograph in it.")
@@ -445,7 +385,7 @@ def score(form: str | None, limit: int | None, **given: Any) -> None:
 
 
 @main.command()
-@click.argument("scene")
+@click.argument("scene", callback=not_a_file)
 @click.argument("photos", nargs=-1, required=True, type=PATH)
 @model_option
 @reports
@@ -468,7 +408,7 @@ def teach(form: str | None, **given: Any) -> None:
     "--set",
     "corrections",
     multiple=True,
-    callback=pairs,
+    callback=number_pairs,
     metavar="CONCEPT=0..1",
     help="Ask what if. Stores nothing.",
 )
@@ -478,7 +418,7 @@ def explain(
     photos: tuple[Path, ...],
     model: str,
     dataset: str | None,
-    corrections: dict[str, str],
+    corrections: dict[str, float],
     out: Path | None,
     form: str | None,
 ) -> None:
@@ -492,10 +432,6 @@ def explain(
         raise click.UsageError("--set and --out need a photograph.")
     if out and (len(photos) != 1 or photos[0].is_dir()):
         raise click.UsageError("--out draws one photograph; `synsight report` draws many.")
-    try:
-        values = {name: float(value) for name, value in corrections.items()}
-    except ValueError:
-        raise click.UsageError("--set takes a number from 0 to 1, as in --set bed=1.") from None
     space = workspace()
     from .report.words import describe, tally
     from .tasks.explain import explain, explain_dataset
@@ -503,7 +439,7 @@ def explain(
     if not photos:
         rows = explain_dataset(space, str(dataset), model)
         return show(rows if form else tally(rows), form)
-    explanations = explain(space, photos, model, values, dataset=dataset)
+    explanations = explain(space, photos, model, corrections, dataset=dataset)
     if out and explanations:
         from .tasks.card import draw_card
 
@@ -540,11 +476,11 @@ def audit(form: str | None, limit: int | None, **given: Any) -> None:
     Example: synsight audit rooms --dataset ade
     """
     space = workspace()
-    from .tasks.audit import audit, brief
+    from .tasks.audit import COLUMNS, audit, brief
 
     rows = audit(space, **given)
     if form:
-        return show(rows[:limit], form)
+        return show(rows[:limit], form, COLUMNS)
     show(shown := list(map(brief, rows[: limit or 30])), form)
     if rows:
         say(f"{len(shown):,} of {len(rows):,} rows. --json and `synsight report` add the photographs.")
@@ -579,10 +515,11 @@ def query(text: str | None, parameters: dict[str, str], write: bool, form: str |
     Example: synsight query why -p image=china.jpg -p model=places
     """
     space = workspace()
-    from .tasks.query import library, query
+    from .tasks.query import library, table
 
     if text:
-        return show(query(space, text, parameters, write=write, typed=False), form)
+        columns, rows = table(space, text, parameters, write=write, typed=False)
+        return show(rows, form, columns)
     brief = [{name: row[name] for name in ("name", "usage", "purpose")} for row in library()]
     show(library() if form == "json" else brief, form)
 

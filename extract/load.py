@@ -31,6 +31,10 @@ def backbone(name: str = DEFAULT_BACKBONE) -> Network:
 
     if name.startswith(weights.TORCHVISION):
         raise SynsightError(f"A backbone is a timm model; try {name.removeprefix(weights.TORCHVISION)}.")
+    if Path(name).suffix in WEIGHTS_SUFFIXES:
+        raise SynsightError(
+            f"A backbone is a timm model, not a file; give a name such as {DEFAULT_BACKBONE}."
+        )
     architecture = weights.full_name(name)
     settings, file = weights.preprocessing_of(architecture), weights.download(architecture)
     size = settings.size if settings.size <= 384 else 224
@@ -59,7 +63,9 @@ def classifier(
     from . import convert, weights
     from .layers import describe
 
-    home = home or default_home()
+    if not isinstance(preprocessing, Preprocessing | None):
+        raise SynsightError("Synsight stores no transform; give size, resize, mean and std in its place.")
+    home, preprocessing = home or default_home(), preprocessing and preprocessing.checked()
     relative = (home / folder).resolve().relative_to(home.resolve()).as_posix()
     if not isinstance(source, str | Path):
         model, network = _from_module(source, architecture, preprocessing)
@@ -193,6 +199,8 @@ def _from_module(
 
     from . import tap, weights
 
+    if not isinstance(source, torch.nn.Module):
+        raise SynsightError(f"A {type(source).__name__} is no model; give an nn.Module, a name or a file.")
     if isinstance(source, torch.nn.DataParallel | torch.nn.parallel.DistributedDataParallel):
         source = source.module
     model = copy.deepcopy(getattr(source, "_orig_mod", source)).float().cpu().eval()

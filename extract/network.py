@@ -2,15 +2,17 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self, get_args
 
 from ..errors import SynsightError
 
 FORMAT = 1
 
 Reading = Literal["mean", "max", "token", "flatten", "head"]
+Fit = Literal["center", "squash", "border"]  # `resize` is the short side, both, or the long side
+FILTERS = ("nearest", "box", "bilinear", "hamming", "bicubic", "lanczos")
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,22 @@ class Preprocessing:
 
     size: int = 224
     resize: int = 256
-    fit: Literal["center", "squash", "border"] = (
-        "center"  # `resize` is the short side, both, or the long side
-    )
+    fit: Fit = "center"
     interpolation: str = "bilinear"
     mean: tuple[float, ...] = (0.485, 0.456, 0.406)
     std: tuple[float, ...] = (0.229, 0.224, 0.225)
+
+    def checked(self) -> Self:
+        """A user's settings, in the form in which they are stored."""
+        for value, choices in ((self.fit, get_args(Fit)), (self.interpolation.lower(), FILTERS)):
+            if value not in choices:
+                raise SynsightError(f"Preprocessing has no {value!r}; choose from {', '.join(choices)}.")
+        mean, std = (tuple(map(float, values)) for values in (self.mean, self.std))
+        if not (len(mean) == len(std) == 3 and all(0 <= value <= 1 for value in mean + std) and all(std)):
+            raise SynsightError(
+                "The mean and std are three numbers each, from 0 to 1; divide them by 255 if they go to 255."
+            )
+        return replace(self, mean=mean, std=std)
 
 
 @dataclass(frozen=True)

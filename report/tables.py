@@ -16,9 +16,10 @@ def as_json(result: Any) -> str:
     return json.dumps(_plain(result), indent=2, ensure_ascii=False, default=str)
 
 
-def as_csv(rows: Rows) -> str:
-    text, names = io.StringIO(), _names(rows)
-    lines = [names, *([row.get(name) for name in names] for row in rows)] if rows else []
+def as_csv(rows: Rows, columns: Sequence[str] = ()) -> str:
+    """`columns` head a table that has no row."""
+    text, names = io.StringIO(), _names(rows) or columns
+    lines = [names, *([row.get(name) for name in names] for row in rows)] if names else []
     csv.writer(text).writerows([_csv_cell(value) for value in line] for line in lines)
     return text.getvalue()
 

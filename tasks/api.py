@@ -3,13 +3,16 @@
 A method passes further options on to the function that it names. Jobs that need torch are imported on use.
 """
 
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
+from ..errors import SynsightError
 from ..graph import subgraph
+from ..graph.sources.class_list import names_in_order
 from . import database, evaluate, explain, ingest, knowledge, link, query, remove, reproduce
 from .workspace import Workspace
 
@@ -28,45 +31,47 @@ class Synsight(Workspace):
 
     def ingest_wordnet(self, folder: Place | None = None, **options: Any) -> Result:
         """Load WordNet's nouns. See `knowledge.ingest_wordnet`."""
-        return knowledge.ingest_wordnet(self, folder, **options)
+        return knowledge.ingest_wordnet(self, _path(folder), **options)
 
     def ingest_conceptnet(self, file: Place, **options: Any) -> Result:
         """Load ConceptNet's dump. See `knowledge.ingest_conceptnet`."""
-        return knowledge.ingest_conceptnet(self, file, **options)
+        return knowledge.ingest_conceptnet(self, _path(file), **_typed(options))
 
     def ingest_images(self, source: Place, name: str, **options: Any) -> Result:
         """Load class folders, a flat folder or a labels table. See `ingest.ingest_images`."""
-        return ingest.ingest_images(self, source, name, **options)
+        return ingest.ingest_images(self, _path(source), name, **_typed(options))
 
     def ingest_ade20k(self, folder: Place, name: str, **options: Any) -> Result:
         """Load any release of ADE20K. See `ingest.ingest_ade20k`."""
-        return ingest.ingest_ade20k(self, folder, name, **options)
+        return ingest.ingest_ade20k(self, _path(folder), name, **_typed(options))
 
     def ingest_coco(self, file: Place, images: Place, name: str, **options: Any) -> Result:
         """Load a COCO instances file and its photographs. See `ingest.ingest_coco`."""
-        return ingest.ingest_coco(self, file, images, name, **options)
+        return ingest.ingest_coco(self, _path(file), _path(images), name, **_typed(options))
 
     def ingest_model(self, source: "Place | nn.Module", name: str, **options: Any) -> Result:
         """Load a classifier by name, from a file or as a module. See `features.ingest.ingest_model`."""
-        from .features.ingest import ingest_model
+        from .features.ingest import ingest_model, preprocessing_with
 
-        return ingest_model(self, source, name, **options)
+        if changed := preprocessing_with(*(options.pop(n, None) for n in ("size", "resize", "mean", "std"))):
+            options |= {"preprocessing": changed}
+        return ingest_model(self, _path(source), name, **_typed(options))
 
     def link(self, dataset: str, corrections: Place | None = None, **options: Any) -> pd.DataFrame:
         """Link a data set's names to synsets again, and list the doubts. See `link.link`."""
-        return pd.DataFrame(link.link(self, dataset, corrections, **options))
+        return pd.DataFrame(link.link(self, dataset, _path(corrections), **options))
 
     def train_scenes(self, dataset: str, name: str, **options: Any) -> Result:
         """Train a classifier that reasons in concepts. See `scenes.train.train_scenes`."""
         from .scenes.train import train_scenes
 
-        return train_scenes(self, dataset, name, **options)
+        return train_scenes(self, dataset, name, **_typed(options))
 
     def train_align(self, model: str, **options: Any) -> Result:
         """Name a network's features. See `features.align.train_align`."""
         from .features.align import train_align
 
-        return train_align(self, model, **options)
+        return train_align(self, model, **_typed(options))
 
     def teach(self, scene: str, photos: Photos, model: str) -> Result:
         """Add a scene to a scene model, from about five photographs."""
@@ -88,6 +93,8 @@ class Synsight(Workspace):
         """Explain one photograph, and draw its card as a PNG file."""
         from .card import draw_card
 
+        if Path(photo).is_dir():
+            raise SynsightError(f"{photo} is a folder; a card shows one photograph, and a report many.")
         draw_card(self, explain.explain(self, [photo], model)[0], out)
 
     def evaluate(self, model: str, dataset: str | None = None, **options: Any) -> Result:
@@ -98,13 +105,13 @@ class Synsight(Workspace):
         """Rank a `dataset` or `photos` by a concept that the network has no output for."""
         from .features.score import score
 
-        return score(self, concept, model, **options)
+        return score(self, concept, model, **_typed(options))
 
     def audit(self, model: str, dataset: str | None = None) -> pd.DataFrame:
         """What each class leans on, with mere context first."""
-        from .audit import audit
+        from .audit import COLUMNS, audit
 
-        return pd.DataFrame(audit(self, model, dataset))
+        return pd.DataFrame(audit(self, model, dataset), columns=COLUMNS)
 
     def report(self, model: str, out: Place, dataset: str | None = None) -> Result:
         """Write metrics, explanations, features and the audit as one HTML file."""
@@ -114,7 +121,7 @@ class Synsight(Workspace):
 
     def reproduce(self, paper: Literal["daniels", "liu", "dbp15k"], data: Place, **options: Any) -> Result:
         """Run a paper's experiments. See `reproduce.reproduce`."""
-        return reproduce.reproduce(self, paper, data, **options)
+        return reproduce.reproduce(self, paper, _path(data), **_typed(options))
 
     def remove_dataset(self, name: str) -> None:
         """Without asking. Its photographs stay on disk."""
@@ -134,11 +141,11 @@ class Synsight(Workspace):
 
     def backup(self, file: Place) -> None:
         """Write the graph and the model files to one file."""
-        database.backup(self, file)
+        database.backup(self, _path(file))
 
     def restore(self, file: Place, *, overwrite: bool = False) -> None:
         """Load a backup into this home."""
-        database.restore(self, file, overwrite=overwrite)
+        database.restore(self, _path(file), overwrite=overwrite)
 
     def queries(self) -> pd.DataFrame:
         """The named queries."""
@@ -180,5 +187,30 @@ class Synsight(Workspace):
         return subgraph.py2neo_subgraph(self.store, text, parameters or {})
 
 
-def _several(photos: Photos) -> Iterable[Place]:
-    return [photos] if isinstance(photos, str | Path) else photos
+def _typed(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Options in the types that the jobs take, from those that a notebook has at hand."""
+    readers = {
+        **dict.fromkeys(("splits", "out"), _path),
+        **dict.fromkeys(("photos", "layers", "without", "evidence"), _several),
+        "relations": lambda names: names.replace(",", " ").split() if isinstance(names, str) else names,
+        "classes": _classes,
+    }
+    return {
+        name: readers[name](value) if name in readers and value is not None else value
+        for name, value in options.items()
+    }
+
+
+def _path(place: Any) -> Any:
+    """No shell has expanded a `~`. Whatever is no path stays as it is."""
+    return os.path.expanduser(place) if isinstance(place, str | Path) else place  # noqa: PTH111, may be a name
+
+
+def _several(items: Place | Iterable[Any]) -> list[Any]:
+    return [items] if isinstance(items, str | Path) else list(items)
+
+
+def _classes(classes: Place | Mapping[Any, Any] | Iterable[str]) -> Place | list[str]:
+    if isinstance(classes, Mapping):
+        return names_in_order(classes)
+    return _path(classes) if isinstance(classes, str | Path) else list(classes)

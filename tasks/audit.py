@@ -15,6 +15,11 @@ from .survey import namings, subjects, survey
 from .workspace import Workspace
 
 Finding = dict[str, Any]
+COLUMNS = (
+    *("class", "concept", "relation", "suspicion", "share", "separation", "predictions", "resting", "errors"),
+    *("fact", "concept_id", "verified", "images", "error_images"),
+)
+_DETAILS = ("separation", "concept_id", "verified", "images", "error_images")
 EXAMPLES = 5
 SUSPECT = ("context", "unknown")
 
@@ -42,19 +47,9 @@ def audit(space: Workspace, model: str, dataset: str | None = None) -> list[Find
 
 def brief(finding: Finding) -> Finding:
     """What fits a terminal."""
-    columns = (
-        "class",
-        "concept",
-        "relation",
-        "suspicion",
-        "share",
-        "predictions",
-        "resting",
-        "errors",
-        "fact",
-    )
     mark = "" if finding["verified"] else "?"
-    return {name: finding[name] for name in columns} | {"concept": finding["concept"] + mark}
+    shown = {name: finding[name] for name in COLUMNS if name not in _DETAILS}
+    return shown | {"concept": finding["concept"] + mark}
 
 
 def findings(space: Workspace, model: Model, photos: Sequence[Image]) -> list[Finding]:

@@ -16,7 +16,9 @@ def start(space: Workspace) -> dict[str, Any]:
 
 def stop(space: Workspace) -> bool:
     """False if it was not running."""
-    return _managed(space, "stop").stop()
+    server = _managed(space, "stop")
+    space.close()  # so that the next job starts the server again
+    return server.stop()
 
 
 def status(space: Workspace) -> dict[str, Any]:

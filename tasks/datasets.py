@@ -80,6 +80,8 @@ def sources(space: Workspace, photos: Iterable[str | Path]) -> list[Source]:
     from ..graph.sources.images import find_photos
 
     paths = [Path(os.path.abspath(Path(photo).expanduser())) for photo in photos]  # noqa: PTH100, keeps links
+    if not paths:
+        raise SynsightError("The list of photographs is empty; give files or folders.")
     if missing := [str(path) for path in paths if not path.exists()]:
         raise SynsightError(f"There is no file {some(missing)}; check the path.")
     files = dict.fromkeys(file for path in paths for file in (find_photos(path) if path.is_dir() else [path]))

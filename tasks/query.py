@@ -25,15 +25,10 @@ def library() -> list[dict[str, Any]]:
 
 
 def query(
-    space: "Workspace",
-    text: str,
-    parameters: Mapping[str, Any] | None = None,
-    *,
-    write: bool = False,
-    typed: bool = True,
+    space: "Workspace", text: str, parameters: Mapping[str, Any] | None = None, **options: Any
 ) -> list[dict[str, Any]]:
-    """The rows of a named query or of Cypher. Unless `typed`, parameters are text from a command line."""
-    return table(space, text, parameters, write=write, typed=typed)[1]
+    """The rows of `table`."""
+    return table(space, text, parameters, **options)[1]
 
 
 def table(
@@ -44,7 +39,7 @@ def table(
     write: bool = False,
     typed: bool = True,
 ) -> tuple[list[str], list[dict[str, Any]]]:
-    """As `query`, with the names of the columns first."""
+    """The columns and rows of a named query or of Cypher. Unless `typed`, all parameters are text."""
     from ..graph.answers import answer
 
     given = dict(parameters or {})

@@ -16,6 +16,8 @@ from ..graph.server.local import LocalServer
 from ..graph.store import Store, Transaction
 from ..home import default_home
 
+_BOLT_ADDRESS = re.compile(r"(?i)(bolt|neo4j)(\+s|\+ssc)?://(.*@)?(\[.+\]|[^:/]*)(:\d{1,5})?([/?].*)?")
+
 
 class Workspace:
     """Connects on first use: to `uri`, else to NEO4J_URI, else to the home's own server, which it starts."""
@@ -49,6 +51,11 @@ class Workspace:
         if not self.uri:
             address = LocalServer(self.home).start()
             return Store(address.uri, address.username, address.password, "neo4j")
+        if not _BOLT_ADDRESS.fullmatch(self.uri):
+            raise SynsightError(
+                "NEO4J_URI is no Bolt address (Browser's http:// is another port); "
+                "write it as bolt://HOST:7687 or neo4j+s://HOST."
+            )
         if self._password is None:
             raise SynsightError("NEO4J_URI is set, and NEO4J_PASSWORD is not. Set both, or neither.")
         return Store(self.uri, self._username, self._password, os.environ.get("NEO4J_DATABASE") or None)

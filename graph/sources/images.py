@@ -21,6 +21,8 @@ def read_images(source: Path) -> Collection:
     """Read a table, a folder with a `labels.csv` in it, or else a folder whose subfolders are the classes."""
     if not source.exists():
         raise SynsightError(f"{source} does not exist; give a folder of photographs or a labels table.")
+    if source.is_file() and is_photo(source.name):
+        raise SynsightError(f"{source} is one photograph; give its folder, or use `synsight explain`.")
     collection = _read_folder(source.resolve()) if source.is_dir() else read_labels(source)
     labels = sorted({photo.label for photo in collection.photos if photo.label})
     wnids = {label: match[1] for label in labels if (match := re.match(r"(n\d{8})(?:[\W_]|$)", label))}
