@@ -22,14 +22,14 @@ from scipy.stats import binomtest
 from synsight.graph.linking import weights as weights_module
 from synsight.graph.linking.lexicon import Lexicon
 from synsight.graph.linking.readings import look_up, read_name
-from synsight.graph.linking.senses import DOUBTFUL, link_names, tabulate
+from synsight.graph.linking.senses import DOUBTFUL, Link, link_names, tabulate
 from synsight.graph.linking.words import squeeze, words
 from synsight.graph.sources.ade20k import read_ade20k
 from synsight.graph.sources.records import Hint
 from synsight.graph.sources.wordnet import find_wordnet, read_wordnet
 
-EVERYDAY = Path(__file__).parents[1] / "tests/linking/everyday.csv"
-PENALTY = 3.0  # L2; chosen by cross-validation within the development names
+LISTS = Path(__file__).parents[1] / "tests/linking"
+PENALTY = 2.0  # L2; chosen by cross-validation within the development names
 Labels = dict[str, str]  # name to synset id
 
 
@@ -58,10 +58,17 @@ def is_test(name: str) -> bool:
 
 def everyday_themes() -> dict[str, Labels]:
     themes = defaultdict(dict)
-    with EVERYDAY.open() as file:
-        for row in csv.DictReader(file):
-            themes[row["theme"]][row["name"]] = row["synset"]
+    for row in rows_of("everyday"):
+        themes[row["theme"]][row["name"]] = row["synset"]
     return themes
+
+
+def rows_of(name: str) -> list[dict[str, str]]:
+    return list(csv.DictReader((LISTS / f"{name}.csv").read_text().splitlines()))
+
+
+def listed(name: str) -> Labels:
+    return {row["name"]: row["synset"] for row in rows_of(name)}
 
 
 def ade20k_labels(lexicon: Lexicon, data: Path) -> Labels:
@@ -94,9 +101,10 @@ def senses_of(lexicon: Lexicon, name: str) -> list[str]:
 
 
 def sources(lexicon: Lexicon, data: Path) -> dict[str, Labels]:
-    everyday = {name: synset for theme in everyday_themes().values() for name, synset in theme.items()}
     return {
-        "everyday": everyday,
+        "Everyday": listed("everyday"),
+        "LVIS": listed("lvis"),
+        "MiniPlaces": listed("miniplaces"),
         "ADE20K": ade20k_labels(lexicon, data),
         "ImageNet": imagenet_labels(lexicon, data),
     }
@@ -104,8 +112,10 @@ def sources(lexicon: Lexicon, data: Path) -> dict[str, Labels]:
 
 def vocabularies(labels: dict[str, Labels]) -> Iterator[Vocabulary]:
     """Large and mixed, or small and themed, so that the weight of context suits any data set."""
-    yield Vocabulary(labels["everyday"])
+    yield Vocabulary(labels["Everyday"])
     yield Vocabulary(labels["ADE20K"])
+    yield Vocabulary(labels["LVIS"], 0.7)
+    yield Vocabulary(labels["MiniPlaces"], 2.0)  # the commonest objects, which most photographs have
     yield Vocabulary(labels["ImageNet"], 0.5)
     themes = everyday_themes().values()
     yield from (Vocabulary(theme, 0.2) for theme in themes)
@@ -119,8 +129,9 @@ def choices(lexicon: Lexicon, vocabulary: Vocabulary, weights: dict[str, float])
     """The development names that have several senses. Test names are company, without their labels."""
     readings = {name: read_name(lexicon, name, Hint()) for name in vocabulary.labels}
     for name, (rows, _) in tabulate(lexicon, readings, [], weights).items():
-        if len(rows) > 1 and not is_test(name):
-            synsets = [candidate.sense.synset.id for candidate in readings[name].candidates]
+        synsets = [candidate.sense.synset.id for candidate in readings[name].candidates]
+        bare = readings[name].candidates[0].method != "head"  # a modifier's weight is set, not fitted
+        if len(rows) > 1 and bare and not is_test(name):
             yield Choice(name, rows, synsets.index(vocabulary.labels[name]), vocabulary.weight)
 
 
@@ -142,6 +153,10 @@ def fit_weights(examples: list[Choice], penalty: float = PENALTY) -> dict[str, f
 
     fitted = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B").x
     return {name: round(float(w), 2) for name, w in zip(names, fitted, strict=True)}
+
+
+def is_right(links: dict[str, Link], name: str, labels: Labels) -> bool:
+    return name in links and links[name].synset == labels[name]
 
 
 def share(hits: list[bool]) -> str:
@@ -175,14 +190,18 @@ def report(data: Path) -> None:
     outcomes = []
     print("| Names | Test names | With several senses | First sense | Each name alone | Linked together |")
     print("|---|---|---|---|---|---|")
-    for source, labels in sources(lexicon, data).items():
+    measured = {"Open Images": listed("open_images")} | sources(lexicon, data)
+    del measured["MiniPlaces"]  # labelled by mending the linker's output, so it can only fit
+    for source, labels in measured.items():
         links = link_names(lexicon, list(labels), {})
         test = {name: synset for name, synset in labels.items() if is_test(name)}
         several = sum(len(set(senses_of(lexicon, name))) > 1 for name in test)
-        first = [senses_of(lexicon, name)[0] == synset for name, synset in test.items()]
-        alone = [link_names(lexicon, [name], {})[name].synset == synset for name, synset in test.items()]
-        hits = [links[name].synset == synset for name, synset in test.items()]
-        outcomes += [(links[name].confidence, hit) for name, hit in zip(test, hits, strict=True)]
+        first = [senses_of(lexicon, name)[:1] == [synset] for name, synset in test.items()]
+        alone = [is_right(link_names(lexicon, [name], {}), name, labels) for name in test]
+        hits = [is_right(links, name, labels) for name in test]
+        outcomes += [
+            (links[name].confidence, is_right(links, name, labels)) for name in test if name in links
+        ]
         print(f"| {source} | {len(test)} | {several} | {share(first)} | {share(alone)} | {share(hits)} |")
     print("\n| Confidence | n | Mean confidence | Right |\n|---|---|---|---|")
     for low, high in ((0, DOUBTFUL), (DOUBTFUL, 0.9), (0.9, 1)):

@@ -1,10 +1,10 @@
 """What the other labels of a data set say about a sense."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 
-from ..sources.records import Synset
 from .features import Features
 from .lexicon import Lexicon
 from .readings import Reading
@@ -20,48 +20,52 @@ class Company:
     def __init__(self, lexicon: Lexicon, beliefs: Sequence[Belief]) -> None:
         self._lexicon = lexicon
         self._labels = max(len(beliefs), 1)
-        self._total: Counter[_Trait] = Counter()
-        for belief in beliefs:
-            self._total.update(self._spread(belief))
+        self._traits = cache(self._list_traits)
+        self._total = self._spread(pair for belief in beliefs for pair in belief.items())
 
     def describe(self, belief: Belief) -> list[Features]:
         """For each sense of one label, how much it has in common with the other labels."""
-        own = self._spread(belief)
-
-        def others(relation: str, value: str) -> float:
-            return max(self._total[relation, value] - own[relation, value], 0.0)
-
+        own = self._spread(belief.items())
+        others = {trait: max(self._total[trait] - mass, 0.0) for trait, mass in own.items()}
         rows = []
         for synset in map(self._lexicon.__getitem__, belief):
             around, gloss = self._lexicon.neighbourhood(synset.id), sorted(stems(synset.gloss))
-            near = max(others("under", ancestor) * weight for ancestor, weight in around.items())
-            shared = sum(math.log1p(others("defined by", stem)) for stem in gloss)
+            near = max(others["under", ancestor] * weight for ancestor, weight in around.items())
+            shared = [others["defined by", stem] for stem in gloss]
+            called = (self._total.get(("called", stem), 0) - own.get(("called", stem), 0) for stem in gloss)
+            siblings = (
+                others["kind of", parent] / (len(self._lexicon.children[parent]) + 3)
+                for parent in synset.parents
+            )
             rows.append(
                 {
-                    "gloss shared with labels": shared / (len(gloss) + 2),
-                    "share of labels with its gloss": 4
-                    * max(others("defined by", s) for s in gloss or [""])
-                    / self._labels,
-                    "log labels in gloss": math.log1p(sum(min(others("called", stem), 1) for stem in gloss)),
-                    "log labels nearby": math.log1p(near),
+                    "gloss shared with labels": sum(map(math.log1p, shared)) / (len(gloss) + 2),
+                    "share of labels with its gloss": 4 * max(shared, default=0) / self._labels,
+                    "log labels in gloss": math.log1p(sum(min(max(mass, 0), 1) for mass in called)),
                     "share of labels nearby": 4 * math.sqrt(near / self._labels),
-                    "share of labels in its category": 4 * others("in", synset.category) / self._labels,
-                    "taken by another label": min(others("is", synset.id), 1.0),
+                    "share of siblings that are labels": 4 * min(max(siblings, default=0), 1),
+                    "log share of labels in its category": math.log(
+                        others["in", synset.category] / self._labels + 0.02
+                    ),
+                    "taken by another label": min(others["is", synset.id], 1.0),
                 }
             )
         return rows
 
-    def _spread(self, belief: Belief) -> Counter[_Trait]:
-        mass: Counter[_Trait] = Counter()
-        for synset, chance in belief.items():
-            mass.update(dict.fromkeys(self._traits(self._lexicon[synset]), chance))
+    def _spread(self, chances: Iterable[tuple[str, float]]) -> dict[_Trait, float]:
+        mass = defaultdict(float)
+        for synset, chance in chances:
+            for trait in self._traits(synset):
+                mass[trait] += chance
         return mass
 
-    def _traits(self, synset: Synset) -> list[_Trait]:
+    def _list_traits(self, id: str) -> list[_Trait]:
+        synset = self._lexicon[id]
         return [
-            ("is", synset.id),
+            ("is", id),
             ("in", synset.category),
-            *(("under", ancestor) for ancestor in self._lexicon.neighbourhood(synset.id)),
+            *(("kind of", parent) for parent in synset.parents),
+            *(("under", ancestor) for ancestor in self._lexicon.neighbourhood(id)),
             *(("defined by", stem) for stem in stems(synset.gloss)),
             *(("called", stem) for stem in stems(synset.lemmas[0])),
         ]

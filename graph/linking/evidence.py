@@ -14,7 +14,7 @@ _SHARED_SYNONYM = 6.0
 _LATER_SYNONYM = -2.0
 _NAMED_KIND = 8.0  # the qualifier says what the thing is; weaker signs together approach this
 _SIGN = 5.0
-_MODIFIER_WORD = 1.5
+_MODIFIER_WORD = 2.5
 
 _ABSTRACT = 0.3  # the share that goes to an abstraction: a ball under `sports` is not the game
 _RELATED = 0.7  # what a word of a related entry is worth, beside one of the synset's own

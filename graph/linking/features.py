@@ -1,6 +1,6 @@
 """What makes a sense likely to be the one that a label of a photograph means.
 
-Every feature is a property of WordNet's entry or of the name's other senses. None names a label.
+Every feature is a property of the sense or of the name's other senses. None comes from a label's answer.
 """
 
 import math
@@ -8,7 +8,8 @@ import re
 
 from .lexicon import Lexicon
 from .readings import Candidate, Reading, is_thing
-from .words import squeeze, words
+from .typical import strangeness
+from .words import stems, words
 
 Features = dict[str, float]  # a rare feature is scaled up, so that the fit shrinks its effect less
 
@@ -20,13 +21,11 @@ _BRANCHES = frozenset(
         *("commodity.n.01", "fabric.n.01", "creation.n.02", "plaything.n.01", "room.n.01"),
         *("animal.n.01", "person.n.01", "plant.n.02", "body_part.n.01", "location.n.01", "substance.n.01"),
         *("produce.n.01", "meat.n.01", "food.n.01", "food.n.02", "geological_formation.n.01"),
+        *("tableware.n.01", "home_appliance.n.01", "natural_object.n.01", "building_material.n.01"),
     }
 )
 _GLOSS_CUES = {
     "gloss: specialist": re.compile(r"^\("),
-    "gloss: dated": re.compile(r"\b(formerly|former|ancient|medieval|archaic|obsolete|early|old|was|were)\b"),
-    "gloss: figurative": re.compile(r"\b(resembl\w+|something|anything|informal|slang|terms?|names?)\b"),
-    "gloss: military": re.compile(r"\b(military|weapons?|armor|soldiers?|guns?|firearms?|ships?|sails?)\b"),
     "gloss: everyday": re.compile(r"\b(worn|hand|held|food|kitchen|household|child\w*|domestic\w*|home)\b"),
 }
 
@@ -37,7 +36,7 @@ def describe(lexicon: Lexicon, reading: Reading) -> list[Features]:
     for candidate in reading.candidates:
         rivals = [other for other in reading.candidates if other.phrase == candidate.phrase]
         rows.append(
-            _usage(lexicon, candidate, rivals)
+            _usage(lexicon, candidate)
             | _entry(lexicon, candidate)
             | _spelling(lexicon, candidate, reading)
             | _derivation(lexicon, candidate, rivals)
@@ -45,14 +44,15 @@ def describe(lexicon: Lexicon, reading: Reading) -> list[Features]:
     return rows
 
 
-def _usage(lexicon: Lexicon, candidate: Candidate, rivals: list[Candidate]) -> Features:
+def _usage(lexicon: Lexicon, candidate: Candidate) -> Features:
     """How usual the sense is for the word, and the word for the sense."""
     sense = candidate.sense
-    earlier = [rival.sense for rival in rivals if rival.sense.rank < sense.rank]
+    behind = strangeness(sense)
     return {
         "thing": is_thing(lexicon, sense),
         "log rank": math.log(sense.rank),
-        "log rank in category": math.log1p(sum(o.synset.category == sense.synset.category for o in earlier)),
+        "judged for captions": behind is not None,
+        "strange in a caption": (behind or 0) / 10,
         "log count": math.log1p(sense.count),
         "tagged": sense.count > 0,
         "first lemma": sense.position == 0,
@@ -64,14 +64,11 @@ def _usage(lexicon: Lexicon, candidate: Candidate, rivals: list[Candidate]) -> F
 def _entry(lexicon: Lexicon, candidate: Candidate) -> Features:
     """Where the synset stands in WordNet, and how it is defined."""
     synset = candidate.sense.synset
-    word = squeeze(candidate.phrase)
-    children = [lexicon[child] for child in lexicon.children.get(synset.id, ())]
-    siblings = [lexicon[c] for parent in synset.parents for c in lexicon.children[parent] if c != synset.id]
-    namesakes = sum(any(squeeze(lemma).endswith(word) for lemma in child.lemmas) for child in children)
+    children = lexicon.children.get(synset.id, ())
+    siblings = (c for parent in synset.parents for c in lexicon.children[parent] if c != synset.id)
+    mentions = sum(candidate.phrase in lexicon[kin].gloss for kin in (*children, *siblings))
     return {
-        "log kinds": math.log1p(len(children)),
-        "log kinds named after it": math.log1p(namesakes),
-        "log kin that mention it": math.log1p(sum(candidate.phrase in s.gloss for s in siblings + children)),
+        "log kin that mention it": math.log1p(mentions),
         "visible sign": synset.category in ("noun.communication", "noun.shape", "noun.possession"),
         **{f"under {branch}": 1.0 for branch in sorted(_BRANCHES & lexicon.lineage(synset.id))},
         **{name: bool(cue.search(synset.gloss)) for name, cue in _GLOSS_CUES.items()},
@@ -94,6 +91,8 @@ def _derivation(lexicon: Lexicon, candidate: Candidate, rivals: list[Candidate])
     synset = candidate.sense.synset
     categories = {rival.sense.synset.category for rival in rivals}
     return {
+        "defined by the word itself": bool(stems(candidate.phrase) & stems(synset.gloss)),
+        "whole of another sense": any(rival.sense.synset.id in synset.parts for rival in rivals),
         "plant with a food sense": "plant.n.02" in lexicon.lineage(synset.id) and "noun.food" in categories,
         "food with an animal sense": synset.category == "noun.food" and "noun.animal" in categories,
         "person with an artifact sense": 2

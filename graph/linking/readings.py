@@ -115,7 +115,9 @@ def _guesses(lexicon: Lexicon, tokens: list[str], wanted: Test) -> Iterator[_Gue
             )
             for start in range(end):
                 first, *rest = core[start:end]
-                forms = [" ".join((form, *rest)) for form in (first, *(bases(first) if rest else ()))]
+                forms = [
+                    " ".join((form, *rest)) for form in (first, *(_variants(lexicon, first) if rest else ()))
+                ]
                 if len(forms[0]) > 2 and forms[0] not in FUNCTION_WORDS:
                     yield _Guess(forms, "head", 0.85 if sound else 0.5, test)
             # Not for scenes, where `outdoor` is no slip for `outdoors`.
@@ -126,6 +128,12 @@ def _guesses(lexicon: Lexicon, tokens: list[str], wanted: Test) -> Iterator[_Gue
                     if any(form in lexicon for form in (last[:cut], *bases(last[:cut]))):
                         joined = [f"{form} {last[cut:]}" for form in bases(last[:cut])]
                         yield from (_Guess([form], "head", 0.5, test) for form in (*joined, last[cut:]))
+
+
+def _variants(lexicon: Lexicon, modifier: str) -> list[str]:
+    """How else WordNet may spell a compound's first word: it has `pot plant` and `railroad tie`."""
+    synonyms = (lemma for usual in lexicon.senses(modifier)[:1] for lemma in usual.synset.lemmas)
+    return [*bases(modifier), *(lemma for lemma in synonyms if lemma.islower() and lemma != modifier)]
 
 
 def _may_be_misspelt(lexicon: Lexicon, tokens: list[str]) -> bool:

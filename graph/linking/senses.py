@@ -11,7 +11,7 @@ from .company import Belief, Company, first_lemma_habit
 from .evidence import evidence
 from .features import Features, describe
 from .lexicon import Lexicon, Sense
-from .readings import Reading, Test, is_place, is_thing, read_name
+from .readings import Candidate, Reading, Test, is_place, is_thing, read_name
 from .weights import WEIGHTS
 from .words import singulars, squeeze
 
@@ -99,11 +99,14 @@ def tabulate(
     Names are first judged alone, and those beliefs are the company in which each is judged again.
     """
     tables, beliefs = {}, {}
+    described: dict[tuple[Candidate, ...], list[Features]] = {}  # many names have the same head noun
     for name, reading in readings.items():
         if len(reading.candidates) == 1:
             tables[name], beliefs[name] = ([{}], [0.0]), {reading.candidates[0].sense.synset.id: 1.0}
             continue
-        rows, offsets = describe(lexicon, reading), evidence(lexicon, reading)
+        if (shared := described.get(reading.candidates)) is None:
+            shared = described[reading.candidates] = describe(lexicon, reading)
+        rows, offsets = [dict(row) for row in shared], evidence(lexicon, reading)
         if scenes:
             places = (is_place(lexicon, candidate.sense) for candidate in reading.candidates)
             offsets = [offset + _PLACE * place for offset, place in zip(offsets, places, strict=True)]

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from synsight.graph.linking.lexicon import Lexicon
 from synsight.graph.linking.senses import DOUBTFUL, link_names, link_terms
+from synsight.graph.linking.typical import strangeness
 from synsight.graph.sources.records import Hint
 
 
@@ -31,6 +32,8 @@ def chosen(links):
         ("bottle of wine", "bottle.n.01", "head"),
         ("dog sleeping", "dog.n.01", "head"),
         ("potted plant", "pot_plant.n.01", "head"),
+        ("plant pot", "pot.n.04", "head"),
+        ("photo album", "photograph_album.n.01", "head"),
         ("pottedplant", "pot_plant.n.01", "head"),
         ("curtian", "curtain.n.01", "spelling"),
         ("n02012849-crane", "crane.n.05", "id"),
@@ -130,6 +133,18 @@ def test_everyday_names_beat_the_first_sense_by_far(lexicon):
         labels = {row["name"]: row["synset"] for row in csv.DictReader(file)}
     links = chosen(link_names(lexicon, list(labels), {}))
     assert sum(links[name] == synset for name, synset in labels.items()) > 0.85 * len(labels)
+
+
+def test_common_objects_get_the_sense_that_photographs_show(lexicon):
+    with Path(__file__).with_name("miniplaces.csv").open() as file:
+        links = chosen(link_names(lexicon, [row["name"] for row in csv.DictReader(file)], {}))
+    assert [links[name] for name in ("floor", "plant", "plate")] == ["floor.n.01", "plant.n.02", "plate.n.04"]
+
+
+def test_a_caption_prefers_the_living_plant_and_says_nothing_of_a_sure_word(lexicon):
+    factory, organism = map(strangeness, lexicon.senses("plant")[:2])
+    assert factory > organism == 0
+    assert strangeness(lexicon.senses("sofa")[0]) is None
 
 
 def test_coco_categories_are_physical_things(lexicon, data):
