@@ -62,9 +62,3 @@ def open_cache(network: Network, home: Path, precision: str, gradients: bool) ->
     path = home / "activations" / f"{network.fingerprint}-{precision}-{VERSION}.sqlite"
     with database(path, SCHEMA) as connection:
         yield Cache(connection, record_type(network, gradients))
-
-
-def forget(network: Network, home: Path) -> None:
-    """Delete a network's activations, to free the space."""
-    for path in (home / "activations").glob(f"{network.fingerprint}-*"):
-        path.unlink(missing_ok=True)

@@ -172,7 +172,7 @@ def write_state(model: nn.Module, path: Path) -> None:
 def _timm_name(architecture: str) -> str:
     """Model cards put the hub's prefix first, and timm keeps no preprocessing under a retired name."""
     name = re.sub(r"^(hf[-_]hub:)?timm/", "", architecture)
-    return timm.models.get_deprecated_models().get(name, name)
+    return timm.models.get_deprecated_models().get(name) or name
 
 
 def _timm_settings(architecture: str) -> Any:

@@ -8,11 +8,10 @@ from ..console import say
 from .datasets import sources
 from .explain import Explanation, explain
 from .knowledge import has_wordnet, ingest_wordnet
-from .models import load_model, model_names
+from .models import READY, load_model, model_names
 from .workspace import Workspace
 
-SCENES, NETWORK = "places", "resnet18"
-WEIGHTS = "resnet18.tv_in1k"
+NETWORK, WEIGHTS = "resnet18", "resnet18.tv_in1k"
 
 
 def demo(space: Workspace, photos: Sequence[str | Path] = ()) -> Iterator[Explanation]:
@@ -22,12 +21,12 @@ def demo(space: Workspace, photos: Sequence[str | Path] = ()) -> Iterator[Explan
         say("Loading WordNet")
         ingest_wordnet(space)
 
-    if SCENES not in model_names(space):
+    if READY not in model_names(space):
         from .scenes.ready import install
 
         install(space)
-    say(f"\nThe scene model `{SCENES}` reasons in WordNet concepts:")
-    yield from explain(space, photos, SCENES)
+    say(f"\nThe scene model `{READY}` reasons in WordNet concepts:")
+    yield from explain(space, photos, READY)
 
     if NETWORK not in model_names(space):
         from .features.ingest import ingest_model

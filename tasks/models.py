@@ -14,6 +14,7 @@ from ..graph.schema import model_key, plain_name
 from .workspace import Workspace
 
 Kind = Literal["scenes", "network"]
+READY = "places"  # the scene model that ships with Synsight
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,9 +76,8 @@ def model_names(space: Workspace) -> list[str]:
 
 def no_such_model(space: Workspace, name: str) -> SynsightError:
     known = f" There is: {some(names)}." if (names := model_names(space)) else ""
-    return SynsightError(
-        f"There is no model {name!r}; run `synsight train scenes` or `synsight ingest model`.{known}"
-    )
+    makers = "`synsight demo`" if name == READY else "`synsight train scenes` or `synsight ingest model`"
+    return SynsightError(f"There is no model {name!r}; run {makers}.{known}")
 
 
 def load_model(space: Workspace, name: str) -> Model:
