@@ -20,6 +20,8 @@ from .datasets import dataset_root
 from .knowledge import load_lexicon
 from .workspace import Workspace
 
+COLUMNS = ("object", "synset", "kind", "images", "method", "confidence", "gloss", "alternatives")
+
 
 @dataclass(frozen=True, slots=True)
 class Label:
@@ -51,14 +53,14 @@ def link(
     rows = [
         {
             "object": row["name"],
-            **{name: row[name] for name in ("synset", "kind", "images", "method", "confidence", "gloss")},
+            **{name: row[name] for name in COLUMNS[1:-1]},
             "alternatives": " ".join(links[row["key"]].alternatives) if row["key"] in links else "",
         }
         for row in space.store.rows("datasets/labels", scope=scope)
     ]
     doubts = [row for row in rows if row["method"] != "correction" and (row["confidence"] or 0) < DOUBTFUL]
     linked = sum(row["synset"] is not None for row in rows)
-    say(f"Linked {linked:,} of {len(rows):,} names; {len(doubts):,} are doubtful or unlinked.")
+    say(f"Linked {linked:,} of {len(rows):,} names; doubtful or unlinked: {len(doubts):,}.")
     return rows if everything else doubts
 
 
@@ -70,11 +72,11 @@ def link_edges(
     open_labels = [label for label in labels if label.key not in settled]
     notes = []
     if unlinked := [label.name for label in open_labels if label.key not in links]:
-        notes.append(f"{len(unlinked):,} names have no synset: {some(unlinked)}.")
+        notes.append(f"No synset for {some(unlinked)}.")
     doubtful = sum(links[label.key].confidence < DOUBTFUL for label in open_labels if label.key in links)
     if unlinked or doubtful:
         notes.append(
-            f"To review {doubtful + len(unlinked):,} doubtful or unlinked names: synsight link {dataset}"
+            f"To review doubtful or unlinked names ({doubtful + len(unlinked):,}): synsight link {dataset}"
         )
     return _edges(links, settled), notes
 

@@ -48,7 +48,7 @@ class Lexicon:
     def get(self, text: str) -> Synset | None:
         """The synset with this id (`chair.n.01`) or wnid (`n03001627`)."""
         text = text.strip().lower()
-        return self._by_id.get(text) or self._by_wnid.get(text)
+        return self._by_wnid.get(text) if text[1:].isdigit() else self._by_id.get(text)
 
     def senses(self, phrase: str) -> list[Sense]:
         """The senses of a phrase, commonest first, whatever its letter case, spaces and hyphens."""

@@ -12,6 +12,7 @@ Test = Callable[[Lexicon, Sense], bool]
 
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z0-9])")
+_LOOSE_LETTERS = re.compile(r"\w( \w)+")  # these are not run together: `1+1` is not eleven
 _LONGEST_NAME = 12  # words; the search for a head noun is quadratic in them
 _LONGEST_TEXT = 300  # characters of a name that are read
 _SPELLABLE = range(5, 25)  # letters; almost any shorter string is one letter from some word
@@ -96,6 +97,8 @@ def read_name(lexicon: Lexicon, name: str, hint: Hint, wanted: Test = is_thing) 
 def look_up(lexicon: Lexicon, phrase: str) -> list[Candidate]:
     """The senses of a phrase as it stands, then those of its singular."""
     found = [Candidate(sense, phrase, "exact") for sense in lexicon.senses(phrase)]
+    if _LOOSE_LETTERS.fullmatch(phrase):
+        return [candidate for candidate in found if words(candidate.sense.lemma) == phrase.split()]
     for single in singulars(phrase):
         senses = (sense for sense in lexicon.senses(single) if not sense.synset.instance)
         found += [Candidate(sense, single, "plural", plural=True) for sense in senses]

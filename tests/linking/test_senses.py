@@ -105,7 +105,7 @@ def test_classes_that_are_not_scenes_are_things(lexicon):
 
 
 def test_guesses_are_doubtful_and_unknown_names_are_left_out(lexicon):
-    links = link_names(lexicon, ["sofa", "curtian", "jack", "qzxqzx", "", "()"], {})
+    links = link_names(lexicon, ["sofa", "curtian", "jack", "qzxqzx", "", "()", "=1+1", "a`b`c"], {})
     doubtful = {name: link.confidence < DOUBTFUL for name, link in links.items()}
     assert doubtful == {"sofa": False, "curtian": True, "jack": True}
     assert len({links["jack"].synset, *links["jack"].alternatives}) == 4
