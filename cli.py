@@ -294,9 +294,9 @@ def link(form: str | None, **given: Any) -> None:
     Example: synsight link mine --corrections fixes.csv
     """
     space = workspace()
-    from .tasks.link import link
+    from .tasks.link import COLUMNS, link
 
-    show(link(space, **given), form)
+    show(link(space, **given), form, COLUMNS)
 
 
 @main.group()

@@ -59,7 +59,7 @@ class Synsight(Workspace):
 
     def link(self, dataset: str, corrections: Place | None = None, **options: Any) -> pd.DataFrame:
         """Link a data set's names to synsets again, and list the doubts. See `link.link`."""
-        return pd.DataFrame(link.link(self, dataset, _path(corrections), **options))
+        return pd.DataFrame(link.link(self, dataset, _path(corrections), **options), columns=link.COLUMNS)
 
     def train_scenes(self, dataset: str, name: str, **options: Any) -> Result:
         """Train a classifier that reasons in concepts. See `scenes.train.train_scenes`."""

@@ -40,3 +40,10 @@ def test_an_address_that_is_not_bolts_is_refused(server, tmp_path, uri):
 
 def test_an_empty_answer_keeps_its_csv_header(cli):
     assert cli("query", "UNWIND [] AS a RETURN a, 1 AS b", "--csv").splitlines() == ["a,b"]
+
+
+def test_a_list_of_no_doubts_can_be_given_back_as_corrections(cli, rooms, tmp_path):
+    cli("ingest", "images", rooms / "kitchen", "--name", "no-doubts")
+    (tmp_path / "fixes.csv").write_text(cli("link", "no-doubts", "--csv"))
+    assert cli("link", "no-doubts", "--corrections", tmp_path / "fixes.csv", "--json") == []
+    cli("remove", "dataset", "no-doubts", "--yes")
