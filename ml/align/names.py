@@ -127,12 +127,16 @@ def name_by_objects(knowledge: Knowledge, objects: np.ndarray, choosing: Half, v
     for half in (choosing, verifying):
         count = half.shows.sum(1)[objects]
         objects = objects[np.minimum(count, len(half.percentiles) - count) >= FEWEST_OBJECTS]
+    if not len(objects):
+        return Proposal.given(np.full(choosing.percentiles.shape[1], -1))
     objects = _lowest_first(knowledge, objects)
     shows, total = Matrix(choosing.shows[objects]), len(choosing.percentiles)
     count = shows.sum(1)[:, None]
-    excess, noise = aucs(choosing.percentiles, shows) - 0.5, (total + 1) / (12 * count * (total - count))
-    spread = TAIL * max(float(np.mean(excess**2 - noise)), 0) if len(objects) else 0
-    return Proposal.best(objects, 0.5 + excess * spread / (spread + noise))
+    excess = aucs(choosing.percentiles, shows) - 0.5
+    # The variance of an AUC by chance. It is far less for a feature that seldom fires, whose zeros all tie.
+    noise = choosing.percentiles.var(0) * total**2 / ((total - 1) * count * (total - count))
+    spread = TAIL * max(float(np.mean(excess**2 - noise)), 0)
+    return Proposal.best(objects, 0.5 + excess * spread / np.maximum(spread + noise, 1e-12))
 
 
 def verify(concepts: np.ndarray, half: Half) -> Verdict:
