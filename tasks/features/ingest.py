@@ -20,7 +20,7 @@ from ...ml.align.pearson import Contributions, Pearson
 from ..datasets import photographs
 from ..knowledge import has_wordnet, load_lexicon
 from ..models import Feature, Model, Output
-from ..publish import check_name, draft_folder, publish
+from ..publish import check_model_name, draft_folder, publish
 from ..workspace import Workspace
 from .edges import Wiring, supports
 
@@ -77,7 +77,7 @@ def ingest_model(
     Edges are measured over the photographs of the data set `probe`. Without one, the head's weights serve.
     `classes` names the outputs in order, as a file or a list.
     """
-    check_name(name)
+    check_model_name(space, name, "network")
     if edges not in EDGES:
         raise SynsightError(f"There are no {edges!r} edges; choose {' or '.join(EDGES)}.")
     if edges == "gradient" and not probe:
