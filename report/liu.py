@@ -80,7 +80,7 @@ def section(
     for kind, (label, marker, colour) in _NODES.items():
         points = np.array([node["point"] for node in nodes if node["kind"] == kind]).reshape(-1, 2)
         axes.scatter(*points.T, marker=marker, color=colour, label=label)
-    axes.margins(0.14, 0.06)
+    axes.margins(0.05)
     axes.set(xticks=[], yticks=[])
     _label(axes, nodes)
     left.legend(loc="outside lower center", ncols=4, frameon=False)
@@ -107,7 +107,7 @@ def _label(axes: Axes, nodes: Sequence[Mapping[str, Any]]) -> None:
         colour = _NODES[node["kind"]][2]
         line = {"arrowstyle": "-", "color": colour, "linewidth": 0.4, "relpos": (0, 0.5), "shrinkA": 0}
         place = tuple(low + span * (x, y))
-        axes.update_datalim([place])
+        axes.update_datalim([place, low + span * (end, y)])
         axes.annotate(
             node["label"],
             node["point"],

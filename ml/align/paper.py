@@ -109,12 +109,12 @@ def _candidates(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The `most` strongest positive edges, of each output or of all, strongest first."""
     table = strengths if by_row else strengths.reshape(1, -1)
-    most = min(most, table.shape[1])
-    top = np.argpartition(table, -most, axis=1)[:, table.shape[1] - most :]
-    output, feature = np.divmod(
-        (top + np.arange(len(table))[:, None] * table.shape[1]).ravel(), strengths.shape[1]
-    )
-    return _strongest_first(output, feature, strengths[output, feature], rng)
+    place = table.shape[1] - np.clip(most, 1, table.shape[1])
+    least = np.partition(table, place, axis=1)[:, [place]].clip(np.finfo(table.dtype).tiny)
+    output, feature = np.divmod(np.flatnonzero(table >= least), strengths.shape[1])
+    output, feature = _strongest_first(output, feature, strengths[output, feature], rng)
+    kept = _place_in_row(output) < most if by_row else np.s_[:most]  # there are more where some tie
+    return output[kept], feature[kept]
 
 
 def _strongest_first(

@@ -1,17 +1,19 @@
 """The papers' experiments, run through the product's own pipeline."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from ...errors import SynsightError
 
 if TYPE_CHECKING:
     from ..workspace import Workspace
 
+Paper = Literal["daniels", "liu", "dbp15k"]
+
 
 def reproduce(
     space: "Workspace",
-    paper: Literal["daniels", "liu", "dbp15k"],
+    paper: Paper,
     data: str | Path,
     out: str | Path | None = None,
     *,
@@ -19,6 +21,10 @@ def reproduce(
     epochs: int | None = None,
 ) -> dict[str, Any]:
     """Tables of published, paper's recipe and default results, and the paths of the figures."""
+    if paper not in get_args(Paper):
+        raise SynsightError(f"There is no paper {paper!r}; choose from {', '.join(get_args(Paper))}.")
+    if seed < 0 or (epochs is not None and epochs < 1):
+        raise SynsightError("Give at least 1 epoch, and a seed of 0 or more.")
     data = Path(data).resolve()
     if not data.is_dir():
         raise SynsightError(f"{data} is not a folder; give the folder of the data with --data.")

@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ...console import progress
-from ...errors import SynsightError
 from ...graph.sources.dbp15k import LanguagePair, read_dbp15k
 from ...ml.align.ranks import hits, ranks
 from ...ml.align.structure import match_structure
@@ -36,8 +35,6 @@ class Split:
 
 def reproduce(data: Path, out: Path, *, seed: int = 0, epochs: int = FULL_EPOCHS) -> dict[str, Any]:
     """Align the language pair in folder `data`. `epochs` is GCN-Align's; finished steps are kept in `out`."""
-    if epochs < 1 or seed < 0:
-        raise SynsightError(f"Give at least 1 epoch and a seed of 0 or more, not {epochs} and {seed}.")
     graphs = read_dbp15k(data, seed)
     split = Split(graphs, *np.split(graphs.pairs, [round(SEED_SHARE * len(graphs.pairs))]))
     steps = Steps(out, {"data": graphs.sha256, "seed": seed})

@@ -27,7 +27,7 @@ from .resume import Steps
 NETWORK = "vgg16.tv_in1k"
 SEEDS = 5
 PICTURES = 4  # features whose deconvolution is shown beside a section
-SWEEP_EPOCHS = 200  # figure 3 takes 120 runs, so unless asked each has a tenth of GCN-Align's epochs
+EPOCHS = 200  # a tenth of GCN-Align's own, as there are over 160 runs
 KNOWLEDGE = {"ConceptNet": False, "WordNet and ConceptNet": True}
 PUBLISHED = 0.43  # IsA, TOTAL and a tenth of the edges: the one figure that the paper's text gives
 SECTIONS = {  # the space, and the concept at the middle, as in the paper
@@ -49,40 +49,37 @@ def reproduce(
     out: Path,
     *,
     seed: int = 0,
-    epochs: int | None = None,
+    epochs: int = EPOCHS,
     layer: str = "flatten",
     network: str = NETWORK,
 ) -> dict[str, Any]:
-    """Figures 3 to 6, and the tables that the paper does not have. The model stays in the graph as `liu`.
-
-    `epochs` is for every run of GCN-Align, so 2,000 gives figure 3 in full.
-    """
-    full, brief = (epochs, epochs) if epochs else (PaperSettings.epochs, SWEEP_EPOCHS)
+    """Figures 3 to 6, and the tables that the paper does not have. The model stays in the graph as `liu`."""
     found = load_data(space, Path(data), out := Path(out), network, layer)
     concepts, wiring = read_concepts(space), load_wiring(space, found.model)
     outputs, task = task_of(space, found.model, concepts, wiring, [COCO])
-    study = Study(space, found.model, concepts, wiring, outputs, task, seed, full)
+    study = Study(space, found.model, concepts, wiring, outputs, task, seed, epochs)
     edges = sum(matrix.nnz for matrix in concepts.knowledge.relations.values())
-    say(sentence := f"{found.sentence} ({edges:,} edges).")
+    sentence = f"{found.sentence} ({edges:,} edges). Each run of GCN-Align has {epochs:,} epochs."
+    if epochs < PaperSettings.epochs:
+        sentence += f" For its full training, give --epochs {PaperSettings.epochs}."
+    say(sentence)
     if len(study.coco.concepts) < 2:
         raise SynsightError(f"{data} has too few COCO photographs; get more with `synsight fetch coco`.")
-    if brief < PaperSettings.epochs:
-        say(f"Figure 3's runs have {brief} epochs each; --epochs {PaperSettings.epochs} gives them all.")
     known = [len(concepts.ids), edges, concepts.knowledge.is_a.nnz, float(wiring.strengths.sum())]
-    inputs = {"data": found.digest, "run": found.model.run, "graph": known, "seed": seed}
-    steps, brief_steps = (Steps(out, inputs | {"epochs": each}) for each in (full, brief))
+    inputs = {"data": found.digest, "run": found.model.run, "graph": known, "seed": seed, "epochs": epochs}
+    steps = Steps(out, inputs)
 
     seeds = range(seed, seed + SEEDS)
     splits = [steps.run(f"split {each}", partial(study.split, each)) for each in progress("Splits", seeds)]
     measured = steps.run("names", partial(experiments.names_and_unseen, study))
     copying = {
-        name: brief_steps.run(f"controls, {name}", partial(controls, each, brief, seeds))
+        name: steps.run(f"controls, {name}", partial(controls, each, epochs, seeds))
         for name, each in (("one hop", task), ("siblings joined", with_siblings_joined(task)))
     }
     sweeps = {}
     for key in progress("Figure 3", list(product(KNOWLEDGE, RELATIONS, MATCHINGS))):
-        settings = PaperSettings(*key[1:], wordnet=KNOWLEDGE[key[0]], epochs=brief)
-        sweeps[key] = brief_steps.run(" ".join(key), partial(experiments.sweep, study, settings))
+        settings = PaperSettings(*key[1:], wordnet=KNOWLEDGE[key[0]], epochs=epochs)
+        sweeps[key] = steps.run(" ".join(key), partial(experiments.sweep, study, settings))
 
     default = float(np.mean([each["default"]["hit1_nearest"] for each in splits]))
     drawn = {"figure-3-edges": figures.sweeps(sweeps, PUBLISHED, default), **_space_figures(study, steps)}
@@ -94,8 +91,8 @@ def reproduce(
         "data": sentence,
         "tables": {
             f"Hit@1, mean and deviation over {SEEDS} splits": _hit_table(splits),
-            f"The paper's Hit@1 on a tenth of the edges, after {brief} epochs": _control_table(copying),
-            f"Figure 3: the paper's Hit@1 by share of edges, after {brief} epochs": _sweep_table(sweeps),
+            "The paper's Hit@1 on a tenth of the edges, with controls": _control_table(copying),
+            "Figure 3: the paper's Hit@1 by share of edges": _sweep_table(sweeps),
             "Names: mean AUC on photographs that did not choose them": measured["names"],
             f"Mean AUC over {len(unseen['concepts'])} COCO categories with no output": unseen["methods"],
             "Figure 4: Hit@k-NN over those categories": unseen["hit_at_k"],

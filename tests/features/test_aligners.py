@@ -50,6 +50,12 @@ def test_the_other_matchings_match_each_output(task):
     assert (known == np.minimum(network, (around > 0).sum(1))).all()
 
 
+@pytest.mark.parametrize("matching", ["total", "cnn-to-kg"])
+def test_tied_edges_do_not_exceed_the_count(task, matching):
+    network, known, _, _ = graphs_of(replace(task, strengths=np.sign(task.strengths)), matching)
+    assert network.sum() == known.sum()
+
+
 def test_a_blind_output_gets_nothing_from_its_concept(task):
     blind = np.array([0, 1, 120, 127])
     assert np.isin(graphs_of(task, "cnn-to-kg", share=1)[2], blind).any()
