@@ -13,7 +13,7 @@ import psutil
 
 from ...console import say
 from ...errors import SynsightError
-from . import folders, process, settings
+from . import folders, journal, process, settings
 from .census import DATABASE, USERNAME, Address, census
 from .disk import exclusive
 from .process import Launch
@@ -101,6 +101,16 @@ class LocalServer:
     def _start(self, preferred: tuple[int, int]) -> Address:
         if address := self.running():
             return address
+        try:
+            return self._bring_up(preferred)
+        except SynsightError:
+            self._stop()
+            if not journal.mend(self.root):
+                raise
+        say("Mended the log that a full disk had damaged; nothing that was stored is lost")
+        return self._bring_up(preferred)
+
+    def _bring_up(self, preferred: tuple[int, int]) -> Address:
         launch = process.recall(self.root)
         if launch and launch.root == str(self.root) and (server := process.find(self.root, launch)):
             say("Waiting for the Neo4j that an earlier command started")
