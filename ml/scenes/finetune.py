@@ -30,11 +30,13 @@ def finetune(
     side: int,
     seed: int,
     most_epochs: int,
+    quick: bool = False,
 ) -> list[float]:
     """Train in place, keep the best epoch, and return each epoch's validation loss.
 
     The network takes [batch, side, side, 3] uint8. `targets` is [photographs, concepts] bool (eq. 1) or
-    [photographs] class numbers (eq. 2).
+    [photographs] class numbers (eq. 2). `quick` computes in bfloat16 where the hardware has it, which the
+    paper did not.
     """
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     half = torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
@@ -48,7 +50,7 @@ def finetune(
     def loss_of(rows: torch.Tensor, transform: Callable[[torch.Tensor], torch.Tensor]) -> torch.Tensor:
         pixels = [transform(torch.tensor(picture(row)).permute(2, 0, 1)) for row in rows.tolist()]
         batch = torch.stack(pixels).to(device).permute(0, 2, 3, 1).contiguous()
-        with torch.autocast(device.type, torch.bfloat16, enabled=half):
+        with torch.autocast(device.type, torch.bfloat16, enabled=quick and half):
             logits = network(batch)
         return criterion(logits.float(), answers[rows].to(device))
 

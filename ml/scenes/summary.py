@@ -22,7 +22,7 @@ def summarise(trials: Sequence[Trial], scenes: Sequence[str]) -> dict[str, Any]:
 
     def control(name: str) -> float | None:
         hits = [trial.hits[name] for trial in trials if name in trial.hits]
-        return float(np.concatenate(hits).mean()) if hits else None
+        return float(np.concatenate(hits).mean()) if sum(map(len, hits)) else None
 
     black_box = control("black box")
     before, after, pairs = np.sum([trial.violations for trial in trials], axis=0).tolist()
@@ -49,6 +49,7 @@ def summarise(trials: Sequence[Trial], scenes: Sequence[str]) -> dict[str, Any]:
         "binary_accuracy": control("binary"),
         "five_concepts_accuracy": control("five"),
         "true_concepts_accuracy": control("true"),
+        "reasons_annotated": control("reasons"),
         **_concept_figures(trials),
         "violations": after,
         "violations_before_refinement": before,

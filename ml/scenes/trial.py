@@ -12,6 +12,7 @@ from .recipes import Recipe
 from .study import Study
 
 CORRECTED = (0.0, 0.25, 0.5, 0.75, 1.0)  # shares of the concepts
+_REASONS = 3  # the strongest of a prediction, which are checked against the annotation
 _DRAWS = 8  # of which concepts are corrected
 BLACK_BOX_PENALTIES = (0.003, 0.03, 0.3)  # times the number of features
 
@@ -27,7 +28,7 @@ class Trial:
     scores: np.ndarray  # [annotated images, concepts]
     truth: np.ndarray  # [annotated images, concepts]
     violations: tuple[int, int, int]  # before refinement, after it, and the child-parent pairs looked at
-    hits: dict[str, np.ndarray] = field(default_factory=dict)  # by control: whether it was right, by image
+    hits: dict[str, np.ndarray] = field(default_factory=dict)  # by check: whether it was right, each time
 
 
 def try_model(model: SceneModel, features: np.ndarray, test: Study, seed: int) -> Trial:
@@ -52,6 +53,10 @@ def try_model(model: SceneModel, features: np.ndarray, test: Study, seed: int) -
             draws.append([hits(_corrected(scores, truth, each, heads.hierarchy)) for each in told])
         for share, right in zip(CORRECTED, np.mean(draws, axis=0), strict=True):
             found[f"corrected {share}"] = right[test.annotated]
+        gains = (scores * model.weight.T[model.logits(scores).argmax(axis=1)] * known)[test.annotated]
+        strongest = np.argsort(-gains, axis=1, kind="stable")[:, :_REASONS]
+        counted = np.take_along_axis(gains, strongest, axis=1) > 0
+        found["reasons"] = np.take_along_axis(truth[test.annotated], strongest, axis=1)[counted]
     before, after = (heads.hierarchy.violations(each) for each in (chances, scores))
     return Trial(
         test.labels,
@@ -89,13 +94,11 @@ def with_controls(
     return replace(trial, hits=trial.hits | hits)
 
 
-def from_true_concepts(training: Study, test: Study, concepts: np.ndarray, l2: float = 1.0) -> np.ndarray:
+def from_true_concepts(training: Study, test: Study, concepts: np.ndarray) -> np.ndarray:
     """The scenes that plain logistic regression gives `test` from annotations, not from photographs."""
     listed = training.take(training.annotated & training.labelled)
     inputs = listed.truth(concepts).astype(np.float32)
-    weight, bias = fit_layer(
-        Examples(inputs, listed.labels, np.ones(len(listed.labels)), len(test.scenes)), l2=l2
-    )
+    weight, bias = fit_layer(Examples(inputs, listed.labels, np.ones(len(listed.labels)), len(test.scenes)))
     return (test.truth(concepts) @ weight + bias).argmax(axis=1)
 
 

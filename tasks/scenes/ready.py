@@ -7,25 +7,24 @@ from typing import Any
 from ...extract.network import Network
 from ...ml.scenes.model import SceneModel
 from ..knowledge import has_wordnet, ingest_wordnet
-from ..models import Model, load_model, model_names
+from ..models import READY, Model, load_model, model_names
 from ..publish import draft_folder
 from ..workspace import Workspace
 from .storage import read_file, store
 
-NAME = "places"
 FOLDER = Path(__file__).parent.parent / "ready"
 CARD = "card.json"
 
 
 def install(space: Workspace) -> Model:
     """Put the model into a graph, with WordNet. A model of that name, perhaps taught since, is kept."""
-    if NAME in model_names(space):
-        return load_model(space, NAME)
+    if READY in model_names(space):
+        return load_model(space, READY)
     if not has_wordnet(space):
         ingest_wordnet(space)
     card = _card()
     with draft_folder(space) as folder:
-        model = Model(NAME, "scenes", backbone(), [], [], folder, card["settings"], card["seed"])
+        model = Model(READY, "scenes", backbone(), [], [], folder, card["settings"], card["seed"])
         return store(space, model, shipped(), card["meanings"])
 
 

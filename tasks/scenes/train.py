@@ -16,8 +16,8 @@ from ...ml.scenes.recipes import RECIPES, Recipe
 from ...ml.scenes.study import Study
 from ..datasets import photographs
 from ..knowledge import require_wordnet
-from ..models import Model
-from ..publish import check_name, draft_folder
+from ..models import READY, Model
+from ..publish import check_model_name, draft_folder
 from ..workspace import Workspace
 from . import ready
 from .names import UNLINKED, concept_name, find_concepts
@@ -58,9 +58,13 @@ def train_scenes(
 
     `without` names concepts to leave out, with their kinds. `epochs` caps the paper's fine-tuning.
     """
-    check_name(name)
+    check_model_name(space, name, "scenes")
     if recipe not in RECIPES:
         raise SynsightError(f"There is no recipe {recipe!r}; choose {' or '.join(RECIPES)}.")
+    if epochs and not RECIPES[recipe].finetune:
+        raise SynsightError("Only the paper's recipe takes epochs; add --recipe paper.")
+    if seed < 0:
+        raise SynsightError("A seed cannot be negative; choose 0 or more.")
     photographs(space, dataset)
     require_wordnet(space)
     epochs = epochs or MOST_EPOCHS
@@ -102,8 +106,11 @@ def prepare(
 ) -> tuple[Reading, Trainer]:
     """Check that the data can train such a model, and compute the features that every fit will share."""
     recipe, borrowed = RECIPES[settings["recipe"]], None
-    _check(reading.study, dataset)
-    if (reading.study.annotated & reading.study.pictured).any():
+    study = reading.study
+    _check(study, dataset)
+    if study.annotated.any() and all(each.startswith(UNLINKED) for each in study.taxonomy.ids):
+        say(f"No object of {dataset!r} has a synset, so there is no hierarchy. See `synsight link`.")
+    if (study.annotated & study.pictured).any():
         reading = reading.without(space, settings["without"])
         backbone = load.backbone(settings["backbone"] or recipe.backbone or load.DEFAULT_BACKBONE)
     else:
@@ -124,8 +131,6 @@ def _check(study: Study, dataset: str) -> None:
             f"{dataset!r} has training photographs of fewer than two classes; "
             "ingest a folder for each class, or a table with a scene column."
         )
-    if study.annotated.any() and all(each.startswith(UNLINKED) for each in study.taxonomy.ids):
-        say(f"No object of {dataset!r} has a synset, so there is no hierarchy. See `synsight link`.")
 
 
 def _borrow(space: Workspace, dataset: str, settings: dict[str, Any]) -> tuple[Network, Heads]:
@@ -133,9 +138,9 @@ def _borrow(space: Workspace, dataset: str, settings: dict[str, Any]) -> tuple[N
     if settings["recipe"] != "default" or settings["backbone"] not in (None, network.architecture):
         raise SynsightError(
             f"No photograph of {dataset!r} has objects to learn from. Ingest a table with an objects "
-            f"column, or leave out --recipe and --backbone to use the concepts of {ready.NAME!r}."
+            f"column, or leave out --recipe and --backbone to use the concepts of {READY!r}."
         )
-    say(f"No photograph of {dataset!r} has objects, so the model uses the concepts of {ready.NAME!r}.")
+    say(f"No photograph of {dataset!r} has objects, so the model uses the concepts of {READY!r}.")
     if settings["without"]:
         heads = heads.without(
             np.concatenate(find_concepts(space, settings["without"], heads.concepts.tolist()))

@@ -51,6 +51,7 @@ class Tuner:
     home: Path
     seed: int
     most_epochs: int
+    quick: bool = False  # bfloat16, where the hardware has it
 
     def __call__(self, photos: Study, targets: np.ndarray) -> Sight:
         held_out, side = photos.splits == "val", self.backbone.preprocessing.size
@@ -69,7 +70,14 @@ class Tuner:
             return np.asarray(decode(self.sources[photos.photos[row]], at_least=side)[0])
 
         losses = finetune(
-            model, picture, targets, held_out, side=side, seed=self.seed, most_epochs=self.most_epochs
+            model,
+            picture,
+            targets,
+            held_out,
+            side=side,
+            seed=self.seed,
+            most_epochs=self.most_epochs,
+            quick=self.quick,
         )
         say(f"Fine-tuned for {len(losses)} epochs, and kept epoch {np.argmin(losses) + 1}.")
         head = model.head.weight.detach().cpu().numpy().T, model.head.bias.detach().cpu().numpy()

@@ -94,12 +94,14 @@ def test_no_ancestor_stands_in_for_a_concept_that_is_left_out(world):
 
 def test_the_controls_tell_true_explanations_from_leaks(world, fitted):
     training, test, features = world
-    trial = with_controls(try_model(fitted.model, features, test, 0), fitted, training, test, DEFAULT, 0)
-    found = summarise([trial], test.scenes)
+    trial = try_model(fitted.model, features, test, 0)
+    # With seven concepts, one shuffle alone scores anywhere from 0.33 to 0.76.
+    trials = [with_controls(trial, fitted, training, test, DEFAULT, seed) for seed in range(3)]
+    found = summarise(trials, test.scenes)
 
-    assert found["n"] == 90 and found["interval"][0] < found["accuracy"] < found["interval"][1]
+    assert found["n"] == 3 * 90 and found["interval"][0] < found["accuracy"] < found["interval"][1]
     assert min(found[f"{name}accuracy"] for name in ("", "binary_", "five_concepts_", "black_box_")) > 0.9
-    assert found["shuffled_accuracy"] < 0.75
+    assert found["shuffled_accuracy"] < 0.6 and found["reasons_annotated"] > 0.5
     assert found["concept_map"] > 0.95 and found["violations"] == 0 < found["violations_before_refinement"]
     assert found["corrected"][0]["accuracy"] == found["accuracy"]
 

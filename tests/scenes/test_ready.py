@@ -8,6 +8,7 @@ import pytest
 from synsight.errors import SynsightError
 from synsight.tasks.explain import explain
 from synsight.tasks.ingest import ingest_images
+from synsight.tasks.models import READY
 from synsight.tasks.scenes import ready
 from synsight.tasks.scenes.evaluate import evaluate_scenes
 from synsight.tasks.scenes.train import train_scenes
@@ -22,7 +23,7 @@ def test_it_knows_a_temple_and_says_that_a_flower_is_no_scene(space):
     assert ready.install(space).run == ready.install(space).run
     photos = [str(files("sklearn.datasets.images") / name) for name in ("china.jpg", "flower.jpg")]
 
-    temple, flower = explain(space, photos, ready.NAME)
+    temple, flower = explain(space, photos, READY)
 
     assert (temple["prediction"], temple["unfamiliar"], flower["unfamiliar"]) == (
         "temple_east_asia",
@@ -30,13 +31,13 @@ def test_it_knows_a_temple_and_says_that_a_flower_is_no_scene(space):
         True,
     )
     with pytest.raises(SynsightError, match="--dataset"):
-        evaluate_scenes(space, ready.NAME)
+        evaluate_scenes(space, READY)
 
 
 def test_it_finds_animals_unfamiliar(space, data):
     ready.install(space)
     animals = [min(folder.iterdir()) for folder in sorted((data / "imagenet/images").iterdir())[1:398:20]]
-    assert sum(answer["unfamiliar"] for answer in explain(space, animals, ready.NAME)) >= 0.8 * len(animals)
+    assert sum(answer["unfamiliar"] for answer in explain(space, animals, READY)) >= 0.8 * len(animals)
 
 
 def test_class_folders_borrow_its_concepts(space, data, tmp_path):

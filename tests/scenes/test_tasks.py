@@ -182,6 +182,8 @@ def test_mistakes_get_one_line_and_leave_no_model(space, rooms, rooms_dataset, s
         ("scenes-flat", {}, "fewer than two classes"),
         ("scenes-folders", {"recipe": "paper", "epochs": 1}, "objects column"),
         (rooms_dataset, {"recipe": "best"}, "no recipe"),
+        (rooms_dataset, {"epochs": 3}, "add --recipe paper"),
+        (rooms_dataset, {"seed": -1}, "cannot be negative"),
         (rooms_dataset, {"without": ["giraffe"]}, "no concept 'giraffe'"),
         (rooms_dataset, {"without": ["entity"], "backbone": SMALL}, "No object tells"),
     ]:
