@@ -1,22 +1,27 @@
 """Daniels et al. 2020, "A Framework for Explainable Deep Neural Models Using External Knowledge Graphs"."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ...console import say
 from ...extract import load
+from ...ml.scenes.concepts import Taxonomy
 from ...ml.scenes.recipes import PAPER
 from ...report.daniels import draw_figures
 from ..scenes.train import MOST_EPOCHS
 from ..scenes.tuning import Tuner
 from ..workspace import Workspace
 from . import daniels_experiments as experiments
-from .daniels_data import load_data
+from .daniels_data import digest, load_data
 from .daniels_tables import tables
 from .resume import Steps
 
-_OBJECT_SETS = ("expanded", "initial")
+_TABLED = (400, 800)  # the thresholds in the paper's tables
 
 
 def reproduce(
@@ -25,21 +30,28 @@ def reproduce(
     """Experiments 1 to 6. Five networks are fine-tuned, each for at most `epochs`."""
     found, epochs = load_data(space, Path(data), seed), epochs or MOST_EPOCHS
     say(found.sentence)
-    steps = Steps(Path(out), {"data": found.digest, "seed": seed})
-    tuning = Steps(Path(out), steps.settings | {"epochs": epochs})
     tuner = Tuner(load.backbone(PAPER.backbone or ""), found.training.sources, space.home, seed, epochs)
+    quick = replace(tuner, quick=True)  # for the networks whose training is not timed
 
-    def recognisers(thresholds: tuple[int, ...]) -> dict[str, Any]:
-        names = {objects: f"{objects} {thresholds[0]}" for objects in _OBJECT_SETS}
-        run = partial(experiments.recogniser, found, tuner, thresholds=thresholds)
-        return {name: tuning.run(name, partial(run, objects)) for objects, name in names.items()}
+    def step(name: str, compute: Callable[[], Any], objects: Taxonomy, **settings: Any) -> dict[str, Any]:
+        """A step is kept until the data, its own object set or its settings change."""
+        hierarchy = digest(np.array(objects.ids), objects.means, objects.above.indices)
+        steps = Steps(Path(out), {"data": found.digest, "hierarchy": hierarchy, "seed": seed, **settings})
+        return {name: steps.run(name, compute)}
 
+    def recogniser(objects: str, thresholds: tuple[int, ...], tuner: Tuner) -> dict[str, Any]:
+        compute = partial(experiments.recogniser, found, tuner, objects, thresholds)
+        return step(f"{objects} {thresholds[0]}", compute, found.object_sets[objects], epochs=epochs)
+
+    initial, expanded = found.object_sets["initial"], found.object_sets["expanded"]
     results = {
-        "annotations": steps.run("annotations", partial(experiments.annotations, found)),
-        "default": steps.run("default", partial(experiments.default, found, space.home, seed)),
-        "end to end": tuning.run("end to end", partial(experiments.end_to_end, found, tuner)),
-        **recognisers((400, 800)),  # for the tables
-        **recognisers(experiments.THRESHOLDS),  # for the figures
+        **step("annotations", partial(experiments.annotations, found), expanded),
+        **step("default", partial(experiments.default, found, space.home, seed), found.annotations.taxonomy),
+        **recogniser("expanded", _TABLED, tuner),
+        **recogniser("initial", _TABLED, quick),
+        **step("end to end", partial(experiments.end_to_end, found, quick), initial, epochs=epochs),
+        **recogniser("expanded", experiments.THRESHOLDS, quick),  # these two are for the figures
+        **recogniser("initial", experiments.THRESHOLDS, quick),
     }
     return {
         "data": found.sentence,

@@ -1,12 +1,14 @@
 """The data of Daniels et al.: ADE20K's 16 largest scene classes, and 26 others for few-shot learning."""
 
 import hashlib
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from ...errors import SynsightError
+from ...graph.sources.tables import read_lines
 from ...ml.scenes.concepts import Taxonomy
 from ...ml.scenes.study import Study
 from ..ingest import ingest_ade20k
@@ -18,6 +20,7 @@ DATASET = "daniels-2020"
 CLASSES, UNSEEN_CLASSES = 16, 26
 SHOTS, MOST_PHOTOS = 5, 50  # of each unseen class
 PAPER_IMAGES = 8446
+TABLE = "hierarchy.csv"  # the paper's links and pruned hierarchy, beside its splits
 
 
 @dataclass(frozen=True)
@@ -26,12 +29,10 @@ class Data:
     training: Reading  # train and val, for the experiments on photographs
     test: Reading
     unseen: Reading
+    # The paper's "initial" and "expanded" object sets. In both, each object's name is a concept of its own.
+    object_sets: Mapping[str, Taxonomy]
     sentence: str  # which data this is
-    digest: str
-
-    def initial(self, study: Study) -> Study:
-        """With the paper's initial object set: each name its own concept, and no hierarchy."""
-        return replace(study, taxonomy=Taxonomy.of(self.training.objects, {}))
+    digest: str  # of the images and their labels, whatever the objects are linked to
 
 
 def load_data(space: Workspace, folder: Path, seed: int) -> Data:
@@ -76,8 +77,37 @@ def load_data(space: Workspace, folder: Path, seed: int) -> Data:
         f"{counts[0]:,} train, {counts[1]:,} val and {counts[2]:,} test. "
         f"Few-shot: {len(unseen.sources):,} photographs of {len(unseen.study.scenes)} other classes."
     )
+    if splits and (splits / TABLE).is_file():
+        parents, source = _table(splits / TABLE), f"the paper's own, {TABLE}"
+    else:
+        parents, source = _linked(whole), "that of the links in the graph"
+    sentence += f" The hierarchy of the paper's recipe is {source}."
+    sets = {"initial": Taxonomy.of(whole.objects, {}), "expanded": Taxonomy.of(whole.objects, parents)}
     held_out = photos.study.splits == "test"
-    return Data(main.study, photos.take(~held_out), photos.take(held_out), unseen, sentence, _digest(whole))
+    content = digest(study.objects.indices, study.objects.indptr, study.labels, study.splits, whole.digests())
+    return Data(main.study, photos.take(~held_out), photos.take(held_out), unseen, sets, sentence, content)
+
+
+def digest(*arrays: np.ndarray) -> str:
+    return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
+
+
+def _table(file: Path) -> dict[str, Iterable[str]]:
+    """Under a header, each line is an object's name or a synset and then its parents, split by `;`."""
+    rows = ([cell.strip() for cell in line.split(";")] for line in read_lines(file)[1:])
+    parents: dict[str, Iterable[str]] = {name: list(filter(None, above)) for name, *above in rows}
+    if not any(parents.values()):
+        raise SynsightError(f"{file} has no line like `armchair; chair.n.01`; mend it, or move it away.")
+    return parents
+
+
+def _linked(reading: Reading) -> dict[str, Iterable[str]]:
+    """The same from the graph: each name under its synset, and that under its ancestors."""
+    taxonomy = reading.study.taxonomy
+    ids = np.array(taxonomy.ids)
+    above = (ids[row].tolist() for row in taxonomy.above.tolil().rows)
+    meanings = ([meaning] for meaning in ids[taxonomy.means].tolist())
+    return dict(zip([*taxonomy.ids, *reading.objects], [*above, *meanings], strict=True))
 
 
 def _largest(reading: Reading, rows: np.ndarray, count: int, least: int) -> Reading:
@@ -95,12 +125,3 @@ def _places_in_class(labels: np.ndarray) -> np.ndarray:
     for label in np.unique(labels):
         places[labels == label] = np.arange((labels == label).sum())
     return places
-
-
-def _digest(reading: Reading) -> str:
-    study, taxonomy = reading.study, reading.study.taxonomy
-    arrays = (
-        *(study.objects.indices, study.objects.indptr, study.labels, study.splits, reading.digests()),
-        *(np.array(taxonomy.ids), taxonomy.means, taxonomy.above.indices),
-    )
-    return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()

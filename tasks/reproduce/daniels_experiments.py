@@ -12,6 +12,7 @@ import numpy as np
 from sklearn.naive_bayes import BernoulliNB, GaussianNB
 
 from ...extract import load
+from ...extract.runtime import chosen_precision
 from ...ml.scenes.fewshot import add_scenes
 from ...ml.scenes.layer import fit_layer
 from ...ml.scenes.metrics import average_precision, f1
@@ -34,13 +35,12 @@ STAGES = {
 }
 _DRAWN = 1600  # the threshold of the hierarchy in figure 4
 _FOLDS = 10
-_PENALTIES = (0.3, 1.0, 3.0, 10.0, 30.0)
 
 
 def annotations(data: Data) -> Result:
     """Experiment 1 and the left of figure 7: scenes from true objects. Also figures 1 and 4."""
-    expanded = data.annotations
-    sets = {"initial": data.initial(expanded), "expanded": expanded}
+    sets = {name: replace(data.annotations, taxonomy=own) for name, own in data.object_sets.items()}
+    expanded = sets["expanded"]
     training = expanded.take(expanded.splits == "train")
     drawn = choose_concepts(training, replace(PAPER, threshold=_DRAWN))
     counts = expanded.objects.sum(axis=0)
@@ -50,7 +50,7 @@ def annotations(data: Data) -> Result:
         "objects": sorted(counts[counts > 0].tolist(), reverse=True),
         "classes": dict(zip(expanded.scenes, np.bincount(expanded.labels).tolist(), strict=True)),
         "hierarchy": {
-            "names": [concept_name(expanded.taxonomy.ids[concept]) for concept in drawn],
+            "names": [concept_name(expanded.taxonomy.ids[concept]).partition(",")[0] for concept in drawn],
             "objects": np.isin(drawn, expanded.taxonomy.means[counts > 0]).tolist(),
             "edges": expanded.taxonomy.hierarchy(drawn).edges.tolist(),
         },
@@ -74,8 +74,7 @@ def end_to_end(data: Data, tuner: Tuner) -> Result:
 def recogniser(data: Data, tuner: Tuner, objects: str, thresholds: Sequence[int]) -> Result:
     """Experiments 2 to 6. One network learns the concepts of the lowest threshold, which hold the others'."""
     training, test = (
-        data.initial(each.study) if objects == "initial" else each.study
-        for each in (data.training, data.test)
+        replace(each.study, taxonomy=data.object_sets[objects]) for each in (data.training, data.test)
     )
     with _timed() as cost:
         fitted = fit(training, replace(PAPER, threshold=thresholds[0]), tuner, tuner.seed)
@@ -122,6 +121,7 @@ def default(data: Data, home: Path, seed: int) -> Result:
     )
     return _measure(model.heads, features, test, fitted.concepts, model.weight, model.bias) | {
         "cost": cost,
+        "precision": chosen_precision(None),
         "black_box": float(np.mean(logits.argmax(axis=1) == test.labels)),
         "few_shot": _few_shot(data, taught, seed),
         "few_shot_bayes": _few_shot(data, _bayes(BernoulliNB, scores > 0.5, data), seed),
@@ -129,13 +129,10 @@ def default(data: Data, home: Path, seed: int) -> Result:
 
 
 def _from_truth(study: Study, threshold: int) -> Result:
-    """The paper gives no penalty for its logistic regression, so the val split chooses one."""
-    training = study.take(study.splits == "train")
+    training, test = (study.take(study.splits == split) for split in ("train", "test"))
     concepts = choose_concepts(study, replace(PAPER, threshold=threshold))
-    both = study.take(study.splits != "train")
-    right = [from_true_concepts(training, both, concepts, l2) == both.labels for l2 in _PENALTIES]
-    best = max(right, key=lambda hits: hits[both.splits == "val"].sum())
-    return {"concepts": len(concepts), "accuracy": float(best[both.splits == "test"].mean())}
+    right = from_true_concepts(training, test, concepts) == test.labels
+    return {"concepts": len(concepts), "accuracy": float(right.mean())}
 
 
 def _measure(
@@ -169,9 +166,8 @@ def _measure(
     }
 
 
-Learner = Callable[
-    [np.ndarray], np.ndarray
-]  # from a mask of support photographs to scores [photographs, classes]
+# From a mask of support photographs to scores [photographs, classes].
+Learner = Callable[[np.ndarray], np.ndarray]
 
 
 def _bayes(kind: Any, features: np.ndarray, data: Data) -> Learner:

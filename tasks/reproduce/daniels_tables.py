@@ -116,10 +116,12 @@ def _summary(results: Results, tested: int) -> list[Row]:
     errors = [round((1 - each["accuracy"]) * tested) for each in both]
     intervals = ["{:.3f} to {:.3f}".format(*wilson(tested - count, tested)) for count in errors]
     tops = [each["few_shot"]["top1"] for each in both]
+    speed = network["cost"]["cpu_seconds"] / ours["cost"]["cpu_seconds"]
     rows = [
         _row("", "accuracy", _TABLE_4[400, "refined"], *(each["accuracy"] for each in both)),
         _row("", "95% interval", None, *intervals),
         _row("", f"errors among {tested}", None, *errors),
+        _row("", "share of the recipe's errors", None, 1.0, errors[1] / errors[0] if errors[0] else None),
         _row("", "concepts", _CONCEPTS[400], *(each["concepts"] for each in both)),
         _row("", "5-shot top-1", _TABLE_5["expanded", 400, "refined"][0], *map(_mean, tops)),
         _row("", "its deviation over draws", None, *(float(np.std(top)) if top else None for top in tops)),
@@ -127,6 +129,8 @@ def _summary(results: Results, tested: int) -> list[Row]:
             _row("", f"training {unit.replace('_', ' ')}", None, network["cost"][unit], ours["cost"][unit])
             for unit in ("seconds", "cpu_seconds")
         ),
+        _row("", "precision", None, "float32", ours["precision"]),
+        _row("", "times as fast, in cpu seconds", None, 1.0, speed),
     ]
     return [{name: value for name, value in row.items() if name != "setting"} for row in rows]
 

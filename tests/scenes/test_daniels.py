@@ -1,6 +1,7 @@
 """`reproduce daniels`, on a tiny ADE20K of drawings, with ResNet-18 for both backbones."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -38,9 +39,39 @@ def test_every_table_and_figure_comes_out_and_a_second_run_resumes(space, releas
     assert len(found["tables"]) == 7 and json.loads(json.dumps(found, allow_nan=False)) == found
     true_objects = found["tables"]["Table 1: baselines"][1]
     assert (true_objects["published"], true_objects["paper's recipe"]) == (0.910, 1.0)
+    summary = {row["measure"]: row for row in next(iter(found["tables"].values()))}
+    seconds = summary["training cpu seconds"]
+    assert (
+        summary["times as fast, in cpu seconds"]["default"] == seconds["paper's recipe"] / seconds["default"]
+    )
     assert [Image.open(path).format for path in found["figures"]] == ["PNG"] * 5
     monkeypatch.setattr(daniels_experiments, "fit", None)
     assert daniels.reproduce(space, release, tmp_path, epochs=1)["tables"] == found["tables"]
+
+
+def test_the_papers_own_hierarchy_is_used_where_it_lies_beside_the_splits(
+    space, release, tmp_path, monkeypatch
+):
+    def above_bed():
+        taxonomy = daniels_data.load_data(space, tmp_path, 0).object_sets["expanded"]
+        return {taxonomy.ids[at] for at in taxonomy.above[taxonomy.places(["bed"])].indices}
+
+    monkeypatch.setattr(daniels_data, "CLASSES", 2)
+    shutil.copytree(release, tmp_path / release.name)
+    (splits := tmp_path / "daniels").mkdir()
+    names = sorted(
+        photo.name for photo in release.rglob("*.jpg") if photo.parent.name in ("bedroom", "kitchen")
+    )
+    for at, split in enumerate(("train", "val", "test")):
+        (splits / f"{split}.txt").write_text("\n".join(names[at::3]))
+    assert {"bed", "bed.n.01", "furniture.n.01"} < above_bed()
+
+    (splits / "hierarchy.csv").write_text("Object; Parents\nbed; berth.n.03\nberth.n.03; a; b\na;\n")
+    assert above_bed() == {"bed", "berth.n.03", "a", "b"}
+
+    (splits / "hierarchy.csv").write_text("Object,Parents\nbed,berth.n.03\n")
+    with pytest.raises(SynsightError, match="has no line like"):
+        above_bed()
 
 
 def test_a_wrong_folder_is_named(space, tmp_path):
