@@ -36,6 +36,7 @@ services:
       NEO4J_internal_dbms_bolt_netty__server__shutdown__quiet__period: "0"
       NEO4J_db_tx__log_rotation_retention__policy: keep_none
       NEO4J_db_tx__log_preallocate: "false"
+      NEO4J_internal_dbms_id__buffering_offload__to__disk: "false"
       NEO4J_dbms_security_http__static__content__security__policy__header: >-
         default-src 'self'; script-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline';
         font-src 'self'; base-uri 'none'; object-src 'none'; frame-ancestors 'none';

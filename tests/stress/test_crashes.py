@@ -18,6 +18,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from synsight.graph.server import process
+
 JOBS = ("ingest", "train", "align", "explain", "remove")
 FAULTS = ("client", "interrupt", "server", *(["disk"] if os.environ.get("STRESS_FILL_DISK") else []))
 ROUNDS = int(os.environ.get("STRESS_ROUNDS", 0))
@@ -138,7 +140,7 @@ def strike(fault, pid, server):
             for p in psutil.process_iter(["cwd", "name"])
             if p.info == {"cwd": str(server.root), "name": "java"}
         ]
-        java.kill()
+        process.terminate(java, gently=False)
     else:
         with suppress(ProcessLookupError):  # it may have ended
             os.kill(pid, signal.SIGKILL if fault == "client" else signal.SIGINT)
