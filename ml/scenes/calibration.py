@@ -1,10 +1,7 @@
-"""A slope and an offset for each concept, which make its score: sigmoid(slope * logit + offset)."""
+"""A slope and an offset for each concept, so that sigmoid(slope * logit + offset) means what it says."""
 
 import numpy as np
 
-SHARPNESS = 4.0
-LEAST_CUT = 0.02  # of the chances above which saying "present" gives the best F1
-_SIGNIFICANT = 3.0  # standard errors
 _NEWTON_STEPS = 30
 _ADAM_STEPS = 200
 _ADAM_RATE = 0.02
@@ -12,28 +9,6 @@ _ADAM_RATE = 0.02
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(0.5 * logits)
-
-
-def decisive(logits: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Scores that are nearly all 0 or 1, so that the scene layer has little to read between the two.
-
-    A rare concept's chance seldom reaches one half, even where it is there. So a score passes one half
-    at a lower chance: in log odds, midway between the concept's base rate and the cut with the best F1.
-    A head that is no better than chance keeps its flat chances, as sharpened noise would leak features.
-    """
-    slope, offset = platt(logits, truth)
-    chances = -np.sort(-sigmoid(logits * slope + offset), axis=0)
-    said = np.arange(1, len(chances) + 1)[:, None]
-    # With calibrated chances, the best cut is half the best F1.
-    best = (chances.cumsum(axis=0) / (said + chances.sum(axis=0))).max(axis=0).clip(LEAST_CUT)
-    cut = (_log_odds(best) + _log_odds(chances.mean(axis=0))) / 2
-    covariance = ((logits - logits.mean(axis=0)) * truth).mean(axis=0)
-    real = covariance * len(truth) ** 0.5 > _SIGNIFICANT * logits.std(axis=0) * truth.std(axis=0)
-    return np.where(real, SHARPNESS * slope, slope), np.where(real, SHARPNESS * (offset - cut), offset)
-
-
-def _log_odds(chances: np.ndarray) -> np.ndarray:
-    return np.log(chances / (1 - chances))
 
 
 def platt(logits: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -46,8 +21,9 @@ def platt(logits: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray
     target = np.where(truth, (positives + 1) / (positives + 2), 1 / (len(truth) - positives + 2))
     centre, spread = logits.mean(axis=0), logits.std(axis=0) + 1e-9
     x, target = ((logits - centre) / spread).astype(np.float32), target.astype(np.float32)
-    offset = _log_odds(target.mean(axis=0, dtype=np.float64))
-    slope = np.zeros_like(offset)
+    rate = target.mean(axis=0, dtype=np.float64)
+    base = np.log(rate / (1 - rate))
+    slope, offset = np.zeros_like(base), base.copy()
     todo = np.flatnonzero((x * target).sum(axis=0) > 0)
     for _ in range(_NEWTON_STEPS):
         if not len(todo):

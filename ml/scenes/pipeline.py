@@ -1,14 +1,14 @@
 """The seven steps of section 5.5 of Daniels et al. The first, linking, has been done in the graph."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ...errors import SynsightError
-from .calibration import decisive, sigmoid, soft_f1
+from .calibration import platt, sigmoid, soft_f1
 from .familiarity import fit_familiarity
 from .hierarchy import Hierarchy
 from .layer import ROUGH, Examples, Layer, fit_layer, relevant, thin
@@ -22,14 +22,11 @@ from .study import Study
 FEWEST_PHOTOS = 5  # that show a concept, for its head to be learnt
 MOST_CONCEPTS = 600
 SLACK = 0.1  # an ancestor in so few more images than one of its kinds is that kind by another name
-REASONS = 25  # the most concepts that a scene of the sparse layer has a weight for
-L1, L2 = 0.25, 6.0
+LEAN = 0.5  # log odds added to a calibrated score: a missed concept misleads more than a doubtful one
+REASONS = 20  # the most concepts that a scene of the sparse layer has a weight for
+L1, L2 = 0.5, 3.0
 _AMPLE = 600  # examples of a scene; with fewer, those penalties would leave it too unsure
-SOFT, HARD, TRUE = (
-    4.0,
-    2.0,
-    3.0,
-)  # the weights of an image's scores, the same cut to 0 or 1, and its annotation
+SOFT, HARD = 4.0, 2.0  # how many annotations a photograph's scores count as, whole and cut to 0 or 1
 REMEMBERED = 900  # photographs, shared evenly among the scenes, against which a new one is taught
 _FLOOR = 0.3  # of its weight is what an annotation keeps where its scene has no photograph
 _FAINT = 0.01  # a lower score is taken for 0 in training, which keeps the inputs sparse
@@ -78,9 +75,7 @@ def revisit(model: SceneModel, study: Study, recipe: Recipe, features: np.ndarra
     if concepts is None or recipe.finetune:
         scores = model.heads.scores(features[study.photos[study.pictured & study.labelled]])
     else:
-        # The heads that give these scores, which an earlier release's may not.
-        heads, scores = learn_heads(study, concepts, recipe, Sight(features))
-        model = replace(model, heads=heads)
+        scores = learn_heads(study, concepts, recipe, Sight(features))[1]
     return Fit(model, Sight(features), concepts, gather(study, concepts, scores, recipe))
 
 
@@ -150,8 +145,7 @@ def gather(study: Study, concepts: np.ndarray | None, scores: np.ndarray, recipe
         # Annotations are weighted towards how common each scene is among the photographs.
         photos, lists = (np.bincount(each.labels, minlength=len(study.scenes)) for each in (shown, listed))
         weights = photos[listed.labels] / lists[listed.labels] + _FLOOR * photos.sum() / max(1, lists.sum())
-        weights *= TRUE * len(weights) / (weights.sum() or 1)
-        parts.append((listed.truth(concepts), listed.labels, weights))
+        parts.append((listed.truth(concepts), listed.labels, weights * len(weights) / (weights.sum() or 1)))
     inputs, labels, weights = zip(*parts, strict=True)
     weights = np.concatenate([np.broadcast_to(w, len(rows)) for w, rows in zip(weights, labels, strict=True)])
     labels = np.concatenate(labels)
@@ -210,4 +204,9 @@ def _vocabularies(shown: Study, truth: np.ndarray) -> list[tuple[np.ndarray, np.
     ]
 
 
-_CALIBRATIONS = {"decisive": decisive, "soft F1": soft_f1, "none": lambda logits, truth: (1.0, 0.0)}
+def _leaning(logits: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    slope, offset = platt(logits, truth)
+    return slope, offset + LEAN
+
+
+_CALIBRATIONS = {"Platt": _leaning, "soft F1": soft_f1, "none": lambda logits, truth: (1.0, 0.0)}

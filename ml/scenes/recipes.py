@@ -14,12 +14,12 @@ class Recipe:
     backbone: str | None  # None: the default of `extract`
     finetune: bool  # else linear heads on frozen features
     threshold: int | None  # keep a concept that is in this many of 7,131 images. None: all that can be learnt
-    calibration: Literal["none", "soft F1", "decisive"]
+    calibration: Literal["none", "soft F1", "Platt"]
     refinement: Refinement
     sparse: bool  # a sparse scene layer that learns from annotations too, else plain logistic regression
     balance: float = 0.0  # 0: a scene counts as often as it was photographed. 1: all count alike
 
 
-DEFAULT = Recipe("default", None, False, None, "decisive", "projection", True)
+DEFAULT = Recipe("default", None, False, None, "Platt", "projection", True)
 PAPER = Recipe("paper", "resnet18.tv_in1k", True, 400, "soft F1", "penalty", False)
 RECIPES = {recipe.name: recipe for recipe in (DEFAULT, PAPER)}

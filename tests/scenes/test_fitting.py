@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
 from synsight.ml.scenes import metrics, ridge
-from synsight.ml.scenes.calibration import SHARPNESS, decisive, platt, soft_f1
+from synsight.ml.scenes.calibration import platt, soft_f1
 from synsight.ml.scenes.finetune import PATIENCE, finetune
 from synsight.ml.scenes.layer import Examples, fit_layer, thin
 
@@ -42,28 +42,9 @@ def test_platt_scaling_is_maximum_likelihood(logits_and_truth):
 def test_a_head_that_is_wrong_or_constant_gives_the_base_rate(logits_and_truth):
     logits, truth = logits_and_truth
     for useless in (-logits, np.zeros_like(logits)):
-        slope, offset = decisive(useless, truth)
+        slope, offset = platt(useless, truth)
         assert not slope.any()
         np.testing.assert_allclose(special.expit(offset), truth.mean(axis=0), atol=0.005)
-
-
-def test_noise_is_not_sharpened(logits_and_truth):
-    truth = logits_and_truth[1]
-    noise = np.random.default_rng(1).normal(size=truth.shape) + 0.1 * truth
-    np.testing.assert_array_equal(decisive(noise, truth), platt(noise, truth))
-
-
-def test_a_score_passes_one_half_between_the_base_rate_and_the_cut_with_the_best_f1(logits_and_truth):
-    logits, truth = logits_and_truth
-    slope, offset = decisive(logits, truth)
-    for at, (a, b) in enumerate(np.transpose(platt(logits, truth))):
-        odds = a * logits[:, at] + b
-        chances = special.expit(odds)
-        f1 = max(2 * chances[said].sum() / (said.sum() + chances.sum()) for said in odds >= odds[:, None])
-        cut = special.logit([f1 / 2, chances.mean()]).mean()
-        np.testing.assert_allclose(
-            slope[at] * logits[:, at] + offset[at], SHARPNESS * (odds - cut), atol=1e-3
-        )
 
 
 def test_soft_f1_descends_equation_4(logits_and_truth):
