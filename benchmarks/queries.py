@@ -207,7 +207,12 @@ def subgraph(space: Synsight, name: str) -> dict[str, Any]:
     alternative, _, theirs = _timed(with_py2neo, 0, 1, trace=False)
     graph.service.connector.close()
     assert _edges(ours) == _edges(theirs)
-    note = f"{ours.num_edges:,} edges, {ours.num_nodes:,} named nodes; py2neo reads rows, once"
+    reading = f"{match} UNWIND [a, b] AS n WITH DISTINCT n RETURN sum(size(n.key) + size(n.name))"
+    least = _timed(lambda: space.query(reading), 2, 3, trace=False)[0]
+    note = (
+        f"{ours.num_edges:,} edges, {ours.num_nodes:,} named nodes; py2neo reads rows, once; "
+        f"the server alone takes {least:.2f} s to find them and read their names, sending nothing"
+    )
     return _row(f"Subgraph to PyG tensors: {name}", seconds, alternative, "8x", peak, note)
 
 
