@@ -34,13 +34,22 @@ def side_by_side(job: Callable[[T], U], batches: Iterable[T]) -> list[U]:
     return list(in_threads(job, batches, 2, ahead=2))
 
 
+class _Unlogged(list[Any]):
+    """The driver formats each parameter for its log, even with that off, which takes 30 times as long as
+    packing it."""
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} items>"
+
+
 class Transaction:
     def __init__(self, transaction: neo4j.Transaction | neo4j.ManagedTransaction) -> None:
         self._transaction = transaction
 
     def run(self, name: str, parts: dict[str, str] | None = None, /, **parameters: Any) -> list[Row]:
         """Run cypher/`name`.cypher."""
-        result = self._transaction.run(cast(Any, cypher.load(name, **parts or {})), parameters)
+        sent = {key: _Unlogged(each) if isinstance(each, list) else each for key, each in parameters.items()}
+        result = self._transaction.run(cast(Any, cypher.load(name, **parts or {})), sent)
         return [dict(record) for record in result]
 
 
