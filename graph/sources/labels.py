@@ -3,7 +3,6 @@
 import os
 import posixpath
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -93,7 +92,7 @@ def _object_lists(rows: Sequence[Row], notes: list[str]) -> list[list[str]]:
             return [name for _, name in re.findall(r"""(['"])(.*?)\1""", cell)]
         return [name.strip() for name in cell.split(mark)]
 
-    return [[sys.intern(name) for name in names(cell) if name] for cell in cells]  # millions repeat
+    return [[name for name in names(cell) if name] for cell in cells]
 
 
 def _usual_spellings(names: Iterable[str], notes: list[str]) -> dict[str, str]:
