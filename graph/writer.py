@@ -54,7 +54,8 @@ def stage(store: Store, change: Change) -> Pending:
             for part in groups(sorted([*created.values(), *revived]), IDS):
                 pending.add("writer/reveal", {"labels": ":".join(nodes.labels)}, ids=part)
         staged = np.fromiter((ids[key] for key in ids.keys() - old.keys()), np.int64)
-        _find_ends(store, change, ids)
+        outside = set().union(*(edges.ends for edges in change.edges)) - ids.keys()
+        ids |= find(store, sorted(outside))
         stored = _stored_edges(store, change, scope["ids"])
         new = [_new_edges(e, ids, stored.pop((e.type, e.source), None), pending) for e in change.edges]
         bar.update(sum(len(each.edges.starts) - len(each.rows) for each in new))
@@ -65,6 +66,15 @@ def stage(store: Store, change: Change) -> Pending:
         wanted = {key for nodes in change.nodes for key in nodes.keys}
         _retire([node for key, node in old.items() if key not in wanted], pending)
     return pending
+
+
+def find(store: Store, keys: list[str]) -> dict[str, int]:
+    """The node id of each of these keys that the graph has."""
+    ids: dict[str, int] = {}
+    for part in groups(keys, IDS):
+        found = store.columns("writer/find", keys=part)
+        ids.update(zip(found["keys"], found["ids"], strict=True))
+    return ids
 
 
 def discard(transaction: Transaction, scope: str) -> None:
@@ -119,14 +129,6 @@ def _retire(ids: list[int], pending: Pending) -> None:
     }
     for part in groups(ids, IDS):
         pending.add("writer/retire", _LABELS, ids=part, **ours)
-
-
-def _find_ends(store: Store, change: Change, ids: dict[str, int]) -> None:
-    """Add the ids of the nodes outside the scope that edges lead to."""
-    outside = set().union(*(edges.ends for edges in change.edges)) - ids.keys()
-    for keys in groups(sorted(outside), IDS):
-        found = store.columns("writer/find", keys=keys)
-        ids.update(zip(found["keys"], found["ids"], strict=True))
 
 
 @dataclass

@@ -6,7 +6,7 @@ A method passes further options on to the function that it names. Jobs that need
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -14,6 +14,7 @@ from ..errors import SynsightError
 from ..graph import subgraph
 from ..graph.sources.class_list import names_in_order
 from . import database, evaluate, explain, ingest, knowledge, link, query, remove, reproduce
+from .reproduce import Paper
 from .workspace import Workspace
 
 if TYPE_CHECKING:
@@ -119,7 +120,7 @@ class Synsight(Workspace):
 
         return report(self, model, out, dataset)
 
-    def reproduce(self, paper: Literal["daniels", "liu", "dbp15k"], data: Place, **options: Any) -> Result:
+    def reproduce(self, paper: Paper, data: Place, **options: Any) -> Result:
         """Run a paper's experiments. See `reproduce.reproduce`."""
         return reproduce.reproduce(self, paper, _path(data), **_typed(options))
 

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from ..errors import SynsightError
-from ..graph import embeddings
+from ..graph import embeddings, writer
 from ..graph.schema import prediction_key
 from ..graph.store import side_by_side
 from .datasets import Image
@@ -80,13 +80,12 @@ def record(space: Workspace, model: Model, found: Iterable[Prediction]) -> int:
     The caller holds the write lock.
     """
     store, found = space.store, iter(found)
-    units = store.columns("writer/find", keys=[*model.feature_keys, *model.output_keys])
-    ids = dict(zip(units["keys"], units["ids"], strict=True))
+    ids = writer.find(store, [*model.feature_keys, *model.output_keys])
     features, outputs = ([ids[key] for key in keys] for keys in (model.feature_keys, model.output_keys))
 
     def write(batch: list[Prediction]) -> int:
         keyed = {prediction_key(model.name, each.image.key): each for each in batch}
-        stored = set(store.columns("writer/find", keys=list(keyed))["keys"])
+        stored = writer.find(store, list(keyed))
         if stored:
             store.write("predictions/mark", keys=list(stored))
         rows = [
