@@ -11,7 +11,6 @@ from PIL import Image
 
 from ...console import progress, some
 from ...errors import SynsightError
-from .ade20k_index import read_index
 from .ade20k_names import object_hint, scene_folders, scene_hints, scene_name
 from .folders import is_photo, list_files
 from .records import Collection, Hint, Photo
@@ -38,6 +37,8 @@ def read_ade20k(folder: Path) -> Collection:
     if any(path.endswith(".json") for path in files):  # this release's index is numbered apart from its files
         return _read_2021(root, paths)
     if (root / INDEX).is_file():
+        from .ade20k_index import read_index  # scipy is slow to import
+
         index = read_index(root / INDEX)
         others = _read_2016(root, sorted(set(paths) - {photo.path for photo in index.photos}))
         hints = others.object_hints | index.object_hints

@@ -1,33 +1,38 @@
 """The index of ADE20K's 2016 release, which annotates every image whether or not it is on disk."""
 
-import zlib
+import struct
 from pathlib import Path
 
 import numpy as np
+from isal.igzip_lib import IsalError
+from scipy.io.matlab import MatReadError
 
 from ...errors import SynsightError
 from .ade20k_names import object_hint, scene_hints, scene_name
+from .matlab import Nonzero, read_struct
 from .records import Collection, Photo
+
+_COUNTS = ("objectPresence", "objectIsPart")  # of instances, each [objects, images]
+_DAMAGE = (MatReadError, IsalError, struct.error, OSError, EOFError, LookupError, TypeError, ValueError)
 
 
 def read_index(file: Path) -> Collection:
-    from scipy.io.matlab import MatReadError, loadmat
-
     try:
-        return _collect(loadmat(file, appendmat=False)["index"][0, 0], file.parent)
-    except (MatReadError, OSError, LookupError, TypeError, ValueError, zlib.error) as error:
+        index, counts = read_struct(file, _COUNTS)
+        return _collect(index, *(counts[name] for name in _COUNTS), root=file.parent)
+    except _DAMAGE as error:  # pyright: ignore[reportGeneralTypeIssues]
         raise SynsightError(f"{file} is damaged or is not ADE20K's index; fetch it again.") from error
 
 
-def _collect(index: np.void, root: Path) -> Collection:
+def _collect(index: np.void, present: Nonzero, as_part: Nonzero, root: Path) -> Collection:
     names = _strings(index["objectnames"])
     files, folders, scenes = (_strings(index[field]) for field in ("filename", "folder", "scene"))
 
-    # Both matrices are (object, image), count instances, and are stored image by image.
-    instances, as_part = (index[field].ravel(order="F") for field in ("objectPresence", "objectIsPart"))
-    pairs = np.flatnonzero(instances != 0)
+    pairs, instances = present
     images, objects = np.divmod(pairs, len(names))
-    whole = instances[pairs] > as_part[pairs]
+    _, here, there = np.intersect1d(pairs, as_part[0], assume_unique=True, return_indices=True)
+    whole = np.ones(len(pairs), bool)
+    whole[here] = instances[here] > as_part[1][there]
     named = np.array(names, dtype=object)[objects]
 
     def by_image(chosen: np.ndarray) -> list[tuple[str, ...]]:
