@@ -83,7 +83,7 @@ def _from_lines(file: Path) -> list[_Entry]:
     on_top = header and header.line == min(filled) and not any(map(str.isdecimal, header.cells))
     if header and (on_top or len(set(header.places.values())) > 1):
         last = header.places.get("name") == len(header.cells) - 1
-        return _from_rows(rows_under(header, lines, file, spill="name" if last else None))
+        return _from_rows(list(rows_under(header, lines, file, spill="name" if last else None)))
     _refuse_nameless_table(lines, file)
 
     for pattern in (NUMBER_FIRST, NUMBER_LAST):
@@ -101,7 +101,7 @@ def _from_lines(file: Path) -> list[_Entry]:
 def _refuse_nameless_table(lines: list[str], file: Path) -> None:
     """Its header and its numbers would pass for names. Above other words, `no` or `id` is a class."""
     if header := find_header(lines, {"index": [*COLUMNS["index"], ""]}, ["index"]):  # pandas gives no heading
-        rows = rows_under(header, lines, file, spill="index")
+        rows = list(rows_under(header, lines, file, spill="index"))
         if len(rows) > 1 and all(NUMBER_CELL.match(row.cells["index"]) for row in rows):
             raise SynsightError(
                 f"{file}, line {header.line}: the table has no column called name; add or rename one."

@@ -5,7 +5,10 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from sys import intern
 
 from ...console import some
 from ...errors import SynsightError
@@ -13,7 +16,7 @@ from .folders import is_photo, list_files
 from .lookup import IMAGE_HEADINGS, PathLookup, forward_slashes
 from .records import Collection, Photo
 from .splits import SPLIT_NAMES
-from .tables import Columns, Row, read_table
+from .tables import Columns, read_table
 
 COLUMNS: Columns = {
     "image": IMAGE_HEADINGS,
@@ -26,73 +29,89 @@ COLUMNS: Columns = {
 }
 
 
+@dataclass(slots=True)
+class _Entry:
+    """A row, kept small, as a table may have millions. Its `cell` of objects gives way to their names."""
+
+    line: int
+    image: str
+    scene: str
+    split: str
+    cell: str
+    objects: tuple[str, ...] = ()
+
+
 def read_labels(file: Path) -> Collection:
     """Several rows may describe one photograph, as long as they agree on its class and split."""
-    table = read_table(file, COLUMNS, required=["image"])
+    table, columns = [], set()
+    for row in read_table(file, COLUMNS, required=["image"]):
+        columns = row.cells.keys()
+        scene, split, cell = (row.cells.get(name, "") for name in ("scene", "split", "objects"))
+        table.append(_Entry(row.line, row.cells["image"], intern(scene), intern(split), cell))
     root, paths = _locate(table, file)
-    rows = [row for row in table if row.line in paths]
+    rows = [row for row, path in zip(table, paths, strict=True) if path is not None]
     notes = []
-    if others := [str(row.line) for row in table if row.line not in paths]:
+    if others := [str(row.line) for row, path in zip(table, paths, strict=True) if path is None]:
         notes.append(f"Skipped rows of {file.name} that name no photograph: line {some(others)}.")
-    if not rows[0].cells.keys() & {"scene", "objects"}:
+    if not columns & {"scene", "objects"}:
         notes.append(
             f"{file.name} has no column called scene, class, label or objects, so it labels nothing."
         )
 
-    lists = _object_lists(rows, notes)
-    scenes = _usual_spellings((row.cells.get("scene", "") for row in rows), notes)
-    objects = _usual_spellings((name for names in lists for name in names), notes)
+    _split_objects(rows, notes)
+    scenes = _usual_spellings((row.scene for row in rows), notes)
+    objects = _usual_spellings((name for row in rows for name in row.objects), notes)
     photos: dict[str, Photo] = {}
-    for row, names in zip(rows, lists, strict=True):
-        path, where = paths[row.line], f"{file}, line {row.line}"
-        listed = tuple(sorted({objects[name] for name in names})) if "objects" in row.cells else None
-        photo = Photo(path, scenes[row.cells.get("scene", "")] or None, listed, split=_split(row, where))
+    for row, path in zip(table, paths, strict=True):
+        if path is None:
+            continue
+        where = f"{file}, line {row.line}"
+        listed = tuple(sorted({objects[name] for name in row.objects})) if "objects" in columns else None
+        photo, row.objects = Photo(path, scenes[row.scene] or None, listed, split=_split(row, where)), ()
         photos[path] = _merge(photos[path], photo, where) if path in photos else photo
     return Collection(root, list(photos.values()), notes=notes)
 
 
-def _locate(rows: Sequence[Row], file: Path) -> tuple[Path, dict[int, str]]:
-    """The folder that holds the table and all its photographs, and the path under it on each line.
+def _locate(rows: Sequence[_Entry], file: Path) -> tuple[Path, list[str | None]]:
+    """The folder that holds the table and all its photographs, and each row's path under it.
 
     A photograph may be missing from the disk. A row such as `Total` has no path.
     """
     folder = file.absolute().parent.resolve().as_posix()
-    lookup = None
-    places = {}
-    for row in rows:
-        if not (name := row.cells["image"]):
-            continue
-        place = posixpath.normpath(posixpath.join(folder, forward_slashes(name)))
-        if not os.path.isfile(place):  # noqa: PTH113 (Path.is_file raises on a very long name)
-            lookup = lookup or PathLookup(filter(is_photo, list_files(Path(folder))))
-            if found := lookup.find_one(name, f"{file}, line {row.line}"):
-                place = posixpath.join(folder, found)
-            elif not is_photo(name):
-                continue
-        places[row.line] = place
-    if not places:
+    lookup = cache(lambda: PathLookup(filter(is_photo, list_files(Path(folder)))))
+
+    def place_of(row: _Entry) -> str | None:
+        place = posixpath.normpath(posixpath.join(folder, forward_slashes(row.image)))
+        if os.path.isfile(place):  # noqa: PTH113 (Path.is_file raises on a very long name)
+            return place
+        if found := lookup().find_one(row.image, f"{file}, line {row.line}"):
+            return posixpath.join(folder, found)
+        return place if is_photo(row.image) else None
+
+    places = [place_of(row) if row.image else None for row in rows]
+    if not any(places):
         raise SynsightError(
             f"{file} names no photograph; add a row for each, with its path from that folder."
         )
-    root = posixpath.commonpath([folder, *set(map(posixpath.dirname, places.values()))])
-    return Path(root), {line: place.removeprefix(root).lstrip("/") for line, place in places.items()}
+    root = posixpath.commonpath([folder, *{posixpath.dirname(place) for place in places if place}])
+    return Path(root), [place and place.removeprefix(root).lstrip("/") for place in places]
 
 
-def _object_lists(rows: Sequence[Row], notes: list[str]) -> list[list[str]]:
+def _split_objects(rows: Sequence[_Entry], notes: list[str]) -> None:
     """Objects are split at bars; in a table with none, at semicolons or else commas."""
-    cells = [row.cells.get("objects", "") for row in rows]
-    one_a_row = len({row.cells["image"] for row in rows}) < len(rows) * 0.9  # then commas are within names
+    one_a_row = len({row.image for row in rows}) < len(rows) * 0.9  # then commas are within names
     marks = "|;" if one_a_row else "|;,"
-    mark = next((mark for mark in marks if any(mark in cell for cell in cells)), "|")
+    mark = next((mark for mark in marks if any(mark in row.cell for row in rows)), "|")
     if mark == ",":
         notes.append("Split the objects at commas. Where commas belong to names, put | between objects.")
 
-    def names(cell: str) -> list[str]:
+    def names(cell: str) -> Iterable[str]:
         if cell.startswith(("['", '["', "[]")) and cell.endswith("]"):  # a list, as pandas writes one
             return [name for _, name in re.findall(r"""(['"])(.*?)\1""", cell)]
-        return [name.strip() for name in cell.split(mark)]
+        return map(str.strip, cell.split(mark))
 
-    return [[name for name in names(cell) if name] for cell in cells]
+    for row in rows:
+        row.cell, row.objects = "", tuple(map(intern, filter(None, names(row.cell))))
 
 
 def _usual_spellings(names: Iterable[str], notes: list[str]) -> dict[str, str]:
@@ -105,11 +124,10 @@ def _usual_spellings(names: Iterable[str], notes: list[str]) -> dict[str, str]:
     return spellings
 
 
-def _split(row: Row, where: str) -> str | None:
-    split = row.cells.get("split", "")
-    if split and split.lower() not in SPLIT_NAMES:
-        raise SynsightError(f"{where}: the split is {split!r}; use train, val, test or extra.")
-    return SPLIT_NAMES.get(split.lower())
+def _split(row: _Entry, where: str) -> str | None:
+    if row.split and row.split.lower() not in SPLIT_NAMES:
+        raise SynsightError(f"{where}: the split is {row.split!r}; use train, val, test or extra.")
+    return SPLIT_NAMES.get(row.split.lower())
 
 
 def _merge(first: Photo, again: Photo, where: str) -> Photo:

@@ -1,7 +1,6 @@
 """Tables and lists as people type them and spreadsheets save them."""
 
 import csv
-import io
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,6 +14,7 @@ from .text import read_text
 MAX_LINE = 100_000  # characters
 MAX_TITLE_LINES = 30
 DELIMITERS = ",;\t|"
+NEWLINE, LINE = re.compile("\r\n?"), re.compile(".*\n|.+")
 FENCE = re.compile(r"```\w*$")  # around a table pasted from Markdown
 
 Columns = Mapping[str, Sequence[str]]  # each column's headings, the most telling first
@@ -38,7 +38,7 @@ def read_lines(file: Path) -> list[str]:
     """Every line, empty ones too, ending in a newline. Text that looks the same is made the same."""
     text = unicodedata.normalize("NFC", read_text(file)).replace("\N{NO-BREAK SPACE}", " ")
     text = text.replace("\N{BYTE ORDER MARK}", "")  # files joined end to end have one each
-    lines = ["\n" if FENCE.match(line) else line for line in io.StringIO(text, newline=None)]
+    lines = ["\n" if FENCE.match(line) else line for line in LINE.findall(NEWLINE.sub("\n", text))]
     for number, line in enumerate(lines, 1):
         if len(line) > MAX_LINE:
             raise SynsightError(
@@ -47,7 +47,7 @@ def read_lines(file: Path) -> list[str]:
     return lines
 
 
-def read_table(file: Path, columns: Columns, required: Sequence[str]) -> list[Row]:
+def read_table(file: Path, columns: Columns, required: Sequence[str]) -> Iterator[Row]:
     """The rows under the first header that has the required columns. Unknown columns are ignored."""
     lines = read_lines(file)
     header = find_header(lines, columns, required)
@@ -76,9 +76,8 @@ def find_header(lines: Sequence[str], columns: Columns, required: Sequence[str])
     return max(found, key=lambda header: len(header.places), default=None)
 
 
-def rows_under(header: Header, lines: Sequence[str], file: Path, spill: str | None = None) -> list[Row]:
+def rows_under(header: Header, lines: Sequence[str], file: Path, spill: str | None = None) -> Iterator[Row]:
     """Surplus cells are an error, unless the column `spill` may hold unquoted delimiters."""
-    rows = []
     for number, cells in _split_lines(lines, header.delimiter, file, header.line):
         if cells == header.cells:  # files joined end to end repeat it
             continue
@@ -92,8 +91,7 @@ def rows_under(header: Header, lines: Sequence[str], file: Path, spill: str | No
             span = slice(header.places[spill], header.places[spill] + surplus + 1)
             cells[span] = [f"{header.delimiter} ".join(cells[span])]
         cells += [""] * -surplus
-        rows.append(Row(number, {name: cells[place] for name, place in header.places.items()}))
-    return rows
+        yield Row(number, {name: cells[place] for name, place in header.places.items()})
 
 
 def _split_lines(
