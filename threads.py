@@ -4,7 +4,9 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from contextlib import closing
+from itertools import repeat, takewhile
+from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -37,3 +39,11 @@ def in_threads(
             yield started.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def one_ahead(items: Iterable[T]) -> Generator[T, None, None]:
+    """The items, each made in another thread while the caller works on the one before."""
+    end, items = object(), iter(items)
+    made = in_threads(lambda _: next(items, end), repeat(None), 1, ahead=1)
+    with closing(made):
+        yield from cast(Iterable[T], takewhile(lambda item: item is not end, made))

@@ -104,7 +104,7 @@ def ours(precision: str, folder: Path) -> dict[str, Any]:
     engine.run(np.zeros((1, size, size, 3), np.uint8))
 
     def extract(paths: list[Path]) -> np.ndarray:
-        sources = [photos.Source(*pair) for pair in photos.inspect(paths, folder)[0].items()]
+        sources = list(photos.inspect(paths, folder))
         return run.features(network, sources, folder, precision=precision)[1]
 
     return measure(precision, extract, folder)

@@ -9,7 +9,7 @@ import json
 import os
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count, repeat
 from pathlib import Path
@@ -19,7 +19,7 @@ import psutil
 from measure import Timing, in_turn, new_home, row, synsight, timed
 
 from synsight.graph import writer
-from synsight.graph.change import Change, Columns
+from synsight.graph.change import Change, Columns, Edges, Nodes, Part
 from synsight.graph.server import process
 from synsight.graph.store import Store
 from synsight.threads import cores
@@ -97,6 +97,14 @@ def _import_offline(tables: Path) -> float:
         )
 
 
+def _whole(scope: str, sources: Sequence[str], parts: Iterable[Part]) -> Change:
+    """Read and link first. The first part, the source's own node, comes again last with its digest."""
+    anchor, *parts, signed = parts
+    anchor = replace(anchor, properties={**anchor.properties, **signed.properties})
+    nodes, edges = ([part for part in parts if isinstance(part, kind)] for kind in (Nodes, Edges))
+    return Change(scope, tuple(sources), [anchor, *nodes], edges)
+
+
 def _merge_with_py2neo(store: Store, change: Change) -> writer.Pending:
     import py2neo
     from py2neo.bulk import merge_nodes, merge_relationships
@@ -114,7 +122,7 @@ def _merge_with_py2neo(store: Store, change: Change) -> writer.Pending:
         data, names = list(zip(edges.starts, values, edges.ends, strict=False)), ["source", *edges.properties]
         for start in range(0, len(data), BATCH):
             merge_relationships(graph.auto(), data[start : start + BATCH], edges.type, key, key, names)
-    return writer.Pending()
+    return writer.Pending(labels={label for nodes in change.nodes for label in nodes.labels})
 
 
 def _write_tables(folder: Path, change: Change) -> writer.Pending:
@@ -149,7 +157,6 @@ if __name__ == "__main__":
     from synsight.cli import main
 
     how, *arguments = sys.argv[1:]
-    writer.stage = (
-        _merge_with_py2neo if how == "py2neo" else lambda _, change: _write_tables(Path(how), change)
-    )
+    write = _merge_with_py2neo if how == "py2neo" else lambda _, change: _write_tables(Path(how), change)
+    writer.stage_parts = lambda store, *given: write(store, _whole(*given))
     main(arguments)

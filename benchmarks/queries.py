@@ -118,7 +118,7 @@ def _dataset(space: Synsight, concepts: list[str], labels: np.ndarray, objects: 
     change = Change(scope, ("dataset", "link"), nodes, edges)
     with space.writing() as transaction:
         writer.stage(space.store, change).switch(transaction)
-    writer.add_indexes(space.store, change)
+    writer.add_indexes(space.store, ["Image"])
     return [
         Image(key, Path(name), name, label=concepts[at])
         for key, name, at in zip(keys, names, labels, strict=True)

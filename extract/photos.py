@@ -4,11 +4,13 @@ import hashlib
 import io
 import math
 import os
+import sqlite3
 import stat
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +18,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ..console import progress
 from ..errors import SynsightError
-from ..threads import cores, groups, in_threads
+from ..threads import cores, in_threads
 from .disk import database
 
 MAX_PIXELS = 128_000_000
@@ -49,7 +51,7 @@ class Unreadable(SynsightError):
 
     def __init__(self, path: Path, reason: str) -> None:
         super().__init__(f"Cannot read {path}: {reason}.")
-        self.reason = reason
+        self.path, self.reason = path, reason
 
 
 def upright(path: Path, at_least: int | None = None) -> Image.Image:
@@ -67,49 +69,63 @@ def decode(source: Source, at_least: int) -> tuple[Image.Image, tuple[int, int]]
         return _decode(content, at_least)
 
 
-def inspect(paths: Iterable[Path], home: Path) -> tuple[dict[Path, str], dict[Path, str]]:
-    """The SHA-256 of each whole photograph, and what is wrong with each other file, in the order given."""
-    paths, hashes, faults, stamps = list(paths), {}, {}, {}
-    with database(home / "photos.sqlite", SCHEMA) as memo:
-        for path in paths:
-            try:
-                status = path.stat()
-            except (OSError, ValueError) as error:
-                faults[path] = _reason(error)
-                continue
-            key = os.fsencode(path.absolute())
-            stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
-            if row := memo.execute(
-                "SELECT sha256 FROM files WHERE path=? AND stamp=?", (key, stamp)
-            ).fetchone():
-                hashes[path] = row[0]
-            else:
-                stamps[path] = (key, stamp)
-
-        with progress("Checking photographs", total=len(stamps)) as bar:
-            for good, bad in in_threads(_check_all, groups(list(stamps), 32), cores()):
-                with memo:
-                    rows = [(*stamps[path], sha256) for path, sha256 in good.items()]
-                    memo.executemany("REPLACE INTO files VALUES (?, ?, ?)", rows)
-                hashes |= good
-                faults |= bad
-                bar.update(len(good) + len(bad))
-    return {p: hashes[p] for p in paths if p in hashes}, {p: faults[p] for p in paths if p in faults}
+def inspect(paths: Iterable[Path], home: Path, total: int | None = None) -> Iterator[Source | Unreadable]:
+    """Each whole photograph with its hash, and what is wrong with each other file, in the order given."""
+    paths = iter(paths)
+    with (
+        database(home / "photos.sqlite", SCHEMA) as memo,
+        progress("Checking photographs", total=total) as bar,
+    ):
+        batches = iter(lambda: [_recall(path, memo) for path in islice(paths, 32)], [])
+        for found, rows in in_threads(_check_new, batches, cores()):
+            with memo:
+                memo.executemany("REPLACE INTO files VALUES (?, ?, ?)", rows)
+            bar.update(len(found))
+            yield from found
 
 
-def _check_all(paths: Sequence[Path]) -> tuple[dict[Path, str], dict[Path, str]]:
-    hashes, faults = {}, {}
-    for path in paths:
-        try:
-            with _naming(path):
-                content = _read(path)
-                # A JPEG that ends with its end marker is whole. Phones append video, so others may be too.
-                if not (_open(content).format == "JPEG" and content.endswith(b"\xff\xd9")):
-                    _decode(content, at_least=1)
-            hashes[path] = hashlib.sha256(content).hexdigest()
-        except Unreadable as error:
-            faults[path] = error.reason
-    return hashes, faults
+@dataclass(frozen=True, slots=True)
+class _New:
+    """A file that the memo lacks, with its row there."""
+
+    path: Path
+    key: bytes
+    stamp: str
+
+
+def _recall(path: Path, memo: sqlite3.Connection) -> Source | Unreadable | _New:
+    try:
+        status = path.stat()
+    except (OSError, ValueError) as error:
+        return Unreadable(path, _reason(error))
+    key = os.fsencode(path.absolute())
+    stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+    row = memo.execute("SELECT sha256 FROM files WHERE path=? AND stamp=?", (key, stamp)).fetchone()
+    return Source(path, row[0]) if row else _New(path, key, stamp)
+
+
+def _check_new(
+    batch: Sequence[Source | Unreadable | _New],
+) -> tuple[list[Source | Unreadable], list[tuple[bytes, str, str]]]:
+    """The outcome for each file, and the memo's new rows."""
+    found = [_check(file.path) if isinstance(file, _New) else file for file in batch]
+    return found, [
+        (file.key, file.stamp, source.sha256)
+        for file, source in zip(batch, found, strict=True)
+        if isinstance(file, _New) and isinstance(source, Source)
+    ]
+
+
+def _check(path: Path) -> Source | Unreadable:
+    try:
+        with _naming(path):
+            content = _read(path)
+            # A JPEG that ends with its end marker is whole. Phones append video, so others may be too.
+            if not (_open(content).format == "JPEG" and content.endswith(b"\xff\xd9")):
+                _decode(content, at_least=1)
+    except Unreadable as error:
+        return Unreadable(path, error.reason)  # without the traceback, which holds the file's content
+    return Source(path, hashlib.sha256(content).hexdigest())
 
 
 def _read(path: Path) -> bytes:

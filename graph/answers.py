@@ -13,7 +13,7 @@ from neo4j.time import Date, DateTime, Duration, Time
 
 from ..console import say
 from ..errors import SynsightError
-from .store import Row, Store
+from .store import Row, Store, lent
 
 T = TypeVar("T")
 
@@ -39,9 +39,9 @@ def run(
     store: Store, text: str, parameters: Mapping[str, Any], write: bool, read: Callable[[Result], T]
 ) -> T:
     """What `read` makes of the result. The query commits by itself, so it may use `IN TRANSACTIONS`."""
-    with store.session(write=write) as session:
+    with store.session(write=write) as session, lent(parameters) as sent:
         try:
-            return read(session.run(cast(Any, text), dict(parameters)))
+            return read(session.run(cast(Any, text), sent))
         except Neo4jError as error:
             if line := _advice(error, write):
                 raise SynsightError(line) from error

@@ -1,13 +1,11 @@
 """What a job wants the graph to hold, as columns."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
-
-from ..threads import groups
 
 Columns = Mapping[str, Sequence[Any]]  # plain Python values; None means that the property is absent
 
@@ -34,6 +32,10 @@ class Edges:
     properties: Columns = field(default_factory=dict)
 
 
+Part = Nodes | Edges
+PART_ROWS = 50_000  # about what to put in each part of a change that is too large to hold
+
+
 @dataclass(frozen=True)
 class Change:
     """The nodes whose keys start with `scope`, and every edge of `sources` that starts at one of them.
@@ -48,23 +50,5 @@ class Change:
     complete: bool = True
 
     def digest(self) -> str:
-        digest = hashlib.sha256()
-        for part in (*self.nodes, *self.edges):
-            for piece in _as_json(vars(part)):
-                digest.update(piece)
-        return digest.hexdigest()
-
-
-def _as_json(value: Any) -> Iterator[bytes]:
-    """In pieces, as millions of keys make a text of hundreds of megabytes."""
-    if isinstance(value, dict) and value:
-        for at, (name, each) in enumerate(value.items()):
-            yield (b"," if at else b"{") + orjson.dumps(name) + b":"
-            yield from _as_json(each)
-        yield b"}"
-    elif isinstance(value, list) and value:
-        for at, part in enumerate(groups(value, 10_000)):
-            yield (b"," if at else b"[") + orjson.dumps(part)[1:-1]
-        yield b"]"
-    else:
-        yield orjson.dumps(value)
+        """Stored run ids rest on it."""
+        return hashlib.sha256(b"".join(map(orjson.dumps, (*self.nodes, *self.edges)))).hexdigest()

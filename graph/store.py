@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
@@ -34,12 +34,23 @@ def side_by_side(job: Callable[[T], U], batches: Iterable[T]) -> list[U]:
     return list(in_threads(job, batches, 2, ahead=2))
 
 
-class _Unlogged(list[Any]):
-    """The driver formats each parameter for its log, even with that off, which takes 30 times as long as
-    packing it."""
+class _Lent(list[Any]):
+    """A copy of a list for the driver. That formats each parameter for its log, even with the log off, which
+    takes 30 times as long as packing it."""
 
     def __repr__(self) -> str:
         return f"<{len(self)} items>"
+
+
+@contextmanager
+def lent(parameters: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Parameters for one query. Its lists are emptied afterwards, as the driver keeps them in a cycle."""
+    lists = {name: _Lent(each) for name, each in parameters.items() if isinstance(each, list)}
+    try:
+        yield {**parameters, **lists}
+    finally:
+        for each in lists.values():
+            each.clear()
 
 
 class Transaction:
@@ -48,9 +59,9 @@ class Transaction:
 
     def run(self, name: str, parts: dict[str, str] | None = None, /, **parameters: Any) -> list[Row]:
         """Run cypher/`name`.cypher."""
-        sent = {key: _Unlogged(each) if isinstance(each, list) else each for key, each in parameters.items()}
-        result = self._transaction.run(cast(Any, cypher.load(name, **parts or {})), sent)
-        return [dict(record) for record in result]
+        with lent(parameters) as sent:
+            result = self._transaction.run(cast(Any, cypher.load(name, **parts or {})), sent)
+            return [dict(record) for record in result]
 
 
 class Store:

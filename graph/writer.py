@@ -5,18 +5,21 @@ transaction then gives them their labels and changes what was there before. So t
 nodes keep their identity, and what users added to them is left alone.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import repeat
+from operator import call
 from typing import Any
 
 import numpy as np
 
 from ..console import progress
-from ..threads import groups
+from ..threads import groups, one_ahead
 from . import schema
-from .change import Change, Columns, Edges, Nodes
+from .change import Change, Columns, Edges, Nodes, Part
 from .store import Store, Transaction, side_by_side
+from .stored_edges import StoredEdges, pair_numbers
 
 # Rows a statement. A small transaction stays in the processor's cache, and dies before a garbage collection.
 NODES, EDGES, IDS = 1_000, 3_000, 20_000
@@ -28,7 +31,10 @@ class Pending:
     """The statements that switch the graph to a staged change."""
 
     statements: list[tuple[str, dict[str, str], dict[str, Any]]] = field(default_factory=list)
-    edges: int = 0  # how many of the change's edges the graph will then hold
+    first: bool = False  # whether the scope was empty
+    labels: set[str] = field(default_factory=set)  # of the change's nodes
+    nodes: int = 0  # how many of the change's nodes and edges the graph will then hold
+    edges: int = 0
 
     def add(self, name: str, parts: dict[str, str], /, **parameters: Any) -> None:
         self.statements.append((name, parts, parameters))
@@ -40,32 +46,29 @@ class Pending:
 
 def stage(store: Store, change: Change) -> Pending:
     """Write what can be written unseen. The caller holds the write lock."""
-    scope = store.columns("writer/scope", scope=change.scope)
-    old: dict[str, int] = dict(zip(scope["keys"], scope["ids"], strict=True))
-    ids, pending = dict(old), Pending()
-    total = sum(len(nodes.keys) for nodes in change.nodes) + sum(len(edges.starts) for edges in change.edges)
-    with progress("Writing to Neo4j", total=total, unit=" items", unit_scale=True) as bar:
-        for nodes in change.nodes:
-            _check(nodes)
-            _update_nodes(store, nodes, old, pending)
-            created = _create_nodes(store, nodes, old, bar)
-            ids.update(created)
-            revived = set(scope["retired"]).intersection(map(old.get, nodes.keys))
-            for part in groups(sorted([*created.values(), *revived]), IDS):
-                pending.add("writer/reveal", {"labels": ":".join(nodes.labels)}, ids=part)
-        staged = np.fromiter((ids[key] for key in ids.keys() - old.keys()), np.int64)
-        outside = set().union(*(edges.ends for edges in change.edges)) - ids.keys()
-        ids |= find(store, sorted(outside))
-        stored = _stored_edges(store, change, scope["ids"])
-        new = [_new_edges(e, ids, stored.pop((e.type, e.source), None), pending) for e in change.edges]
-        bar.update(sum(len(each.edges.starts) - len(each.rows) for each in new))
-        _create_edges(store, new, staged, pending, bar)
-    for unwanted in stored.values():
-        _delete_edges(unwanted.ids, pending)
-    if change.complete:
-        wanted = {key for nodes in change.nodes for key in nodes.keys}
-        _retire([node for key, node in old.items() if key not in wanted], pending)
-    return pending
+    return stage_parts(store, change.scope, change.sources, [*change.nodes, *change.edges], change.complete)
+
+
+def stage_parts(
+    store: Store, scope: str, sources: Sequence[str], parts: Iterable[Part], complete: bool = True
+) -> Pending:
+    """`stage`, for a change too large to hold or slow to make: each part is made while the last is written.
+
+    Nodes come before their edges, and may come again with more properties. Edges of one type and source may
+    come in several parts, but no pair in two.
+    """
+
+    def batches() -> Iterator[Callable[[], None]]:
+        for part in one_ahead(parts):
+            if isinstance(part, Nodes):
+                draft.add_nodes(part)
+            else:
+                yield from draft.add_edges(part)
+
+    with progress("Writing to Neo4j", unit=" items", unit_scale=True) as bar:
+        draft = _Draft(store, scope, sources, bar.update)
+        side_by_side(call, batches())
+    return draft.finish(complete)
 
 
 def find(store: Store, keys: list[str]) -> dict[str, int]:
@@ -82,43 +85,108 @@ def discard(transaction: Transaction, scope: str) -> None:
     transaction.run("writer/discard", _LABELS, scope=scope)
 
 
-def add_indexes(store: Store, change: Change) -> None:
+def add_indexes(store: Store, labels: Iterable[str]) -> None:
     """Call this after the switch: filling an index at once is faster than keeping it up under a load."""
-    for label in sorted({label for nodes in change.nodes for label in nodes.labels}):
+    for label in sorted(labels):
         for name in schema.INDEXES.get(label, ()):
             store.write("writer/index", {"label": label, "property": name})
+
+
+class _Draft:
+    def __init__(self, store: Store, scope: str, sources: Sequence[str], done: Callable[[int], Any]) -> None:
+        found = store.columns("writer/scope", scope=scope)
+        self._store, self._done = store, done
+        self._pending = Pending(first=not found["ids"], nodes=len(found["ids"]))
+        self._ids: dict[str, int] = dict(zip(found["keys"], found["ids"], strict=True))
+        self._unnamed, self._retired = set(found["ids"]), set(found["retired"])
+        self._staged = np.empty(0, np.int64)
+        self._stored = StoredEdges(store, found["ids"], sources)
+
+    def add_nodes(self, nodes: Nodes) -> None:
+        _check(nodes)
+        ids = self._find(nodes.keys)
+        old = np.flatnonzero(ids >= 0)
+        self._update("node", nodes.properties, old, ids[old])
+        created = self._create_nodes(nodes, np.flatnonzero(ids < 0))
+        named = ids[old].tolist()
+        self._unnamed.difference_update(named)
+        for part in groups(sorted([*created, *self._retired.intersection(named)]), IDS):
+            self._pending.add("writer/reveal", {"labels": ":".join(nodes.labels)}, ids=part)
+        self._staged = np.append(self._staged, np.array(created, np.int64))
+        self._pending.labels.update(nodes.labels)
+        self._pending.nodes += len(created)
+
+    def add_edges(self, edges: Edges) -> list[Callable[[], None]]:
+        """The writes that are left to do. Nothing waits for them, so those of several parts can overlap."""
+        self._ids |= find(self._store, sorted(key for key in set(edges.ends) if key not in self._ids))
+        starts, ends = self._find(edges.starts), self._find(edges.ends)
+        rows = np.flatnonzero((starts >= 0) & (ends >= 0))
+        pairs, first = np.unique(pair_numbers(starts[rows], ends[rows]), return_index=True)
+        rows = rows[first]  # in the order of their start nodes, which Neo4j writes fastest
+        ids = self._stored.keep(edges.type, edges.source, pairs)
+        self._update("edge", edges.properties, rows[ids >= 0], ids[ids >= 0])
+        self._pending.edges += len(rows)
+        return self._create_edges(edges, rows[ids < 0], starts, ends)
+
+    def finish(self, complete: bool) -> Pending:
+        for part in groups(self._stored.unwanted(), IDS):
+            self._pending.add("writer/delete_edges", {}, ids=part.tolist())
+        if complete:
+            _retire(sorted(self._unnamed), self._pending)
+        self._pending.nodes -= len(self._unnamed)
+        return self._pending
+
+    def _find(self, keys: Sequence[str]) -> np.ndarray:
+        return np.fromiter(map(self._ids.get, keys, repeat(-1)), np.int64, len(keys))
+
+    def _update(self, kind: str, properties: Columns, rows: np.ndarray, ids: np.ndarray) -> None:
+        """Leave it to the switch to mend the stored nodes or edges whose properties differ from `rows`."""
+
+        def differing(at: np.ndarray) -> np.ndarray:
+            stored = self._store.columns(f"writer/{kind}_values", ids=ids[at].tolist(), names=[*properties])
+            wanted = zip(*_take(properties, rows[at]).values(), strict=True)
+            differs = [list(new) != old for new, old in zip(wanted, stored["values"], strict=False)]
+            return at[np.flatnonzero(differs)]
+
+        for at in side_by_side(differing, groups(np.arange(len(rows)), IDS)) if properties else ():
+            if len(at):
+                columns = _take(properties, rows[at])
+                parts = {"properties": _map(columns)}
+                self._pending.add(f"writer/update_{kind}s", parts, ids=ids[at].tolist(), **columns)
+        self._done(len(rows))
+
+    def _create_nodes(self, nodes: Nodes, rows: np.ndarray) -> list[int]:
+        def create(batch: np.ndarray) -> list[int]:
+            columns = _take({"key": nodes.keys, **nodes.properties}, batch)
+            made = self._store.write("writer/stage_nodes", {"properties": _map(columns)}, **columns)[0]["ids"]
+            self._ids.update(zip(columns["key"], made, strict=True))
+            self._done(len(batch))
+            return made
+
+        return [node for made in side_by_side(create, groups(rows, NODES)) for node in made]
+
+    def _create_edges(
+        self, edges: Edges, rows: np.ndarray, starts: np.ndarray, ends: np.ndarray
+    ) -> list[Callable[[], None]]:
+        """An edge at a staged node is unseen, and can be written now. Any other waits for the switch."""
+
+        def create(run: Callable[..., Any], batch: np.ndarray) -> None:
+            columns = _take(edges.properties, batch)
+            parts = {"type": edges.type, "properties": f", {_map(columns)}" if columns else ""}
+            pairs = {"starts": starts[batch].tolist(), "ends": ends[batch].tolist()}
+            run("writer/create_edges", parts, **pairs, **columns, **{"from": edges.source})
+            self._done(len(batch))
+
+        unseen = np.isin(starts[rows], self._staged) | np.isin(ends[rows], self._staged)
+        for batch in groups(rows[~unseen], IDS):
+            create(self._pending.add, batch)
+        return [partial(create, self._store.write, batch) for batch in groups(rows[unseen], EDGES)]
 
 
 def _check(nodes: Nodes) -> None:
     known = {"name", *(name for label in nodes.labels for name in schema.PROPERTIES[label])}
     if unknown := nodes.properties.keys() - known:
         raise ValueError(f"schema.PROPERTIES lacks {sorted(unknown)} for {nodes.labels}")
-
-
-def _create_nodes(store: Store, nodes: Nodes, old: dict[str, int], bar: Any) -> dict[str, int]:
-    def create(rows: Sequence[int]) -> list[tuple[str, int]]:
-        columns = _take({"key": nodes.keys, **nodes.properties}, rows)
-        made = store.write("writer/stage_nodes", {"properties": _map(columns)}, **columns)[0]["ids"]
-        bar.update(len(rows))
-        return list(zip(columns["key"], made, strict=True))
-
-    new = [row for row, key in enumerate(nodes.keys) if key not in old]
-    bar.update(len(nodes.keys) - len(new))
-    return {key: node for made in side_by_side(create, groups(new, NODES)) for key, node in made}
-
-
-def _update_nodes(store: Store, nodes: Nodes, old: dict[str, int], pending: Pending) -> None:
-    for rows in groups([row for row, key in enumerate(nodes.keys) if key in old], IDS):
-        ids = [old[key] for key in _take({"key": nodes.keys}, rows)["key"]]
-        stored = store.columns("writer/node_values", ids=ids, names=list(nodes.properties))["values"]
-        if changed := _differing(_take(nodes.properties, rows), stored):
-            columns = _take(nodes.properties, [rows[at] for at in changed])
-            pending.add(
-                "writer/update_nodes",
-                {"properties": _map(columns)},
-                ids=[ids[at] for at in changed],
-                **columns,
-            )
 
 
 def _retire(ids: list[int], pending: Pending) -> None:
@@ -131,105 +199,9 @@ def _retire(ids: list[int], pending: Pending) -> None:
         pending.add("writer/retire", _LABELS, ids=part, **ours)
 
 
-@dataclass
-class _Stored:
-    ids: np.ndarray
-    pairs: np.ndarray
-    values: list[list[Any] | None]
-
-
-def _stored_edges(store: Store, change: Change, starts: list[int]) -> dict[tuple[str, str], _Stored]:
-    names = {edges.type: list(edges.properties) for edges in change.edges}
-    found: dict[tuple[str, str], list[_Stored]] = {}
-    for part in groups(starts, IDS):
-        for row in store.rows("writer/edges", ids=part, sources=list(change.sources), names=names):
-            pairs = _pairs(np.array(row["starts"]), np.array(row["ends"]))
-            values = [each if any(value is not None for value in each) else None for each in row["values"]]
-            found.setdefault((row["type"], row["source"]), []).append(
-                _Stored(np.array(row["ids"]), pairs, values)
-            )
-    return {
-        group: _Stored(
-            np.concatenate([part.ids for part in parts]),
-            np.concatenate([part.pairs for part in parts]),
-            [values for part in parts for values in part.values],
-        )
-        for group, parts in found.items()
-    }
-
-
-@dataclass
-class _New:
-    edges: Edges
-    rows: np.ndarray  # of `edges`, in the order of their start nodes, which Neo4j writes fastest
-    starts: np.ndarray  # node ids, one for each of `rows`
-    ends: np.ndarray
-
-
-def _new_edges(edges: Edges, ids: dict[str, int], stored: _Stored | None, pending: Pending) -> _New:
-    """The edges that the graph lacks. Changes to those that it has go into `pending`."""
-    starts, ends = (
-        np.fromiter(map(ids.get, keys, repeat(-1)), np.int64) for keys in (edges.starts, edges.ends)
-    )
-    rows = np.flatnonzero((starts >= 0) & (ends >= 0))
-    pairs, first = np.unique(_pairs(starts[rows], ends[rows]), return_index=True)
-    rows = rows[first]
-    pending.edges += len(rows)
-    if stored:
-        _, here, there = np.intersect1d(pairs, stored.pairs, return_indices=True)
-        _delete_edges(np.delete(stored.ids, there), pending)
-        _update_edges(edges.properties, rows[here], stored, there, pending)
-        rows = np.delete(rows, here)
-    return _New(edges, rows, starts[rows], ends[rows])
-
-
-def _create_edges(store: Store, new: list[_New], staged: np.ndarray, pending: Pending, bar: Any) -> None:
-    """An edge at a staged node is unseen, and is written now. Any other waits for the switch."""
-
-    def create(run: Callable[..., Any], among: _New, at: np.ndarray) -> None:
-        columns = _take(among.edges.properties, among.rows[at].tolist())
-        parts = {"type": among.edges.type, "properties": f", {_map(columns)}" if columns else ""}
-        ends = {"starts": among.starts[at].tolist(), "ends": among.ends[at].tolist()}
-        run("writer/create_edges", parts, **ends, **columns, **{"from": among.edges.source})
-        bar.update(len(at))
-
-    now = []
-    for among in new:
-        unseen = np.isin(among.starts, staged) | np.isin(among.ends, staged)
-        now += [(among, at) for at in groups(np.flatnonzero(unseen), EDGES)]
-        for at in groups(np.flatnonzero(~unseen), IDS):
-            create(pending.add, among, at)
-    side_by_side(lambda batch: create(store.write, *batch), now)
-
-
-def _update_edges(
-    properties: Columns, rows: np.ndarray, stored: _Stored, at: np.ndarray, pending: Pending
-) -> None:
-    blank = [None] * len(properties)
-    for part in groups(np.arange(len(rows)), IDS) if properties else ():
-        values = [stored.values[each] or blank for each in at[part].tolist()]
-        if changed := _differing(_take(properties, rows[part].tolist()), values):
-            columns = _take(properties, rows[part][changed].tolist())
-            ids = stored.ids[at[part][changed]].tolist()
-            pending.add("writer/update_edges", {"properties": _map(columns)}, ids=ids, **columns)
-
-
-def _delete_edges(ids: np.ndarray, pending: Pending) -> None:
-    for part in groups(ids, IDS):
-        pending.add("writer/delete_edges", {}, ids=part.tolist())
-
-
-def _differing(columns: Columns, stored: Sequence[Sequence[Any]]) -> list[int]:
-    wanted = zip(*columns.values(), strict=True)
-    return [at for at, (new, old) in enumerate(zip(wanted, stored, strict=False)) if list(new) != old]
-
-
-def _pairs(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    return starts.astype(np.uint64) << np.uint64(32) | ends.astype(np.uint64)
-
-
-def _take(columns: Columns, rows: Sequence[int]) -> dict[str, list[Any]]:
-    return {name: [column[row] for row in rows] for name, column in columns.items()}
+def _take(columns: Columns, rows: np.ndarray) -> dict[str, list[Any]]:
+    places = rows.tolist()
+    return {name: [column[at] for at in places] for name, column in columns.items()}
 
 
 def _map(columns: Columns) -> str:

@@ -1,13 +1,13 @@
 """Data sets and photographs, as the graph holds them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..console import say, some
 from ..errors import SynsightError
-from ..extract.photos import Source, inspect
+from ..extract.photos import Source, Unreadable, inspect
 from ..graph.schema import dataset_key
 from .workspace import Workspace
 
@@ -64,11 +64,11 @@ def photographs(space: Workspace, dataset: str) -> list[Image]:
     return found
 
 
-def usable(space: Workspace, files: Iterable[Path]) -> tuple[dict[Path, str], dict[Path, str]]:
-    """The SHA-256 of each file that can join the graph, and what is wrong with each other."""
-    hashes, faults = inspect(files, space.home)
-    unnamable = {file: "its path is not UTF-8; rename it" for file in hashes if shown(file) != str(file)}
-    return {file: sha256 for file, sha256 in hashes.items() if file not in unnamable}, faults | unnamable
+def usable(space: Workspace, files: Iterable[Path], total: int) -> Iterator[Source | Unreadable]:
+    """Each file that can join the graph, and what is wrong with each other."""
+    for found in inspect(files, space.home, total):
+        unnamable = isinstance(found, Source) and shown(found.path) != str(found.path)
+        yield Unreadable(found.path, "its path is not UTF-8; rename it") if unnamable else found
 
 
 def shown(file: Path) -> str:
@@ -85,12 +85,12 @@ def sources(space: Workspace, photos: Iterable[str | Path]) -> list[Source]:
     if missing := [str(path) for path in paths if not path.exists()]:
         raise SynsightError(f"There is no file {some(missing)}; check the path.")
     files = dict.fromkeys(file for path in paths for file in (find_photos(path) if path.is_dir() else [path]))
-    hashes, faults = usable(space, files)
-    if not hashes:
-        why = some(f"{path}: {reason}" for path, reason in faults.items())
-        raise SynsightError(
-            f"Cannot read {why}." if faults else f"There is no photograph in {some(map(str, paths))}."
-        )
-    for path, reason in faults.items():
-        say(f"Skipped {path}: {reason}.")
-    return [Source(path, sha256) for path, sha256 in hashes.items()]
+    found = list(usable(space, files, len(files)))
+    faults = [f"{each.path}: {each.reason}" for each in found if isinstance(each, Unreadable)]
+    if not found:
+        raise SynsightError(f"There is no photograph in {some(map(str, paths))}.")
+    if len(faults) == len(found):
+        raise SynsightError(f"Cannot read {some(faults)}.")
+    for fault in faults:
+        say(f"Skipped {fault}.")
+    return [each for each in found if isinstance(each, Source)]

@@ -1,25 +1,31 @@
 """Load data sets: ADE20K, COCO, and a user's own folders and tables."""
 
-from collections.abc import Callable, Sequence
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from ..console import some
 from ..errors import SynsightError
-from ..graph.change import Change, Edges, Nodes
+from ..extract.photos import Source
+from ..graph.change import PART_ROWS, Edges, Nodes, Part
 from ..graph.schema import AD_HOC, dataset_key
 from ..graph.sources.records import Collection, Hint, Photo
 from ..graph.sources.splits import apply_split_files, assign_splits
+from ..threads import groups
 from .datasets import shown, usable
-from .knowledge import has_wordnet, load_lexicon
-from .link import Label, corrected, hint_to_json, link_edges
+from .knowledge import has_wordnet
+from .link import Label, hint_to_json, link_edges
 from .publish import check_name
 from .receipts import Receipt, file_stamps, stamp
 from .summaries import drop_outdated
 from .workspace import Workspace
 
 Place = str | Path
+_IMAGES_A_PART = PART_ROWS // 5  # as each has ten or more objects
 
 
 def ingest_ade20k(
@@ -69,8 +75,10 @@ def ingest_images(
     from ..graph.sources.images import read_images
 
     collection = read_images(Path(source))  # a table may name photographs anywhere, so it is always read
-    files = [f"{collection.root}/{photo.path}" for photo in collection.photos]
-    return _ingest(space, name, lambda: collection, [collection, stamp(files)], splits, seed, force)
+    stamps = stamp(f"{collection.root}/{photo.path}" for photo in collection.photos)
+    photos = [hashlib.sha256(repr(part).encode()).digest() for part in groups(collection.photos, 1000)]
+    inputs = [replace(collection, photos=[]), photos, stamps]
+    return _ingest(space, name, lambda: collection, inputs, splits, seed, force)
 
 
 def _ingest(
@@ -98,7 +106,6 @@ def _ingest(
     collection, hashes = _checked(space, collection)
     chosen, split_notes = assign_splits(collection.photos, hashes, seed)
     labels = _labels(scope, collection)
-    change = _change(scope, collection.photos, hashes, chosen, labels)
     notes = collection.notes + split_notes
     result = {
         "images": len(hashes),
@@ -107,43 +114,50 @@ def _ingest(
         "objects": sum(label.kind == "object" for label in labels),
         "splits": {split: chosen.count(split) for split in sorted(set(chosen))},
     }
-    with space.writing() as transaction:
-        if labels and linked:
-            means, link_notes = link_edges(load_lexicon(space), labels, corrected(space, scope), name)
-            change, notes = replace(change, edges=[*change.edges, means]), notes + link_notes
-        elif labels:
-            notes.append(
-                "No name is linked to a concept: run `synsight ingest wordnet`, then `synsight link`."
-            )
+    if labels and not linked:
+        notes.append("No name is linked to a concept: run `synsight ingest wordnet`, then `synsight link`.")
+
+    def parts() -> Iterator[Part]:
+        yield from _label_parts(labels)
+        yield from _image_parts(scope, collection.photos, hashes, chosen)
+        if linking:
+            means, link_notes = linking.result()
+            notes.extend(link_notes)
+            yield means
+
+    with space.writing() as transaction, ThreadPoolExecutor(1) as pool:  # link while the server writes
+        linking = pool.submit(link_edges, space, labels, name) if labels and linked else None
         anchor = Nodes.one("Dataset", scope, name=name, root=str(collection.root))
-        receipt.write(transaction, change, anchor, result, notes)
-        drop_outdated(transaction, f"{scope}image/")
-    return receipt.close()
+        if not receipt.write(transaction, anchor, parts()).first:
+            drop_outdated(transaction, f"{scope}image/")
+    return receipt.close(result, notes)
 
 
 def _checked(space: Workspace, collection: Collection) -> tuple[Collection, list[str | None]]:
     """The collection without its damaged files, and each photograph's hash, or None if it is not on disk."""
-    files = [collection.root / photo.path for photo in collection.photos]
-    hashes, faults = usable(space, files)
-    damaged = {file: reason for file, reason in faults.items() if file.exists()}
-    notes = [f"Skipped {shown(file)}: {reason}." for file, reason in damaged.items()]
-    if missing := [file.name for file in faults if file not in damaged]:
+    files = usable(space, (collection.root / p.path for p in collection.photos), len(collection.photos))
+    kept, hashes, missing, notes = [], [], [], []
+    for photo, file in zip(collection.photos, files, strict=True):
+        if isinstance(file, Source):
+            hashes.append(file.sha256)
+        elif file.path.exists():
+            notes.append(f"Skipped {shown(file.path)}: {file.reason}.")
+            continue
+        else:
+            hashes.append(None)
+            missing.append(file.path.name)
+        kept.append(photo)
+    if missing:
         count = f"{len(missing):,} photographs are" if len(missing) > 1 else "1 photograph is"
         notes.append(f"{count} missing: {some(missing, 3)}. The labels are kept.")
-    kept = [
-        (photo, hashes.get(file))
-        for photo, file in zip(collection.photos, files, strict=True)
-        if file not in damaged
-    ]
     if not kept:
         raise SynsightError(f"{collection.root} holds no readable photograph. {' '.join(notes[:3])}".strip())
-    collection = replace(collection, photos=[photo for photo, _ in kept], notes=collection.notes + notes)
-    return collection, [sha256 for _, sha256 in kept]
+    return replace(collection, photos=kept, notes=collection.notes + notes), hashes
 
 
 def _labels(scope: str, collection: Collection) -> list[Label]:
     photos = collection.photos
-    objects = set().union(*(photo.objects or () for photo in photos), *(photo.parts for photo in photos))
+    objects = {name for photo in photos for name in (*(photo.objects or ()), *photo.parts)}
     classes = {photo.label for photo in photos if photo.label}
     return [
         *(
@@ -157,36 +171,38 @@ def _labels(scope: str, collection: Collection) -> list[Label]:
     ]
 
 
-def _change(
-    scope: str, photos: list[Photo], hashes: list[str | None], splits: list[str], labels: list[Label]
-) -> Change:
-    keys = [f"{scope}image/{photo.path}" for photo in photos]
-    columns = {
-        "name": [photo.path.rpartition("/")[2] for photo in photos],
-        "path": [photo.path for photo in photos],
-        "sha256": hashes,
-        "split": splits,
-        "annotated": [photo.objects is not None for photo in photos],
-    }
-    nodes = [Nodes(("Image",), keys, columns)]
+def _label_parts(labels: list[Label]) -> Iterator[Nodes]:
     for kind in ("object", "class"):
         own = [label for label in labels if label.kind == kind]
         columns = {"name": [label.name for label in own], "hint": [hint_to_json(label.hint) for label in own]}
-        nodes.append(Nodes((kind.title(),), [label.key for label in own], columns))
+        yield Nodes((kind.title(),), [label.key for label in own], columns)
 
-    object_keys = {label.name: label.key for label in labels if label.kind == "object"}
-    starts, ends, parts = [], [], []
-    for key, photo in zip(keys, photos, strict=True):
-        wholes = photo.objects or ()
-        starts += [key] * (len(wholes) + len(photo.parts))
-        ends += [object_keys[name] for name in (*wholes, *photo.parts)]
-        parts += [None] * len(wholes) + [True] * len(photo.parts)
-    classes = {
-        key: f"{scope}class/{photo.label}" for key, photo in zip(keys, photos, strict=True) if photo.label
-    }
-    edges = [
-        Edges("IN", "dataset", keys, [scope] * len(keys)),
-        Edges("LABELLED", "dataset", list(classes), list(classes.values())),
-        Edges("CONTAINS", "dataset", starts, ends, {"part": parts}),
-    ]
-    return Change(scope, ("dataset", "link"), nodes, edges)
+
+def _image_parts(
+    scope: str, every: list[Photo], hashes: list[str | None], splits: list[str]
+) -> Iterator[Part]:
+    object_key = cache(lambda name: f"{scope}object/{name}")
+    for start in range(0, len(every), _IMAGES_A_PART):
+        among = slice(start, start + _IMAGES_A_PART)
+        photos = every[among]
+        keys = [f"{scope}image/{photo.path}" for photo in photos]
+        columns = {
+            "name": [photo.path.rpartition("/")[2] for photo in photos],
+            "path": [photo.path for photo in photos],
+            "sha256": hashes[among],
+            "split": splits[among],
+            "annotated": [photo.objects is not None for photo in photos],
+        }
+        yield Nodes(("Image",), keys, columns)
+        yield Edges("IN", "dataset", keys, [scope] * len(photos))
+        classes = {
+            key: f"{scope}class/{photo.label}" for key, photo in zip(keys, photos, strict=True) if photo.label
+        }
+        yield Edges("LABELLED", "dataset", list(classes), list(classes.values()))
+        starts, ends, parts = [], [], []
+        for key, photo in zip(keys, photos, strict=True):
+            wholes = photo.objects or ()
+            starts += [key] * (len(wholes) + len(photo.parts))
+            ends += map(object_key, (*wholes, *photo.parts))
+            parts += [None] * len(wholes) + [True] * len(photo.parts)
+        yield Edges("CONTAINS", "dataset", starts, ends, {"part": parts})

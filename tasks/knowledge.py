@@ -1,23 +1,29 @@
 """Load WordNet and ConceptNet."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
+import numpy as np
 
 from ..errors import SynsightError
-from ..graph.change import Change, Edges, Nodes
+from ..graph.change import PART_ROWS, Edges, Nodes, Part
 from ..graph.linking.lexicon import Lexicon
 from ..graph.linking.senses import link_terms
 from ..graph.schema import concept_key, synset_key
 from ..graph.server.disk import replacing
 from ..graph.sources.records import Synset
 from ..graph.sources.wordnet import find_wordnet, fingerprint, read_wordnet
+from ..threads import groups
 from .receipts import Receipt, file_stamps
 from .workspace import Workspace
+
+if TYPE_CHECKING:
+    from ..graph.sources.conceptnet import Assertions
 
 WORDNET, CONCEPTNET = "synset/", "term/"  # each is a scope, and the key of the Source node that describes it
 _COPY = "lexicon.msgpack"
@@ -32,33 +38,27 @@ def ingest_wordnet(
     if not force and (result := receipt.unchanged()):
         return result
     with ThreadPoolExecutor(1) as pool:  # a new server needs as long to get ready
-        reading = pool.submit(_read_wordnet, location)
+        reading = pool.submit(read_wordnet, location)
         with space.writing() as transaction:
-            first = not has_wordnet(space)
-            synsets, change = reading.result()
-            result = {"synsets": len(synsets)} | {e.type.lower(): len(e.starts) for e in change.edges}
-            receipt.write(transaction, change, Nodes.one("Source", WORDNET, name="WordNet 3.0"), result)
+            synsets = reading.result()
+            anchor = Nodes.one("Source", WORDNET, name="WordNet 3.0")
+            first = receipt.write(transaction, anchor, _wordnet_parts(synsets)).first
     if first:  # later, users' own links may be in the graph too
         _keep_copy(space, _checksum(space), synsets)
     space.store.write("library/find/index")
-    return receipt.close()
+    links = {"is_a": sum(len(s.parents) for s in synsets), "has_part": sum(len(s.parts) for s in synsets)}
+    return receipt.close({"synsets": len(synsets), **links})
 
 
-def _read_wordnet(location: Path) -> tuple[list[Synset], Change]:
-    synsets = read_wordnet(location)
-    keys = [synset_key(synset.id) for synset in synsets]
-    columns = {
-        name: [getattr(synset, name) for synset in synsets] for name in ("id", "wnid", "gloss", "category")
-    } | {name: [list(getattr(synset, name)) for synset in synsets] for name in ("lemmas", "ranks", "counts")}
-    columns["name"] = [synset.lemmas[0] for synset in synsets]
-    columns["instance"] = [synset.instance or None for synset in synsets]
-
-    def edges(type: str, ends: Iterable[Sequence[str]]) -> Edges:
-        pairs = [(key, synset_key(end)) for key, each in zip(keys, ends, strict=True) for end in each]
-        return Edges(type, "wordnet", [start for start, _ in pairs], [end for _, end in pairs])
-
-    links = [edges("IS_A", (s.parents for s in synsets)), edges("HAS_PART", (s.parts for s in synsets))]
-    return synsets, Change(WORDNET, ("wordnet",), [Nodes(("Synset", "Concept"), keys, columns)], links)
+def _wordnet_parts(synsets: list[Synset]) -> Iterator[Part]:
+    for some in groups(synsets, PART_ROWS):
+        columns = {name: [getattr(s, name) for s in some] for name in ("id", "wnid", "gloss", "category")}
+        columns |= {name: [list(getattr(s, name)) for s in some] for name in ("lemmas", "ranks", "counts")}
+        columns |= {"name": [s.lemmas[0] for s in some], "instance": [s.instance or None for s in some]}
+        yield Nodes(("Synset", "Concept"), [synset_key(s.id) for s in some], columns)
+    for type, name in (("IS_A", "parents"), ("HAS_PART", "parts")):
+        starts = [synset_key(s.id) for s in synsets for _ in getattr(s, name)]
+        yield Edges(type, "wordnet", starts, [synset_key(end) for s in synsets for end in getattr(s, name)])
 
 
 def ingest_conceptnet(
@@ -80,44 +80,44 @@ def ingest_conceptnet(
     )
     if not force and (result := receipt.unchanged()):
         return result
-    with ThreadPoolExecutor(1) as pool:  # the server reads while we do
-        lexicon = pool.submit(load_lexicon, space) if linked else None
-        found = read_conceptnet(Path(file), relations or None, language, min_weight)
-    keys = [concept_key(term) for term in found.terms]
-    words = [term.split("/", 3)[3] for term in found.terms]
-    edges = [
-        Edges(
-            type,
-            "conceptnet",
-            [keys[at] for at in starts.tolist()],
-            [keys[at] for at in ends.tolist()],
-            {"weight": weights.tolist()},
-        )
-        for type, (starts, ends, weights) in sorted(found.edges.items())
-    ]
-    result = {"terms": len(keys), "edges": sum(len(each.starts) for each in edges), "linked": 0}
+    found = read_conceptnet(Path(file), relations or None, language, min_weight)
+    edges = sum(len(starts) for starts, _, _ in found.edges.values())
+    result = {"terms": len(found.terms), "edges": edges, "linked": 0}
     notes = [f"Skipped {count:,} rows: {reason}." for reason, count in found.skipped.most_common()]
-    if lexicon:
-        nouns = {
-            word: term for word, term in zip(words, found.terms, strict=True) if term not in found.not_nouns
-        }
-        hints = {word: found.hints[term] for word, term in nouns.items() if term in found.hints}
-        links = link_terms(lexicon.result(), list(nouns), hints)
-        starts, ends = (
-            [concept_key(nouns[word]) for word in links],
-            [synset_key(k.synset) for k in links.values()],
-        )
-        edges.append(
-            Edges("MEANS", "conceptnet", starts, ends, {"confidence": [k.confidence for k in links.values()]})
-        )
-        result["linked"] = len(links)
-    elif language == "en":
+    if language == "en" and not linked:
         notes.append("No term is linked to a synset: run `synsight ingest wordnet`, then this command again.")
-    columns = {"id": found.terms, "name": [word.replace("_", " ") for word in words]}
-    change = Change(CONCEPTNET, ("conceptnet",), [Nodes(("Term", "Concept"), keys, columns)], edges)
+
+    def parts() -> Iterator[Part]:
+        lexicon = cache(lambda: load_lexicon(space))
+        keys = np.array([concept_key(term) for term in found.terms], object)
+        for terms, own in zip(groups(found.terms, PART_ROWS), groups(keys, PART_ROWS), strict=True):
+            names = [_word(term).replace("_", " ") for term in terms]
+            yield Nodes(("Term", "Concept"), own.tolist(), {"id": terms, "name": names})
+            if linked:  # while the server writes those nodes
+                means = _meanings(lexicon(), terms, found)
+                result["linked"] += len(means.starts)
+                yield means
+        for type, columns in sorted(found.edges.items()):
+            for starts, ends, weights in zip(*(groups(each, PART_ROWS) for each in columns), strict=True):
+                pairs = keys[starts].tolist(), keys[ends].tolist()
+                yield Edges(type, "conceptnet", *pairs, {"weight": weights.tolist()})
+
     with space.writing() as transaction:
-        receipt.write(transaction, change, Nodes.one("Source", CONCEPTNET, name="ConceptNet"), result, notes)
-    return receipt.close()
+        receipt.write(transaction, Nodes.one("Source", CONCEPTNET, name="ConceptNet"), parts())
+    return receipt.close(result, notes)
+
+
+def _meanings(lexicon: Lexicon, terms: list[str], found: "Assertions") -> Edges:
+    nouns = {_word(term): term for term in terms if term not in found.not_nouns}
+    hints = {word: found.hints[term] for word, term in nouns.items() if term in found.hints}
+    links = link_terms(lexicon, list(nouns), hints)
+    starts = [concept_key(nouns[word]) for word in links]
+    ends = [synset_key(link.synset) for link in links.values()]
+    return Edges("MEANS", "conceptnet", starts, ends, {"confidence": [k.confidence for k in links.values()]})
+
+
+def _word(term: str) -> str:
+    return term.split("/", 3)[3]
 
 
 def has_wordnet(space: Workspace) -> bool:
@@ -139,7 +139,7 @@ def load_lexicon(space: Workspace) -> Lexicon:
         if saved == checksum:
             return Lexicon(synsets)
     rows = space.store.columns("knowledge/synsets")["rows"]
-    synsets = msgspec.convert([dict(zip(Synset.__slots__, row, strict=True)) for row in rows], list[Synset])
+    synsets = msgspec.convert(rows, list[Synset])
     _keep_copy(space, checksum, synsets)
     return Lexicon(synsets)
 

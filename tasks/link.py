@@ -47,7 +47,7 @@ def link(
         ]
         fixes = _resolve(wanted, labels, lexicon, dataset)
         links = _links(lexicon, labels)
-        means = _edges(links, corrected(space, scope) | fixes.keys())
+        means = _edges(links, _corrected(space, scope) | fixes.keys())
         writer.stage(space.store, Change(scope, ("link",), edges=[means], complete=False)).switch(transaction)
         transaction.run("datasets/correct", fixes=[[key, synset] for key, synset in fixes.items()])
     rows = [
@@ -64,11 +64,9 @@ def link(
     return rows if everything else doubts
 
 
-def link_edges(
-    lexicon: Lexicon, labels: Sequence[Label], settled: set[str], dataset: str
-) -> tuple[Edges, list[str]]:
-    """The MEANS edges of the labels that no user has `settled`, and notes for the user."""
-    links = _links(lexicon, labels)
+def link_edges(space: Workspace, labels: Sequence[Label], dataset: str) -> tuple[Edges, list[str]]:
+    """The MEANS edges of the labels that no user has corrected, and notes for the user."""
+    links, settled = _links(load_lexicon(space), labels), _corrected(space, dataset_key(dataset))
     open_labels = [label for label in labels if label.key not in settled]
     notes = []
     if unlinked := [label.name for label in open_labels if label.key not in links]:
@@ -81,7 +79,7 @@ def link_edges(
     return _edges(links, settled), notes
 
 
-def corrected(space: Workspace, scope: str) -> set[str]:
+def _corrected(space: Workspace, scope: str) -> set[str]:
     """The keys of the labels that a user linked or unlinked, by a corrections file or in Browser."""
     return set(space.store.columns("datasets/corrected", scope=scope)["keys"])
 

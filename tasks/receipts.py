@@ -5,9 +5,10 @@ The graph records a digest of what was written. The home records which files and
 
 import hashlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ import orjson
 from ..console import say
 from ..errors import SynsightError
 from ..graph import writer
-from ..graph.change import Change, Nodes
+from ..graph.change import Nodes, Part
 from ..graph.sources.folders import list_files
 from ..graph.store import Transaction
 from .workspace import Workspace
@@ -50,7 +51,8 @@ class Receipt:
         ).hexdigest()
         self._file = space.home / "receipts" / hashlib.sha256(scope.encode()).hexdigest()[:32]
         self._saved: dict[str, Any] = {}
-        self._change: Change | None = None
+        self._labels: set[str] = set()
+        self._changed = False
 
     def unchanged(self) -> dict[str, Any] | None:
         """The earlier result, if the same input gave what the graph holds, with nothing added or deleted."""
@@ -66,38 +68,37 @@ class Receipt:
         if self._space.store.columns("writer/leftovers")["count"]:
             return None
         self._saved = saved
-        return self._report(changed=False)
+        return self._report()
 
-    def write(
-        self,
-        transaction: Transaction,
-        change: Change,
-        anchor: Nodes,
-        result: dict[str, Any],
-        notes: Sequence[str] = (),
-    ) -> None:
+    def write(self, transaction: Transaction, anchor: Nodes, parts: Iterable[Part]) -> writer.Pending:
         """`anchor` is the node that stands for the whole source."""
-        digest = replace(change, nodes=[anchor, *change.nodes]).digest()
-        anchor = replace(anchor, properties={**anchor.properties, "digest": [digest]})
-        self._change = replace(change, nodes=[anchor, *change.nodes])
-        pending = writer.stage(self._space.store, self._change)
-        pending.switch(transaction)
-        self._saved = {"inputs": self._inputs, "digest": digest, "result": result, "notes": list(notes)}
-        count = {"nodes": sum(len(nodes.keys) for nodes in self._change.nodes), "edges": pending.edges}
-        self._saved |= {"changed": bool(pending.statements), "count": count}
+        digest = hashlib.sha256()
 
-    def close(self) -> dict[str, Any]:
+        def signed() -> Iterator[Part]:
+            for part in chain([anchor], parts):
+                digest.update(orjson.dumps(part))
+                yield part
+            yield replace(anchor, properties={"digest": [digest.hexdigest()]})
+
+        pending = writer.stage_parts(self._space.store, self._scope, self._sources, signed())
+        pending.switch(transaction)
+        self._labels, self._changed = pending.labels, bool(pending.statements)
+        count = {"nodes": pending.nodes, "edges": pending.edges}
+        self._saved = {"inputs": self._inputs, "digest": digest.hexdigest(), "count": count}
+        return pending
+
+    def close(self, result: dict[str, Any], notes: Sequence[str] = ()) -> dict[str, Any]:
         """Call this once the transaction is committed."""
-        assert self._change
-        writer.add_indexes(self._space.store, self._change)
+        writer.add_indexes(self._space.store, self._labels)
+        self._saved |= {"result": result, "notes": list(notes)}
         self._file.parent.mkdir(exist_ok=True)
         self._file.write_bytes(orjson.dumps(self._saved))
-        return self._report(self._saved["changed"])
+        return self._report()
 
     def _count(self) -> dict[str, int]:
         return self._space.store.columns("writer/count", scope=self._scope, sources=self._sources)
 
-    def _report(self, changed: bool) -> dict[str, Any]:
+    def _report(self) -> dict[str, Any]:
         for note in self._saved["notes"]:
             say(note)
-        return self._saved["result"] | {"changed": changed}
+        return self._saved["result"] | {"changed": self._changed}

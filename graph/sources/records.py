@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
 
-@dataclass(frozen=True, slots=True)
-class Synset:
-    """One WordNet noun sense."""
+
+class Synset(msgspec.Struct, frozen=True, gc=False, array_like=True):
+    """One WordNet noun sense. A Struct, as every job that links names loads 82,115 of them."""
 
     id: str  # chair.n.01
     wnid: str  # n03001627

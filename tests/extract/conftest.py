@@ -7,7 +7,7 @@ from torch import nn
 
 from synsight.extract.load import classifier
 from synsight.extract.network import Preprocessing
-from synsight.extract.photos import Source, inspect
+from synsight.extract.photos import inspect
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -35,7 +35,7 @@ def sources(tmp_path_factory, picture):
     paths = [folder / f"{seed}.png" for seed in range(21)]
     for seed, path in enumerate(paths):
         picture(seed).save(path)
-    return [Source(*pair) for pair in inspect(paths, folder)[0].items()]
+    return list(inspect(paths, folder))
 
 
 @pytest.fixture(scope="session")

@@ -128,14 +128,13 @@ def test_each_bad_file_is_named_with_its_fault_and_the_rest_is_kept(tmp_path, pi
         "pipe.jpg": "not a file",
     }
 
-    hashes, faults = inspect(
-        [tmp_path / name for name in ("good.jpg", "good.png", "motion.jpg", *expected)], tmp_path
-    )
+    names = ("good.jpg", "good.png", "motion.jpg", *expected)
+    found = list(inspect((tmp_path / name for name in names), tmp_path))
 
-    assert [path.name for path in hashes] == ["good.jpg", "good.png", "motion.jpg"]
-    assert hashes[tmp_path / "good.jpg"] == hashlib.sha256(jpeg).hexdigest()
-    assert [path.name for path in faults] == list(expected)
-    assert all(expected[path.name] in fault for path, fault in faults.items()), faults
+    assert tuple(each.path.name for each in found) == names
+    assert [isinstance(each, photos.Source) for each in found] == [name not in expected for name in names]
+    assert found[0].sha256 == hashlib.sha256(jpeg).hexdigest()
+    assert all(expected[fault.path.name] in fault.reason for fault in found[3:]), found
     with pytest.raises(SynsightError, match=r"cut\.jpg: it is cut off"):
         upright(tmp_path / "cut.jpg")
 
@@ -144,14 +143,14 @@ def test_an_unchanged_file_is_not_read_again_and_a_changed_one_is(tmp_path, pict
     paths = [tmp_path / "a.bmp", tmp_path / "b.bmp"]
     for path in paths:
         picture().save(path)
-    before, _ = inspect(paths, tmp_path)
+    before = list(inspect(paths, tmp_path))
     status = paths[1].stat()
     picture(1).save(paths[1])
     os.utime(paths[1], ns=(status.st_atime_ns, status.st_mtime_ns + 1))
     read = []
     monkeypatch.setattr(photos, "_read", lambda path: read.append(path) or path.read_bytes())
 
-    after, _ = inspect(paths, tmp_path)
+    after = list(inspect(paths, tmp_path))
 
     assert read == paths[1:]
-    assert [before[path] == after[path] for path in paths] == [True, False]
+    assert [old == new for old, new in zip(before, after, strict=True)] == [True, False]

@@ -16,7 +16,7 @@ from synsight.extract import records, runtime
 from synsight.extract.cache import open_cache
 from synsight.extract.load import backbone, classifier, effective_weights, head, module
 from synsight.extract.network import Preprocessing
-from synsight.extract.photos import Source, inspect
+from synsight.extract.photos import inspect
 from synsight.extract.pixels import pixels
 from synsight.extract.rewrite import rewrite
 from synsight.extract.run import activations, features, maps
@@ -119,8 +119,8 @@ def test_a_new_process_imports_no_torch_and_for_a_cache_hit_no_runtime(resnet, s
         from synsight.extract import network, photos, run
         model, (home, *paths) = network.Network.from_json(sys.argv[1]), map(pathlib.Path, sys.argv[2:])
         heavy = ("torch", "timm", "openvino", "openvino_telemetry")
-        for pair in photos.inspect(paths, home)[0].items():
-            list(run.activations(model, [photos.Source(*pair)], home, reasons=True))
+        for source in list(photos.inspect(paths, home)):
+            list(run.activations(model, [source], home, reasons=True))
             print(json.dumps([name for name in heavy if name in sys.modules]))
     """
     command = [sys.executable, "-c", script, resnet.to_json(), home, sources[0].path, sources[1].path]
@@ -183,7 +183,7 @@ def test_peaks_and_maps_point_at_the_spot_in_the_upright_uncropped_photograph(ho
     image.paste("red", (80, 8, 88, 16))
     exif[0x0112] = 6
     image.transpose(Image.Transpose.ROTATE_90).save(home / "a.png", exif=exif)
-    (source,) = (Source(*pair) for pair in inspect([home / "a.png"], home)[0].items())
+    (source,) = inspect([home / "a.png"], home)
 
     (batch,) = activations(network, [source], home)
     heat, box = maps(network, source, home)
@@ -215,7 +215,7 @@ def test_a_rewritten_convolution_gives_the_same_numbers(shape, kernel, padding):
 
 def test_published_models_give_timms_features_on_real_photographs(data, home):
     paths = sorted((data / "coco" / "images").glob("*.jpg"))[:17]
-    sources = [Source(*pair) for pair in inspect(paths, home)[0].items()]
+    sources = list(inspect(paths, home))
     name = "resnet18.tv_in1k"
     model = timm.create_model(name, pretrained=True, num_classes=0).eval().requires_grad_(False)
     steps = timm.data.create_transform(**timm.data.resolve_data_config(model=model))

@@ -1,11 +1,11 @@
 import csv
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from synsight.graph.linking.lexicon import Lexicon
 from synsight.graph.linking.senses import DOUBTFUL, link_names, link_terms

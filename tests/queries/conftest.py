@@ -89,7 +89,7 @@ class Maker:
         change = Change(scope, ("dataset", "link"), nodes, edges)
         with self.space.writing() as transaction:
             writer.stage(self.space.store, change).switch(transaction)
-        writer.add_indexes(self.space.store, change)
+        writer.add_indexes(self.space.store, ["Image"])
 
     def model(self, name, weights=WEIGHTS, classes=tuple(CLASSES)):
         features = [Feature(f"pooled/{at}", "pooled", at, each) for at, each in enumerate(FEATURES)]

@@ -1,13 +1,12 @@
-import hashlib
 import socket
+import sys
 import threading
 
 import numpy as np
-import orjson
 import pytest
 
 from synsight.errors import SynsightError
-from synsight.graph import writer
+from synsight.graph import stored_edges, writer
 from synsight.graph.change import Change, Edges, Nodes
 from synsight.graph.schema import FORMAT
 from synsight.tasks.workspace import Workspace
@@ -54,15 +53,56 @@ def test_batches_that_share_nodes_write_each_edge_once(space, cypher, name, monk
     assert [(row["a"], row["b"]) for row in found] == sorted(set(zip(*pairs, strict=True)))
 
 
-def test_a_digest_made_in_pieces_is_that_of_the_whole_text():
-    """Stored run ids rest on it."""
-    keys = [f'é"{number}' for number in range(25_000)]
-    parts = [
-        Nodes(("Image",), keys, {"name": keys, "none": [], "pair": ([1.5, None], True)}),
-        Edges("IN", "dataset", keys, keys[::-1]),
-    ]
-    whole = hashlib.sha256(b"".join(map(orjson.dumps, parts))).hexdigest()
-    assert Change("", (), parts[:1], parts[1:]).digest() == whole
+def test_changes_that_come_in_parts_each_leave_exactly_their_graph(space, cypher, name, monkeypatch):
+    monkeypatch.setattr(stored_edges, "_STARTS", 7)
+    monkeypatch.setattr(writer, "IDS", 11)
+    scope, random = f"dataset/{name}/", np.random.default_rng(0)
+    stored = (
+        "MATCH (a:Object)-[r]->(b:Object) WHERE a.key STARTS WITH $scope "
+        "RETURN type(r) AS type, a.key AS a, b.key AS b, r.weight AS weight, elementId(r) AS id"
+    )
+    before = {}
+    for types in (["NEAR", "ON"], ["NEAR", "ON"], ["ON", "UNDER"], ["ON"]):
+        keys = [f"{scope}object/{number}" for number in random.choice(30, 24, replace=False)]
+        parts, wanted = [Nodes(("Object",), some, {"name": some}) for some in (keys[:9], keys[9:])], {}
+        for type in types:
+            pairs = [(keys[at // 24], keys[at % 24]) for at in random.choice(24 * 24, 300, replace=False)]
+            weights = random.choice([None, 1.0, 2.0], 300).tolist()
+            wanted |= {(type, *pair): weight for pair, weight in zip(pairs, weights, strict=True)}
+            for some in (slice(100), slice(100, None)):
+                parts.append(Edges(type, "link", *zip(*pairs[some], strict=True), {"weight": weights[some]}))
+        with space.writing() as transaction:
+            pending = writer.stage_parts(space.store, scope, ["link"], iter(parts))
+            pending.switch(transaction)
+        rows = cypher(stored, scope=scope)
+        now = {(row["type"], row["a"], row["b"]): row for row in rows}
+        assert {edge: row["weight"] for edge, row in now.items()} == wanted
+        assert (pending.nodes, pending.edges, pending.first) == (len(keys), len(rows), not before)
+        assert all(now[edge]["id"] == before[edge]["id"] for edge in now.keys() & before.keys())
+        before = now
+    with space.writing() as transaction:
+        writer.discard(transaction, scope)
+
+
+def test_a_fault_in_making_a_part_ends_the_write_unseen(space, cypher, name):
+    def parts():
+        yield from change(name, "bed").nodes
+        raise SynsightError("no more")
+
+    with pytest.raises(SynsightError, match="no more"), space.writing():
+        writer.stage_parts(space.store, f"dataset/{name}/", [], parts())
+    assert not cypher("MATCH (n:Object|Dataset) WHERE n.key CONTAINS $name RETURN n", name=name)
+    with space.writing():
+        pass
+
+
+def test_what_was_sent_is_freed_without_a_garbage_collection(space):
+    """The driver keeps parameters in a cycle, where they would pile up, batch after batch."""
+    ids = list(range(10**9, 10**9 + 5))
+    holders = sys.getrefcount(ids[0])
+    space.store.rows("writer/node_values", ids=ids, names=[])
+    left = sys.getrefcount(ids[0])
+    assert (len(ids), left) == (5, holders)
 
 
 def test_two_homes_on_one_server_write_in_turn(space, server, tmp_path):
