@@ -1,9 +1,10 @@
 """The edges that a query returns in its column `r`, with their nodes: as arrays, or as a py2neo Subgraph."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from neo4j import Record, Result
@@ -16,6 +17,9 @@ from .store import Store, side_by_side
 
 if TYPE_CHECKING:
     import py2neo
+
+T = TypeVar("T")
+_NOT_NUMBERS = "`weight` must name a number on edges, and `embedding` a list of numbers on at least one node."
 
 
 @dataclass(frozen=True)
@@ -33,20 +37,38 @@ def arrays(
     store: Store, text: str, parameters: Mapping[str, Any], weight: str, embedding: str | None
 ) -> Arrays:
     """`weight` names an edge property, which is 1 where absent; `embedding` names a node property."""
-    by_type = _wrapped(store, "edges", text, {**parameters, "_weight": weight})["by_type"]
-    types, starts, ends, weights = zip(*by_type, strict=True)
-    pairs = np.stack([np.fromiter(chain(*column), np.int64) for column in (starts, ends)])
-    ids, edge_index = np.unique(pairs, return_inverse=True)
-    keys, names, vectors = _nodes(store, ids, embedding)
-    try:
-        edge_weight = np.fromiter(chain(*weights), np.float32)
-        matrix = _matrix(vectors) if embedding else None
-    except (TypeError, ValueError) as error:
-        raise SynsightError(
-            "`weight` must name a number on edges, and `embedding` a list of numbers on at least one node."
-        ) from error
-    edge_type = np.repeat(np.arange(len(types)), [len(each) for each in starts])
-    return Arrays(keys, names, matrix, list(types), edge_index.reshape(pairs.shape), edge_type, edge_weight)
+
+    def read(ends: Record, rest: Iterator[Record]) -> Arrays:
+        pairs = np.fromiter(chain(*ends["groups"]), np.int64)
+        ids, edge_index = _numbered(np.stack(np.divmod(pairs, 2**32)))
+        with ThreadPoolExecutor(1) as pool:
+            reading = pool.submit(_nodes, store, ids, embedding)
+            weights = _filled(chain(*next(rest)["groups"]), 1)
+            keys, names, vectors = reading.result()
+        try:
+            edge_weight, matrix = np.fromiter(weights, np.float32), _matrix(vectors) if embedding else None
+        except (TypeError, ValueError) as error:
+            raise SynsightError(_NOT_NUMBERS) from error
+        types = ends["types"]
+        edge_type = np.repeat(np.arange(len(types)), list(map(len, ends["groups"])))
+        return Arrays(
+            _filled(keys, ""), _filled(names, ""), matrix, types, edge_index, edge_type, edge_weight
+        )
+
+    return _wrapped(store, "edges", text, {**parameters, "_weight": weight}, read)
+
+
+def _numbered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As np.unique with its inverse, in a fifth of the time. Memory that is never touched costs nothing."""
+    ordered = np.sort(values, axis=None)
+    distinct = ordered[np.diff(ordered, prepend=-1) > 0]
+    places = np.empty(distinct[-1] + 1, np.int64)
+    places[distinct] = np.arange(len(distinct))
+    return distinct, places[values]
+
+
+def _filled(values: Iterable[Any], absent: Any) -> list[Any]:
+    return [absent if value is None else value for value in values]
 
 
 def _nodes(store: Store, ids: np.ndarray, embedding: str | None) -> list[list[Any]]:
@@ -65,7 +87,7 @@ def py2neo_subgraph(store: Store, text: str, parameters: Mapping[str, Any]) -> "
     """A copy that is bound to no server, so nothing done to it reaches the graph. Embeddings are left out."""
     from py2neo import Node, Relationship, Subgraph
 
-    found = _wrapped(store, "entities", text, parameters)
+    found = _wrapped(store, "entities", text, parameters, lambda first, _: first)
     nodes = {node.element_id: Node(*node.labels) for node in found["nodes"]}
     for node in found["nodes"]:
         nodes[node.element_id].update(answers.properties(node))
@@ -78,24 +100,36 @@ def py2neo_subgraph(store: Store, text: str, parameters: Mapping[str, Any]) -> "
     return Subgraph(nodes.values(), edges)
 
 
-def _wrapped(store: Store, name: str, text: str, parameters: Mapping[str, Any]) -> Record:
-    query = cypher.load(f"subgraph/{name}", edges=text.strip().removesuffix(";"))
+def _wrapped(
+    store: Store,
+    name: str,
+    text: str,
+    parameters: Mapping[str, Any],
+    read: Callable[[Record, Iterator[Record]], T],
+) -> T:
+    """What `read` makes of the first row, and of the others, of the query `name` around the user's."""
+    query, started = cypher.load(f"subgraph/{name}", edges=text.strip().removesuffix(";")), False
+
+    def rows(result: Result) -> T:
+        nonlocal started
+        first, started = next(rest := iter(result)), True
+        if not first[0]:
+            raise SynsightError("The subgraph is empty: the query returns no edge.")
+        return read(first, rest)
+
     try:
-        (found,) = answers.run(store, query, parameters, False, list)
+        return answers.run(store, query, parameters, False, rows)
     except SynsightError as error:
-        answers.run(
-            store, text, parameters, False, Result.keys
-        )  # a mistake's position in the user's own text
+        if started:
+            raise
+        answers.run(store, text, parameters, False, Result.keys)  # for a mistake's position in this text
         raise SynsightError(
             f"Return edges, or lists of them, as `r`, as in MATCH ()-[r]->() RETURN r. {error}"
         ) from error
-    if not found[0]:
-        raise SynsightError("The subgraph is empty: the query returns no edge.")
-    return found
 
 
-def _matrix(vectors: list[list[float]]) -> np.ndarray:
-    present = [at for at, vector in enumerate(vectors) if vector]
-    matrix = np.zeros((len(vectors), max(len(vectors[at]) for at in present)), np.float32)
-    matrix[present] = [vectors[at] for at in present]
+def _matrix(vectors: list[list[float] | None]) -> np.ndarray:
+    present = {at: vector for at, vector in enumerate(vectors) if vector}
+    matrix = np.zeros((len(vectors), max(map(len, present.values()))), np.float32)
+    matrix[list(present)] = list(present.values())
     return matrix

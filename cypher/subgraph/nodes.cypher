@@ -1,5 +1,5 @@
 UNWIND $ids AS id
 MATCH (node) WHERE id(node) = id
-WITH node, node {.key, .name} AS own // one pass over its properties
-RETURN collect(coalesce(own.key, '')) AS keys, collect(coalesce(own.name, '')) AS names,
-       collect(CASE WHEN $embedding IS NOT NULL THEN coalesce(node[$embedding], []) END) AS vectors
+WITH collect(node) AS nodes
+RETURN [node IN nodes | node.key] AS keys, [node IN nodes | node.name] AS names,
+       CASE WHEN $embedding IS NULL THEN [] ELSE [node IN nodes | node[$embedding]] END AS vectors
