@@ -1,10 +1,13 @@
 """The scene layer: multinomial logistic regression on concept scores (eq. 2 of Daniels et al.)."""
 
 from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import optimize, sparse, special
+from threadpoolctl import ThreadpoolController
 
 EXACT, ROUGH = 1e-5, 1e-3  # a fit stops once a step lowers the loss by less than this share
 _STEPS = 300
@@ -84,8 +87,19 @@ def fit_layer(
     values = np.concatenate([(bias + centre @ weight) / bias_scale, (signs * weight[free] / scale).ravel()])
     bounds = optimize.Bounds(least) if len(signs) == 2 else None  # pyright: ignore
     options = {"maxiter": _STEPS, "ftol": tolerance}
-    found = optimize.minimize(objective, values, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    with _scipy_blas().limit(limits=1):
+        found = optimize.minimize(
+            objective, values, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+        )
     return unpack(found.x)
+
+
+@cache
+def _scipy_blas() -> ThreadpoolController:
+    """scipy's wheel has a BLAS of its own, whose idle threads spin and take NumPy's cores from it."""
+    pools = ThreadpoolController()
+    files = (Path(pool["filepath"]) for pool in pools.info())
+    return pools.select(filepath=[str(file) for file in files if "scipy" in str(file.parent)])
 
 
 def relevant(examples: Examples, l1: np.ndarray) -> np.ndarray:
