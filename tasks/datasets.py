@@ -38,10 +38,10 @@ def dataset_root(space: Workspace, name: str) -> Path:
     return Path(roots[name])
 
 
-def images(space: Workspace, dataset: str) -> list[Image]:
-    """Every image of a data set, on disk or not, in the order of their paths."""
+def images(space: Workspace, dataset: str, *, absent: bool = True) -> list[Image]:
+    """A data set's images in the order of their paths; with `absent`, also those that have no file."""
     root = dataset_root(space, dataset)
-    found = space.store.columns("datasets/images", dataset=dataset_key(dataset))
+    found = space.store.columns("datasets/images", dataset=dataset_key(dataset), absent=absent)
     rows = sorted(zip(*found.values(), strict=True))
     return [
         Image(key, root / path, sha256 or None, split or None, label or None, concept or None, annotated)
@@ -51,7 +51,7 @@ def images(space: Workspace, dataset: str) -> list[Image]:
 
 def photographs(space: Workspace, dataset: str) -> list[Image]:
     """The images of a data set that have a file."""
-    found = [image for image in images(space, dataset) if image.sha256]
+    found = images(space, dataset, absent=False)
     if not found:
         raise SynsightError(
             f"The data set {dataset!r} has no photograph on disk; ingest a folder that has some."

@@ -36,7 +36,7 @@ def subjects(space: Workspace, model: Model, dataset: str | None) -> tuple[str |
     if not dataset:
         for row in space.store.rows("audit/explained", scope=prediction_key(model.name)):
             keys = set(row["keys"])
-            found += [image for image in images(space, row["dataset"]) if image.key in keys and image.sha256]
+            found += [image for image in images(space, row["dataset"], absent=False) if image.key in keys]
     return dataset, list({image.sha256: image for image in found}.values())
 
 

@@ -11,6 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 EXACT, ROUGH = 1e-5, 1e-3  # a fit stops once a step lowers the loss by less than this share
 _STEPS = 300
+_DENSE_ROWS = 4096
 
 Layer = tuple[np.ndarray, np.ndarray]  # weight [inputs, scenes], bias [scenes]
 
@@ -121,9 +122,7 @@ def thin(examples: Examples, layer: Layer, most: int, l2: np.ndarray) -> Layer:
             used, chance = np.flatnonzero(weight[:, scene]), chances[:, scene]
             curve = examples.weights * chance * (1 - chance)
             rows = np.flatnonzero(curve >= 1e-3 * curve.max())
-            x, curve = columns[:, used][rows].toarray(), curve[rows].astype(np.float32)
-            x -= curve @ x / (curve.sum() + 1e-12)
-            hessian = (x.T * curve) @ x + np.diag(l2[used])
+            hessian = _scatter(columns[:, used].tocsr()[rows], curve[rows]) + np.diag(l2[used])
             weight[used, scene] = _cut(weight[used, scene], hessian, keep)
         used = np.flatnonzero(weight.any(axis=1))
         weight[used], bias = fit_layer(
@@ -134,6 +133,18 @@ def thin(examples: Examples, layer: Layer, most: int, l2: np.ndarray) -> Layer:
             tolerance=tolerance,
         )
     return weight, bias
+
+
+def _scatter(x: Any, weights: np.ndarray) -> np.ndarray:
+    """The weighted sums of products of sparse columns about their means, with few rows dense at a time."""
+    weights, total = weights.astype(np.float32), np.zeros((x.shape[1], x.shape[1]))
+    centre = weights @ x / (weights.sum() + 1e-12)
+    for start in range(0, len(weights), _DENSE_ROWS):
+        block = x[start : start + _DENSE_ROWS].toarray()
+        block -= centre
+        block *= np.sqrt(weights[start : start + _DENSE_ROWS, None])
+        total += block.T @ block
+    return total
 
 
 def _cut(weight: np.ndarray, hessian: np.ndarray, keep: int) -> np.ndarray:

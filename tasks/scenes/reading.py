@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,10 @@ from ...extract import run
 from ...extract.network import Network
 from ...extract.photos import Source
 from ...graph.schema import dataset_key, synset_key
+from ...graph.store import side_by_side
 from ...ml.scenes.concepts import Taxonomy, incidence
 from ...ml.scenes.study import Study
+from ...threads import groups
 from ..datasets import Image, images
 from ..workspace import Workspace
 from .names import UNLINKED, find_concepts
@@ -73,18 +76,18 @@ def read(space: Workspace, *datasets: str, label_extra: bool = False) -> Reading
     """
     names: list[str] = []
     meanings: list[str] = []
-    copies: dict[str, list[tuple[Image, int, list[int]]]] = {}
+    copies: dict[str, list[tuple[Image, int, tuple[int, ...]]]] = {}
     for number, dataset in enumerate(datasets):
         found, scope = images(space, dataset), dataset_key(dataset)
-        objects: dict[str, list[int]] = {}
+        columns = {}
         for row in space.store.rows("scenes/objects", scope=scope):
-            for path in set(row["images"]):
-                objects.setdefault(f"{scope}image/{path}", []).append(len(meanings))
+            columns[row["id"]] = len(meanings)
             names.append(row["name"])
             meanings.append(row["synset"] or UNLINKED + row["name"])
+        objects = _contents(space, [image.key for image in found], columns)
         for image in found:
             identity = image.sha256 or f"{number} {image.key.removeprefix(scope)}"
-            copies.setdefault(identity, []).append((image, number, objects.get(image.key, [])))
+            copies.setdefault(identity, []).append((image, number, objects.get(image.key, ())))
     rows = [min(copies[identity], key=_precedence) for identity in sorted(copies)]
 
     labels = [image.label if label_extra or image.split != "extra" else None for image, _, _ in rows]
@@ -104,12 +107,23 @@ def read(space: Workspace, *datasets: str, label_extra: bool = False) -> Reading
     return Reading(study, sources, {image.label: image.concept for image, _, _ in rows if image.label}, names)
 
 
+def _contents(space: Workspace, keys: list[str], columns: Mapping[int, int]) -> dict[str, tuple[int, ...]]:
+    """The columns of each image's objects. `columns` are by node id."""
+
+    def fetch(some: list[str]) -> list[tuple[str, tuple[int, ...]]]:
+        found = space.store.columns("scenes/contents", keys=some)
+        own = (tuple({columns[node] for node in nodes if node in columns}) for nodes in found["objects"])
+        return list(zip(found["keys"], own, strict=True))
+
+    return dict(chain.from_iterable(side_by_side(fetch, groups(keys, 5_000))))
+
+
 def read_taxonomy(space: Workspace, meanings: Sequence[str]) -> Taxonomy:
     keys = [synset_key(meaning) for meaning in set(meanings)]
     return Taxonomy.of(meanings, dict(space.store.columns("scenes/ancestors", keys=keys)["rows"]))
 
 
-def _precedence(row: tuple[Image, int, list[int]]) -> tuple[int, bool, int, str]:
+def _precedence(row: tuple[Image, int, tuple[int, ...]]) -> tuple[int, bool, int, str]:
     image, _, objects = row
     return (
         _SPLITS.index(image.split) if image.split in _SPLITS else 0,
