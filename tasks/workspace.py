@@ -90,5 +90,7 @@ class Workspace:
                 embeddings.erase(self.store, run["embedding"])
             if re.fullmatch(r"(models|remote/\w+)/\w+", run["folder"] or ""):  # users can edit the property
                 shutil.rmtree(self.home / run["folder"], ignore_errors=True)
+        # Edges go twice as fast from the side that has few. A hub's others would not fit one transaction.
+        self.store.write_in_batches("writer/sweep_nodes", hubs=False)
         self.store.write_in_batches("writer/sweep_edges")
-        self.store.write_in_batches("writer/sweep_nodes")
+        self.store.write_in_batches("writer/sweep_nodes", hubs=True)
