@@ -45,9 +45,8 @@ class PlainErrors(click.Group):
             raise click.ClickException(f"{error.strerror or error}{where}.") from error
 
 
-def workspace() -> "Workspace":
-    """Closed when the command ends. Call it before importing a job, which would import the driver."""
-    # The driver imports these only to accept their types as parameters, which takes half a second.
+def import_driver() -> None:
+    """Neo4j's driver imports pandas only to accept its types as parameters, which takes half a second."""
     unneeded = [name for name in ("pandas", "pyarrow") if name not in sys.modules]
     sys.modules.update(dict.fromkeys(unneeded))  # pyright: ignore[reportArgumentType, reportCallIssue]
     try:
@@ -55,6 +54,11 @@ def workspace() -> "Workspace":
     finally:
         for name in unneeded:
             del sys.modules[name]
+
+
+def workspace() -> "Workspace":
+    """Closed when the command ends. Call it before importing a job, which would import the driver."""
+    import_driver()
     from .tasks.workspace import Workspace
 
     return click.get_current_context().with_resource(Workspace())

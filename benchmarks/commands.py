@@ -18,6 +18,8 @@ MANY = {  # a model's name, its network, and how many photographs it is given
 
 
 def rows(data: Path) -> Iterator[dict[str, Any]]:
+    from extraction import copy_photographs  # not above, where the timm script would pay for the import
+
     photos = sorted(path for path in (data / "imagenet/images").rglob("*") if path.is_file())
     with new_home() as home:
         yield row("demo, from an empty graph", synsight(home, "demo"), target="under 600 s")
@@ -40,12 +42,18 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
             (folder := home / model).mkdir()
             for photo in photos[RUNS :: len(photos) // count - 1][:count]:
                 shutil.copy(photo, folder / f"{photo.parent.name}-{photo.name}")
-            steps = [
-                synsight(home, "ingest", "images", folder, "--name", model),
-                synsight(home, "explain", "--model", model, "--dataset", model),
-            ]
-            job = f"Ingest and explain {count:,} new photographs, {network}"
-            yield row(job, in_turn(steps), timed(*script, network, folder), 2, "timm classifies them")
+            (copies := home / f"{model}-copies").mkdir()
+            copy_photographs(data, copies, count // 2)
+            for name, size, files in (
+                (model, "small", folder),
+                (f"{model}-large", "full-size", copies / "full-size"),
+            ):
+                steps = [
+                    synsight(home, "ingest", "images", files, "--name", name),
+                    synsight(home, "explain", "--model", model, "--dataset", name),
+                ]
+                job = f"Ingest and explain {len(list(files.iterdir())):,} new {size} photographs, {network}"
+                yield row(job, in_turn(steps), timed(*script, network, files), 2, "timm classifies them")
 
         why = ["query", "why", "-p", "image=china.jpg", "-p", "model=places"]
         for job, command, target in (("--help", ["--help"], 0.3), ("A named query", why, 0.8)):

@@ -1,6 +1,6 @@
 """Time each named query on 20,000 explained images, and a subgraph's way into PyG beside py2neo's.
 
-Run: python benchmarks/queries.py. It makes a graph of its own: real WordNet, and verdicts drawn at random.
+It makes a graph of its own: real WordNet, and verdicts drawn at random.
 """
 
 import statistics
@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 import py2neo
 import torch
 from torch_geometric.data import Data
@@ -21,10 +22,11 @@ from synsight.graph import writer
 from synsight.graph.change import Change, Edges, Nodes
 from synsight.graph.embeddings import Embedding
 from synsight.graph.schema import dataset_key, synset_key
+from synsight.graph.server import process
 from synsight.graph.server.local import LocalServer
 from synsight.tasks.api import Synsight
 from synsight.tasks.datasets import Image
-from synsight.tasks.knowledge import ingest_wordnet
+from synsight.tasks.knowledge import ingest_conceptnet, ingest_wordnet
 from synsight.tasks.models import Feature, Model, Output
 from synsight.tasks.predictions import predictions, record
 from synsight.tasks.predictor import Verdicts
@@ -46,14 +48,14 @@ VALUES = {
     "word": "pup",
 }
 OTHER = {"differ": "narrow", "contrast": "1"}
-SUBGRAPHS = {  # many edges a node, and about one
+SUBGRAPHS = {  # 20 edges a node, two, and one
     "a model's reasons": "MATCH (a:Prediction {model: 'wide'})-[r:BECAUSE]->(b)",
+    "ConceptNet": "MATCH (a:Term)-[r]->(b:Term)",
     "WordNet": "MATCH (a:Synset)-[r:IS_A|HAS_PART]->(b:Synset)",
 }
 
 
-def rows(data: Path | None = None) -> Iterable[dict[str, Any]]:
-    """`data` is not needed."""
+def rows(data: Path) -> Iterable[dict[str, Any]]:
     with tempfile.TemporaryDirectory() as folder:
         server = LocalServer(Path(folder))
         try:
@@ -62,6 +64,7 @@ def rows(data: Path | None = None) -> Iterable[dict[str, Any]]:
             with Synsight(folder, **login) as space:
                 build(space)
                 yield from named_queries(space)
+                ingest_conceptnet(space, data / "conceptnet/english-extract.csv.gz")
                 yield from (subgraph(space, name) for name in SUBGRAPHS)
         finally:
             server.stop()
@@ -203,15 +206,16 @@ def subgraph(space: Synsight, name: str) -> dict[str, Any]:
             name=[name for _, name in places],
         )
 
-    seconds, peak, ours = _timed(lambda: space.subgraph(f"{match} RETURN r"), 2, 3)
-    alternative, _, theirs = _timed(with_py2neo, 0, 1, trace=False)
+    seconds, peak, ours = _timed(lambda: space.subgraph(f"{match} RETURN r"), 2, 5)
+    alternative, _, theirs = _timed(with_py2neo, 1, 3, trace=False)
     graph.service.connector.close()
     assert _edges(ours) == _edges(theirs)
-    reading = f"{match} UNWIND [a, b] AS n WITH DISTINCT n RETURN sum(size(n.key) + size(n.name))"
-    least = _timed(lambda: space.query(reading), 2, 3, trace=False)[0]
+    server, runs = psutil.Process(process.recall(space.home / "neo4j").pid), 10
+    before = sum(server.cpu_times()[:2])
+    _timed(lambda: space.subgraph(f"{match} RETURN r"), 0, runs, trace=False)
     note = (
-        f"{ours.num_edges:,} edges, {ours.num_nodes:,} named nodes; py2neo reads rows, once; "
-        f"the server alone takes {least:.2f} s to find them and read their names, sending nothing"
+        f"{ours.num_edges:,} edges, {ours.num_nodes:,} named nodes; py2neo reads rows; medians of 5 and 3; "
+        f"the server computes for {(sum(server.cpu_times()[:2]) - before) / runs:.2f} s"
     )
     return _row(f"Subgraph to PyG tensors: {name}", seconds, alternative, "8x", peak, note)
 
@@ -251,9 +255,3 @@ def _row(
         "peak_mb": peak,
         "note": note,
     }
-
-
-if __name__ == "__main__":
-    from synsight.report.tables import as_table
-
-    print(as_table(list(rows())))

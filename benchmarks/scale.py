@@ -1,62 +1,88 @@
 """The usual size and ten times that: annotated images with 15 objects each, and probe images.
 
-The inputs are drawn at random, and the network is tiny, so that Synsight's own work is what is timed.
+The inputs are drawn at random, and the probed network is tiny, so that Synsight's own work is what is timed.
 """
 
+import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from measure import new_home, row, synsight, timed
+from measure import Timing, new_home, row, synsight, timed
 from PIL import Image
 
-ANNOTATED, PROBED, OBJECTS = 20_000, 4_000, 15
+ANNOTATED, PROBED, OBJECTS, CLASSES = 20_000, 4_000, 15, 100
+PICTURED = 500  # of the annotated images, at either size; as in an index, most are not on disk
+THINGS = (
+    "MATCH (s:Synset {category: 'noun.artifact'}) WHERE s.name =~ '[a-z]+' "
+    "RETURN DISTINCT s.name AS name ORDER BY name LIMIT 3000"
+)
 
 
 def rows(data: Path) -> Iterator[dict[str, Any]]:
+    small, large = (_run(data, factor) for factor in (1, 10))
+    sizes = {"annotated": 10 * ANNOTATED, "edges": 10 * ANNOTATED * OBJECTS, "probed": 10 * PROBED}
+    for job, tenth in small.items():
+        note = f"a tenth of it: {tenth.seconds:.1f} s, {tenth.peak_mb:.0f} MB"
+        yield row(job.format(**sizes), large[job], target="ten times a tenth's", note=note)
+
+
+def _run(data: Path, factor: int) -> dict[str, Timing]:
     with new_home() as home:
-        times = {}
-        for factor in (1, 10):
-            folder, name = _draw(home / f"x{factor}", factor), f"x{factor}"
-            times[factor] = {
-                "Ingest {annotated:,} annotated images, {edges:,} objects in them": synsight(
-                    home, "ingest", "images", folder / "table.csv", "--name", f"table-{name}"
-                ),
-                "Ingest {probed:,} photographs": synsight(
-                    home, "ingest", "images", folder / "images", "--name", name
-                ),
-                "Probe a network with {probed:,} photographs": timed(
-                    sys.executable, __file__, name, home=home
-                ),
-                "Explain {probed:,} photographs": synsight(
-                    home, "explain", "--model", name, "--dataset", name
-                ),
-            }
-    for job, large in times[10].items():
-        small = times[1][job]
-        note = f"a tenth of it: {small.seconds:.1f} s, {small.peak_mb:.0f} MB"
-        sizes = {"annotated": 10 * ANNOTATED, "edges": 10 * ANNOTATED * OBJECTS, "probed": 10 * PROBED}
-        yield row(job.format(**sizes), large, target="ten times a tenth's", note=note)
+        synsight(home, "ingest", "wordnet", "--from", data / "nltk_data")
+        things = [each["name"] for each in json.loads(synsight(home, "query", THINGS, "--json").output)]
+        folder = _draw(home / "drawn", factor, things)
+        table = ["ingest", "images", folder / "table.csv", "--name", "table"]
+        train = [
+            "train",
+            "scenes",
+            "--dataset",
+            "table",
+            "--name",
+            "scenes",
+            "--backbone",
+            "resnet18.tv_in1k",
+        ]
+        jobs = {
+            "Ingest {annotated:,} annotated images, {edges:,} objects in them": table,
+            "Compare them with the graph": [*table, "--force"],
+            "Link their names": ["link", "table"],
+            "Train a scene model on them": train,
+            "Remove them": ["remove", "dataset", "table", "--yes"],
+            "Ingest {probed:,} photographs": ["ingest", "images", folder / "images", "--name", "probe"],
+            "Probe a network with them": None,
+            "Name its features": ["train", "align", "--model", "probe"],
+            "Explain them": ["explain", "--model", "probe", "--dataset", "probe"],
+            "Audit the network": ["audit", "probe"],
+            "Report on it": ["report", "probe", "--out", home / "report.html"],
+            "Remove it": ["remove", "model", "probe", "--yes"],
+        }
+        return {
+            job: synsight(home, *command)
+            if command
+            else timed(sys.executable, __file__, *things[:CLASSES], home=home)
+            for job, command in jobs.items()
+        }
 
 
-def _draw(folder: Path, factor: int) -> Path:
-    random = np.random.default_rng(factor)
-    (folder / "images").mkdir(parents=True)
+def _draw(folder: Path, factor: int, things: list[str]) -> Path:
+    random, paths = np.random.default_rng(factor), []
     for number in range(PROBED * factor):
-        Image.fromarray(random.integers(0, 256, (32, 32, 3), np.uint8)).save(
-            folder / "images" / f"{number}.jpg"
-        )
+        paths.append(f"images/{things[number % CLASSES]}/{number}.jpg")
+        (folder / paths[-1]).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(random.integers(0, 256, (32, 32, 3), np.uint8)).save(folder / paths[-1])
     with (folder / "table.csv").open("w") as table:
         print("image,scene,objects", file=table)
-        for number in range(ANNOTATED * factor):  # as in an index, most are not on disk
-            objects = "|".join(f"object{each}" for each in random.choice(3000, OBJECTS, replace=False))
-            print(f"images/{number}.jpg,scene{number % 100},{objects}", file=table)
+        for number in range(ANNOTATED * factor):
+            path = paths[number] if number < PICTURED else f"absent/x{number}.jpg"
+            objects = "|".join(things[at] for at in random.choice(len(things), OBJECTS, replace=False))
+            print(f"{path},scene{number % CLASSES},{objects}", file=table)
     return folder
 
 
-def _probe(name: str) -> None:
+def _probe(classes: list[str]) -> None:
     from torch import nn
 
     from synsight.extract.network import Preprocessing
@@ -64,11 +90,13 @@ def _probe(name: str) -> None:
     from synsight.tasks.workspace import Workspace
 
     network = nn.Sequential(
-        nn.Conv2d(3, 256, 8, 8), nn.ReLU(), nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(256, 100)
+        nn.Conv2d(3, 256, 8, 8), nn.ReLU(), nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(256, CLASSES)
     )
     with Workspace() as space:
-        ingest_model(space, network, name, probe=name, preprocessing=Preprocessing(32, 32))
+        ingest_model(
+            space, network, "probe", probe="probe", classes=classes, preprocessing=Preprocessing(32, 32)
+        )
 
 
 if __name__ == "__main__":
-    _probe(sys.argv[1])
+    _probe(sys.argv[1:])
