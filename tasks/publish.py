@@ -19,7 +19,7 @@ from ..graph.change import Change, Columns, Edges, Nodes
 from ..graph.embeddings import Embedding
 from ..graph.schema import PROPERTIES, concept_key, prediction_key
 from ..graph.store import Transaction
-from .models import Model, load_model
+from .models import Model, load_model, model_fact
 from .workspace import Workspace
 
 
@@ -120,7 +120,7 @@ def publish_alignment(
         replace(named, nodes=[Nodes.one("Model", model.key, **own), *named.nodes]),
     )
     with space.writing() as transaction:
-        if _current_run(space, model.name) != model.run:
+        if model_fact(space, model.name, "run") != model.run:
             raise SynsightError(
                 f"The model {model.name!r} changed while it was aligned; run the command again."
             )
@@ -147,7 +147,7 @@ def check_name(name: str) -> None:
 def check_model_name(space: Workspace, name: str, kind: str) -> None:
     """Training again replaces a model. One of the other kind under the same name is a slip."""
     check_name(name)
-    if any(row["name"] == name and row["kind"] != kind for row in space.store.rows("models/all")):
+    if model_fact(space, name, "kind") not in (None, kind):
         other = "a scene model" if kind == "network" else "a network"
         raise SynsightError(f"{name!r} is {other}; choose another --name, or remove that model first.")
 
@@ -174,14 +174,10 @@ def _units(model: Model, edges: Sequence[Edges], more: Columns) -> Change:
 
 
 def _is_stored(space: Workspace, model: Model, run: str) -> bool:
-    if _current_run(space, model.name) != run:
+    if model_fact(space, model.name, "run") != run:
         return False
     stored = space.store.columns("models/load", model=model.key)
     return (len(stored["features"]), len(stored["outputs"])) == (len(model.features), len(model.outputs))
-
-
-def _current_run(space: Workspace, name: str) -> str | None:
-    return next((row["run"] for row in space.store.rows("models/all") if row["name"] == name), None)
 
 
 def _run_id(folder: Path, *facts: Any) -> str:

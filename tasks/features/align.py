@@ -13,7 +13,7 @@ from ...extract import load
 from ...ml.align import recipes
 from ...ml.align.names import Proposal
 from ...ml.align.recipes import PaperSettings, Placement, Task
-from ..models import Model
+from ..models import Model, check_seed
 from ..publish import draft_folder, publish_alignment
 from ..workspace import Workspace
 from . import names
@@ -47,8 +47,7 @@ def train_align(
         raise SynsightError(f"There is no recipe {recipe!r}; choose {' or '.join(RECIPES)}.")
     if paper and recipe != "paper":
         raise SynsightError(f"Only the paper's recipe takes {some(paper)}; add --recipe paper.")
-    if seed < 0:
-        raise SynsightError("A seed cannot be negative; choose 0 or more.")
+    check_seed(seed)
     network = load_network(space, model)
     datasets = object_datasets(space, evidence)
     concepts, wiring = read_concepts(space), load_wiring(space, network)

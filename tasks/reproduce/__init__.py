@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 from ...errors import SynsightError
 
 if TYPE_CHECKING:
-    from ..workspace import Workspace
+    from ..models import check_seed
+from ..workspace import Workspace
 
 Paper = Literal["daniels", "liu", "dbp15k"]
 
@@ -23,8 +24,9 @@ def reproduce(
     """Tables of published, paper's recipe and default results, and the paths of the figures."""
     if paper not in get_args(Paper):
         raise SynsightError(f"There is no paper {paper!r}; choose from {', '.join(get_args(Paper))}.")
-    if seed < 0 or (epochs is not None and epochs < 1):
-        raise SynsightError("Give at least 1 epoch, and a seed of 0 or more.")
+    check_seed(seed)
+    if epochs is not None and epochs < 1:
+        raise SynsightError("Give at least 1 epoch.")
     data = Path(data).resolve()
     if not data.is_dir():
         raise SynsightError(f"{data} is not a folder; give the folder of the data with --data.")

@@ -10,7 +10,7 @@ from ..features.edges import load_network
 from ..features.ingest import ingest_model
 from ..ingest import ingest_coco, ingest_images
 from ..knowledge import CONCEPTNET, has_wordnet, ingest_conceptnet, ingest_wordnet
-from ..models import Model
+from ..models import Model, model_fact
 from ..workspace import Workspace
 from .resume import Steps
 
@@ -58,7 +58,7 @@ def load_data(space: Workspace, folder: Path, out: Path, network: str, layer: st
         return {"run": load_network(space, MODEL).run}
 
     kept = Steps(out, {"data": digest, "network": network, "layer": layer}).run("network", ingest)
-    if not any(row["name"] == MODEL and row["run"] == kept["run"] for row in space.store.rows("models/all")):
+    if model_fact(space, MODEL, "run") != kept["run"]:
         ingest()  # the graph has changed since that step
     model = load_network(space, MODEL)
     sentence = (

@@ -16,7 +16,7 @@ from ...ml.scenes.recipes import RECIPES, Recipe
 from ...ml.scenes.study import Study
 from ..datasets import photographs
 from ..knowledge import require_wordnet
-from ..models import READY, Model
+from ..models import READY, Model, check_seed
 from ..publish import check_model_name, draft_folder
 from ..workspace import Workspace
 from . import ready
@@ -63,8 +63,7 @@ def train_scenes(
         raise SynsightError(f"There is no recipe {recipe!r}; choose {' or '.join(RECIPES)}.")
     if epochs and not RECIPES[recipe].finetune:
         raise SynsightError("Only the paper's recipe takes epochs; add --recipe paper.")
-    if seed < 0:
-        raise SynsightError("A seed cannot be negative; choose 0 or more.")
+    check_seed(seed)
     photographs(space, dataset)
     require_wordnet(space)
     epochs = epochs or MOST_EPOCHS

@@ -75,7 +75,7 @@ def test_an_interrupted_run_resumes_and_draws_every_figure(space, folder, tmp_pa
         ("liu", {}, "synsight fetch imagenet"),
         ("lou", {}, "daniels, liu, dbp15k"),
         ("liu", {"epochs": 0}, "1 epoch"),
-        ("liu", {"seed": -1}, "seed of 0"),
+        ("liu", {"seed": -1}, "cannot be negative"),
     ],
 )
 def test_missing_data_and_bad_settings_are_refused(space, tmp_path, name, options, message):
