@@ -51,4 +51,7 @@ class Change:
 
     def digest(self) -> str:
         """Stored run ids rest on it."""
-        return hashlib.sha256(b"".join(map(orjson.dumps, (*self.nodes, *self.edges)))).hexdigest()
+        digest = hashlib.sha256()
+        for part in (*self.nodes, *self.edges):
+            digest.update(orjson.dumps(part))
+        return digest.hexdigest()

@@ -1,7 +1,9 @@
 """The edges that a change replaces, as arrays of 17 bytes an edge."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 
@@ -31,8 +33,9 @@ class StoredEdges:
 
     def keep(self, type: str, source: str, pairs: np.ndarray) -> np.ndarray:
         """The id of the stored edge for each of these sorted pairs, or -1."""
-        ids = np.full(len(pairs), -1)
-        for run in self._runs[type, source]:
+        ids, runs = np.full(len(pairs), -1), self._runs[type, source]
+        first = bisect_left(runs, pairs[0], key=lambda run: run.pairs[-1]) if len(pairs) else len(runs)
+        for run in takewhile(lambda run: run.pairs[0] <= pairs[-1], runs[first:]):
             among = slice(pairs.searchsorted(run.pairs[0]), pairs.searchsorted(run.pairs[-1], "right"))
             at = run.pairs.searchsorted(pairs[among])
             same = run.pairs[at] == pairs[among]

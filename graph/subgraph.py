@@ -1,7 +1,6 @@
 """The edges that a query returns in its column `r`, with their nodes: as arrays, or as a py2neo Subgraph."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -41,10 +40,8 @@ def arrays(
     def read(ends: Record, rest: Iterator[Record]) -> Arrays:
         pairs = np.fromiter(chain(*ends["groups"]), np.int64)
         ids, edge_index = _numbered(np.stack(np.divmod(pairs, 2**32)))
-        with ThreadPoolExecutor(1) as pool:
-            reading = pool.submit(_nodes, store, ids, embedding)
-            weights = _filled(chain(*next(rest)["groups"]), 1)
-            keys, names, vectors = reading.result()
+        keys, names, vectors = _nodes(store, ids, embedding)
+        weights = _filled(chain(*next(rest)["groups"]), 1)
         try:
             edge_weight, matrix = np.fromiter(weights, np.float32), _matrix(vectors) if embedding else None
         except (TypeError, ValueError) as error:

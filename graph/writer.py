@@ -99,7 +99,7 @@ class _Draft:
         self._pending = Pending(first=not found["ids"], nodes=len(found["ids"]))
         self._ids: dict[str, int] = dict(zip(found["keys"], found["ids"], strict=True))
         self._unnamed, self._retired = set(found["ids"]), set(found["retired"])
-        self._staged = np.empty(0, np.int64)
+        self._staged = np.array([-1])  # node ids, sorted, and never empty
         self._stored = StoredEdges(store, found["ids"], sources)
 
     def add_nodes(self, nodes: Nodes) -> None:
@@ -112,7 +112,7 @@ class _Draft:
         self._unnamed.difference_update(named)
         for part in groups(sorted([*created, *self._retired.intersection(named)]), IDS):
             self._pending.add("writer/reveal", {"labels": ":".join(nodes.labels)}, ids=part)
-        self._staged = np.append(self._staged, np.array(created, np.int64))
+        self._staged = np.sort(np.append(self._staged, np.array(created, np.int64)), kind="stable")
         self._pending.labels.update(nodes.labels)
         self._pending.nodes += len(created)
 
@@ -177,7 +177,8 @@ class _Draft:
             run("writer/create_edges", parts, **pairs, **columns, **{"from": edges.source})
             self._done(len(batch))
 
-        unseen = np.isin(starts[rows], self._staged) | np.isin(ends[rows], self._staged)
+        nodes = np.stack([starts[rows], ends[rows]])
+        unseen = (self._staged.take(self._staged.searchsorted(nodes), mode="clip") == nodes).any(axis=0)
         for batch in groups(rows[~unseen], IDS):
             create(self._pending.add, batch)
         return [partial(create, self._store.write, batch) for batch in groups(rows[unseen], EDGES)]

@@ -1,6 +1,7 @@
 """The index of ADE20K's 2016 release, which annotates every image whether or not it is on disk."""
 
 import struct
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +14,15 @@ from .matlab import Nonzero, read_struct
 from .records import Collection, Photo
 
 _COUNTS = ("objectPresence", "objectIsPart")  # of instances, each [objects, images]
-_DAMAGE = (MatReadError, IsalError, struct.error, OSError, EOFError, LookupError, TypeError, ValueError)
+_DAMAGE = (
+    *(MatReadError, IsalError, zlib.error, struct.error),
+    *(OSError, EOFError, LookupError, TypeError, ValueError),
+)
 
 
 def read_index(file: Path) -> Collection:
     try:
-        index, counts = read_struct(file, _COUNTS)
+        index, counts = read_struct(file, "index", _COUNTS)
         return _collect(index, *(counts[name] for name in _COUNTS), root=file.parent)
     except _DAMAGE as error:  # pyright: ignore[reportGeneralTypeIssues]
         raise SynsightError(f"{file} is damaged or is not ADE20K's index; fetch it again.") from error
@@ -53,7 +57,8 @@ def _collect(index: np.void, present: Nonzero, as_part: Nonzero, root: Path) -> 
         for i in np.unique(objects[known]).tolist()
     }
     notes = [] if known.all() else [f"Skipped {np.count_nonzero(~known):,} annotations with an empty name."]
-    return Collection(root, photos, hints, scene_hints(scenes), notes)
+    once = list({photo.path: photo for photo in photos}.values())
+    return Collection(root, once, hints, scene_hints(scenes), notes)
 
 
 def _strings(cells: np.ndarray) -> list[str]:

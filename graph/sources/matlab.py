@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from isal import igzip_lib
-from scipy.io.matlab import loadmat
+from scipy.io.matlab import loadmat, varmats_from_mat
 
 Nonzero = tuple[np.ndarray, np.ndarray]  # places, counted down each column in turn, and values
 
@@ -32,9 +32,10 @@ _NUMBERS = {
 _BLOCK = 1 << 20
 
 
-def read_struct(file: Path, sparse: Collection[str]) -> tuple[np.void, dict[str, Nonzero]]:
-    """The file's first variable with the fields `sparse` left empty, and what is not zero in those."""
-    content = file.read_bytes()
+def read_struct(file: Path, variable: str, sparse: Collection[str]) -> tuple[np.void, dict[str, Nonzero]]:
+    """The variable with its fields `sparse` left empty, and what is not zero in those."""
+    with file.open("rb") as source:
+        content = dict(varmats_from_mat(source))[variable].getvalue()
     stream, matrices = _Stream(content[128:]), {}
     stream.read(_TAG.size)
     kept = [stream.element() for _ in ("flags", "shape", "name", "width of a field's name", "fields")]
@@ -46,7 +47,7 @@ def read_struct(file: Path, sparse: Collection[str]) -> tuple[np.void, dict[str,
         kept.append(_TAG.pack(_MATRIX, 0) if name in sparse else stream.element())
     stream.end()
     rest = b"".join([content[:128], _TAG.pack(_MATRIX, sum(map(len, kept))), *kept])
-    return loadmat(io.BytesIO(rest))[_data(kept[2]).decode()][0, 0], matrices
+    return loadmat(io.BytesIO(rest))[variable][0, 0], matrices
 
 
 class _Stream:

@@ -100,7 +100,9 @@ def _scipy_blas() -> ThreadpoolController:
     """scipy's wheel has a BLAS of its own, whose idle threads spin and take NumPy's cores from it."""
     pools = ThreadpoolController()
     files = (Path(pool["filepath"]) for pool in pools.info())
-    return pools.select(filepath=[str(file) for file in files if "scipy" in str(file.parent)])
+    return pools.select(
+        filepath=[str(file) for file in files if {"scipy.libs", "scipy"} & set(file.parts[-3:])]
+    )
 
 
 def relevant(examples: Examples, l1: np.ndarray) -> np.ndarray:

@@ -19,10 +19,11 @@ COUNTS = arrays(
 @given(COUNTS, st.booleans())
 def test_a_matrix_gives_what_is_not_zero_and_its_neighbours_stay_whole(tmp_path_factory, counts, compress):
     file = tmp_path_factory.mktemp("matlab") / "a.mat"
-    savemat(file, {"a": {"before": "café", "counts": counts, "after": [[7, 0]]}}, do_compression=compress)
+    fields = {"before": "café", "counts": counts, "after": [[7, 0]]}
+    savemat(file, {"other": 1, "a": fields, "last": 2}, do_compression=compress)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(matlab, "_BLOCK", 16)
-        rest, found = matlab.read_struct(file, ["counts"])
+        rest, found = matlab.read_struct(file, "a", ["counts"])
     flat = counts.ravel(order="F")
     assert [each.tolist() for each in found["counts"]] == [
         flat.nonzero()[0].tolist(),
