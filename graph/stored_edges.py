@@ -54,8 +54,5 @@ class _Run:
     def __init__(self, row: Row) -> None:
         pairs = pair_numbers(np.array(row["starts"]), np.array(row["ends"]))
         order = pairs.argsort()
-        self.pairs, self.ids, self.kept = (
-            pairs[order],
-            np.array(row["ids"])[order],
-            np.zeros(len(pairs), bool),
-        )
+        self.pairs, self.ids = pairs[order], np.array(row["ids"])[order]
+        self.kept = np.zeros(len(pairs), bool)

@@ -79,11 +79,6 @@ def model_fact(space: Workspace, name: str, fact: Literal["kind", "run"]) -> str
     return next((row[fact] for row in space.store.rows("models/all") if row["name"] == name), None)
 
 
-def check_seed(seed: int) -> None:
-    if seed < 0:
-        raise SynsightError("A seed cannot be negative; choose 0 or more.")
-
-
 def no_such_model(space: Workspace, name: str) -> SynsightError:
     known = f" There is: {some(names)}." if (names := model_names(space)) else ""
     makers = "`synsight demo`" if name == READY else "`synsight train scenes` or `synsight ingest model`"

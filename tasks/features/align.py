@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from ...console import say, some
-from ...errors import SynsightError
+from ...errors import SynsightError, check_seed
 from ...extract import load
 from ...ml.align import recipes
 from ...ml.align.names import Proposal
 from ...ml.align.recipes import PaperSettings, Placement, Task
-from ..models import Model, check_seed
+from ..models import Model
 from ..publish import draft_folder, publish_alignment
 from ..workspace import Workspace
 from . import names

@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from ...errors import SynsightError
+from ...errors import SynsightError, check_seed
 
 if TYPE_CHECKING:
-    from ..models import check_seed
-from ..workspace import Workspace
+    from ..workspace import Workspace
 
 Paper = Literal["daniels", "liu", "dbp15k"]
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...console import say, some
-from ...errors import SynsightError
+from ...errors import SynsightError, check_seed
 from ...extract import load
 from ...extract.network import Network
 from ...ml.scenes.model import Heads
@@ -16,7 +16,7 @@ from ...ml.scenes.recipes import RECIPES, Recipe
 from ...ml.scenes.study import Study
 from ..datasets import photographs
 from ..knowledge import require_wordnet
-from ..models import READY, Model, check_seed
+from ..models import READY, Model
 from ..publish import check_model_name, draft_folder
 from ..workspace import Workspace
 from . import ready
