@@ -1,8 +1,10 @@
+import hashlib
 import socket
 import sys
 import threading
 
 import numpy as np
+import orjson
 import pytest
 
 from synsight.errors import SynsightError
@@ -103,6 +105,17 @@ def test_what_was_sent_is_freed_without_a_garbage_collection(space):
     space.store.rows("writer/node_values", ids=ids, names=[])
     left = sys.getrefcount(ids[0])
     assert (len(ids), left) == (5, holders)
+
+
+def test_a_digest_is_that_of_the_parts_as_json():
+    """Stored run ids rest on it."""
+    keys = [f'é"{number}' for number in range(25_000)]
+    parts = [
+        Nodes(("Image",), keys, {"name": keys, "none": [], "pair": ([1.5, None], True)}),
+        Edges("IN", "dataset", keys, keys[::-1]),
+    ]
+    whole = hashlib.sha256(b"".join(map(orjson.dumps, parts))).hexdigest()
+    assert Change("", (), parts[:1], parts[1:]).digest() == whole
 
 
 def test_two_homes_on_one_server_write_in_turn(space, server, tmp_path):
