@@ -2,10 +2,10 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from itertools import repeat, takewhile
+from itertools import islice, repeat, takewhile
 from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
@@ -23,6 +23,12 @@ def cores() -> int:
 def groups(items: Items, size: int) -> Generator[Items, None, None]:
     """Slices of a sequence or an array."""
     return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    """`groups`, for items that come one at a time."""
+    items = iter(items)
+    return iter(lambda: list(islice(items, size)), [])
 
 
 def in_threads(

@@ -12,10 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import psutil
-from measure import Timing, in_turn, median, new_home, row, synsight, timed
+from measure import Timing, in_turn, median, new_home, row, server_seconds, synsight, timed
 
-from synsight.graph.server import process
 from synsight.threads import cores
 
 ROUNDS = 5
@@ -34,9 +32,9 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
         for number in range(ROUNDS):
             with new_home() as home:
                 for name, job in jobs.items():
-                    before = _server_seconds(home)
+                    before = server_seconds(home)
                     ours[name].append(synsight(home, *job))
-                    server[name].append(_server_seconds(home) - before)
+                    server[name].append(server_seconds(home) - before)
                 counts = json.loads(synsight(home, "query", COUNTS, "--json").output)
                 if number == 0:
                     again = {name: synsight(home, *job) for name, job in jobs.items()}
@@ -61,12 +59,6 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
     note = f"offline importer: {reading.seconds:.0f} s for tables, {offline:.0f} s to import, start and index"
     total = in_turn(map(median, ours.values()))
     yield row("Ingest all three", total, Timing(reading.seconds + offline), note=note)
-
-
-def _server_seconds(home: Path) -> float:
-    launch = process.recall(home / "neo4j")
-    assert launch
-    return sum(psutil.Process(launch.pid).cpu_times()[:2])
 
 
 def _import_offline(tables: Path) -> float:

@@ -61,6 +61,17 @@ def new_home() -> Iterator[Path]:
             synsight(Path(folder), "db", "stop")
 
 
+def server_seconds(home: Path) -> float:
+    """The processor time that a home's server has taken so far."""
+    import psutil  # not above, as this file also starts each timed command
+
+    from synsight.graph.server import process
+
+    launch = process.recall(home / "neo4j")
+    assert launch
+    return sum(psutil.Process(launch.pid).cpu_times()[:2])
+
+
 def row(
     job: str, ours: Timing, other: Timing | None = None, target: Any = None, note: str = ""
 ) -> dict[str, Any]:

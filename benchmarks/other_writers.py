@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 from synsight.cli import main
 from synsight.graph.change import Change, Columns, Edges, Nodes, Part
 from synsight.terminal import import_driver
+from synsight.threads import groups
 
 if TYPE_CHECKING:
     from synsight.graph.store import Store
@@ -42,13 +43,13 @@ def _merge_with_py2neo(store: "Store", change: Change) -> None:
             list(map(list, zip(nodes.keys, *nodes.properties.values(), strict=True))),
             ["key", *nodes.properties],
         )
-        for start in range(0, len(data), BATCH):
-            merge_nodes(graph.auto(), data[start : start + BATCH], key, set(nodes.labels), names)
+        for batch in groups(data, BATCH):
+            merge_nodes(graph.auto(), batch, key, set(nodes.labels), names)
     for edges in change.edges:
         values = map(list, zip(repeat(edges.source), *edges.properties.values(), strict=False))
         data, names = list(zip(edges.starts, values, edges.ends, strict=False)), ["source", *edges.properties]
-        for start in range(0, len(data), BATCH):
-            merge_relationships(graph.auto(), data[start : start + BATCH], edges.type, key, key, names)
+        for batch in groups(data, BATCH):
+            merge_relationships(graph.auto(), batch, edges.type, key, key, names)
 
 
 def _write_tables(folder: Path, change: Change) -> None:

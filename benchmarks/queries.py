@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 import py2neo
 import torch
+from measure import server_seconds
 from torch_geometric.data import Data
 
 from synsight.extract.network import Layer, Network, Preprocessing
@@ -22,7 +22,6 @@ from synsight.graph import writer
 from synsight.graph.change import Change, Edges, Nodes
 from synsight.graph.embeddings import Embedding
 from synsight.graph.schema import dataset_key, synset_key
-from synsight.graph.server import process
 from synsight.graph.server.local import LocalServer
 from synsight.tasks.api import Synsight
 from synsight.tasks.datasets import Image
@@ -210,12 +209,11 @@ def subgraph(space: Synsight, name: str) -> dict[str, Any]:
     alternative, _, theirs = _timed(with_py2neo, 1, 3, trace=False)
     graph.service.connector.close()
     assert _edges(ours) == _edges(theirs)
-    server, runs = psutil.Process(process.recall(space.home / "neo4j").pid), 10
-    before = sum(server.cpu_times()[:2])
+    before, runs = server_seconds(space.home), 10
     _timed(lambda: space.subgraph(f"{match} RETURN r"), 0, runs, trace=False)
     note = (
         f"{ours.num_edges:,} edges, {ours.num_nodes:,} named nodes; py2neo reads rows; medians of 5 and 3; "
-        f"the server computes for {(sum(server.cpu_times()[:2]) - before) / runs:.2f} s"
+        f"the server computes for {(server_seconds(space.home) - before) / runs:.2f} s"
     )
     return _row(f"Subgraph to PyG tensors: {name}", seconds, alternative, "8x", peak, note)
 

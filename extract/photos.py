@@ -10,7 +10,6 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ..console import progress
 from ..errors import SynsightError
-from ..threads import cores, in_threads
+from ..threads import batched, cores, in_threads
 from .disk import database
 
 MAX_PIXELS = 128_000_000
@@ -71,12 +70,11 @@ def decode(source: Source, at_least: int) -> tuple[Image.Image, tuple[int, int]]
 
 def inspect(paths: Iterable[Path], home: Path, total: int | None = None) -> Iterator[Source | Unreadable]:
     """Each whole photograph with its hash, and what is wrong with each other file, in the order given."""
-    paths = iter(paths)
     with (
         database(home / "photos.sqlite", SCHEMA) as memo,
         progress("Checking photographs", total=total) as bar,
     ):
-        batches = iter(lambda: [_recall(path, memo) for path in islice(paths, 32)], [])
+        batches = batched((_recall(path, memo) for path in paths), 32)
         for found, rows in in_threads(_check_new, batches, cores()):
             with memo:
                 memo.executemany("REPLACE INTO files VALUES (?, ?, ?)", rows)

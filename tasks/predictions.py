@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from ..errors import SynsightError
 from ..graph import embeddings, writer
 from ..graph.schema import prediction_key
 from ..graph.store import side_by_side
+from ..threads import batched
 from .datasets import Image
 from .models import Model, outputs_for
 from .predictor import Verdicts
@@ -79,7 +79,7 @@ def record(space: Workspace, model: Model, found: Iterable[Prediction]) -> int:
 
     The caller holds the write lock.
     """
-    store, found = space.store, iter(found)
+    store = space.store
     ids = writer.find(store, [*model.feature_keys, *model.output_keys])
     features, outputs = ([ids[key] for key in keys] for keys in (model.feature_keys, model.output_keys))
 
@@ -103,6 +103,6 @@ def record(space: Workspace, model: Model, found: Iterable[Prediction]) -> int:
         return len(rows)
 
     size = 1 + _NUMBERS_A_WRITE // (len(features) + 5 * REASONS)
-    created = sum(side_by_side(write, iter(lambda: list(islice(found, size)), [])))
+    created = sum(side_by_side(write, batched(found, size)))
     embeddings.index(store, model.embedding, "Image", len(features))
     return created
