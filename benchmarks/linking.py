@@ -22,8 +22,9 @@ from scipy.stats import binomtest
 from synsight.graph.linking import weights as weights_module
 from synsight.graph.linking.lexicon import Lexicon
 from synsight.graph.linking.readings import look_up, read_name
-from synsight.graph.linking.senses import DOUBTFUL, Link, link_names, tabulate
+from synsight.graph.linking.senses import Link, link_names, tabulate
 from synsight.graph.linking.words import squeeze, words
+from synsight.graph.schema import DOUBTFUL
 from synsight.graph.sources.ade20k import read_ade20k
 from synsight.graph.sources.records import Hint
 from synsight.graph.sources.wordnet import find_wordnet, read_wordnet

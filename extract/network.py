@@ -8,10 +8,13 @@ from typing import Literal, Self, get_args
 
 from ..errors import SynsightError
 
-FORMAT = 1
+FORMAT = 2
 
 Reading = Literal["mean", "max", "token", "flatten", "head"]
 Fit = Literal["center", "squash", "border"]  # `resize` is the short side, both, or the long side
+# Multiclass: a softmax over the logits. Multilabel: a sigmoid on each. Binary: the network has one logit z,
+# and Synsight gives it the two outputs -z and z, with a sigmoid on each.
+Task = Literal["multiclass", "binary", "multilabel"]
 FILTERS = ("nearest", "box", "bilinear", "hamming", "bicubic", "lanczos")
 
 
@@ -61,6 +64,7 @@ class Network:
     tail: Literal["linear", "relu", "smooth"] = "linear"  # what lies between the last layer and the logits
     folder: str = ""  # of this network's files, relative to the home
     published: bool = True  # whether the weights can be downloaded by the architecture's name
+    task: Task = "multiclass"
 
     @property
     def width(self) -> int:

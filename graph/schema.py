@@ -2,7 +2,8 @@
 
 from urllib.parse import quote
 
-FORMAT = 1
+FORMAT = 2
+DOUBTFUL = 0.6  # a link with less confidence than this is listed for review, and names nothing
 
 PROPERTIES: dict[str, tuple[str, ...]] = {
     "Meta": ("format",),
@@ -10,7 +11,7 @@ PROPERTIES: dict[str, tuple[str, ...]] = {
     "Concept": ("id",),
     "Synset": ("wnid", "lemmas", "gloss", "category", "ranks", "counts", "instance"),
     "Term": (),
-    "Dataset": ("root", "digest"),
+    "Dataset": ("root", "digest", "columns"),
     "Image": ("path", "sha256", "split", "annotated", "prediction", "confidence", "predicted_by"),
     "Object": ("hint",),
     "Class": ("hint",),
@@ -43,6 +44,7 @@ PROPERTIES: dict[str, tuple[str, ...]] = {
         "logit",
         "bias",
         "rest",
+        "positives",
     ),
     "Summary": (
         *("predictions", "images", "confidences", "features", "uses", "contributions"),

@@ -20,6 +20,7 @@ from .. import cypher
 from ..console import say
 from ..errors import SynsightError
 from ..threads import in_threads
+from .migrations import migrate
 from .schema import FORMAT
 
 Row = dict[str, Any]
@@ -79,7 +80,9 @@ class Store:
         # In a cluster, a read may otherwise go to a member that lacks our last write.
         self._bookmarks = neo4j.GraphDatabase.bookmark_manager() if uri.startswith("neo4j") else None
         try:
-            self._format()
+            if (self._format() or FORMAT) < FORMAT:
+                with self.exclusive() as transaction:
+                    migrate(transaction)
         except SynsightError:
             self.close()
             raise

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..extract.photos import Source
-from ..graph.schema import AD_HOC, dataset_key
+from ..graph.schema import AD_HOC, DOUBTFUL, dataset_key
 from ..graph.store import Transaction
 from .datasets import Image
 from .summaries import drop_outdated
@@ -28,13 +28,23 @@ def locate(
         ]
         for source in sources
     ]
-    rows = space.store.rows("datasets/find_images", keys=[key for keys in candidates for key in keys])
+    rows = space.store.rows(
+        "datasets/find_images", keys=[key for keys in candidates for key in keys], doubtful=DOUBTFUL
+    )
     stored = {(row["key"], row["sha256"]): row for row in rows}
     images, new = [], []
     for source, keys in zip(sources, candidates, strict=True):
         if row := next(filter(None, (stored.get((key, source.sha256)) for key in keys)), None):
             images.append(
-                Image(row["key"], source.path, source.sha256, row["split"], row["label"], row["concept"])
+                Image(
+                    row["key"],
+                    source.path,
+                    source.sha256,
+                    row["split"],
+                    row["label"],
+                    row["concept"],
+                    doubtful=row["doubtful"],
+                )
             )
         else:
             images.append(Image(keys[-1], source.path, source.sha256))

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..console import say, some
 from ..errors import SynsightError
 from ..extract.photos import Source, Unreadable, inspect
-from ..graph.schema import dataset_key
+from ..graph.schema import DOUBTFUL, dataset_key
 from .workspace import Workspace
 
 
@@ -21,6 +21,7 @@ class Image:
     label: str | None = None  # the name of its class
     concept: str | None = None  # the synset that its class means
     annotated: bool = False  # whether its objects are known, even if it has none
+    doubtful: bool = False  # whether the link from its class to `concept` is doubtful
 
     @property
     def source(self) -> Source:
@@ -41,11 +42,13 @@ def dataset_root(space: Workspace, name: str) -> Path:
 def images(space: Workspace, dataset: str, *, absent: bool = True) -> list[Image]:
     """A data set's images in the order of their paths; with `absent`, also those that have no file."""
     root = dataset_root(space, dataset)
-    found = space.store.columns("datasets/images", dataset=dataset_key(dataset), absent=absent)
+    found = space.store.columns(
+        "datasets/images", dataset=dataset_key(dataset), absent=absent, doubtful=DOUBTFUL
+    )
     rows = sorted(zip(*found.values(), strict=True))
     return [
-        Image(key, root / path, sha256 or None, split or None, label or None, concept or None, annotated)
-        for key, path, sha256, split, label, concept, annotated in rows
+        Image(key, root / path, sha256 or None, split or None, label or None, concept or None, *flags)
+        for key, path, sha256, split, label, concept, *flags in rows
     ]
 
 

@@ -9,8 +9,9 @@ import numpy as np
 from ..errors import SynsightError
 from . import ad_hoc
 from .datasets import Image, dataset_root, photographs, sources
+from .matching import truths
 from .models import Model, load_model
-from .predictions import Prediction, chances, predictions, record, truths
+from .predictions import Prediction, chances, predictions, record
 from .predictor import Predictor, Verdicts, load_predictor
 from .summaries import refresh
 from .workspace import Workspace

@@ -13,8 +13,8 @@ from ..errors import SynsightError
 from ..graph import writer
 from ..graph.change import Change, Edges
 from ..graph.linking.lexicon import Lexicon
-from ..graph.linking.senses import DOUBTFUL, Link, link_names
-from ..graph.schema import dataset_key, plain_name, synset_key
+from ..graph.linking.senses import Link, link_names
+from ..graph.schema import DOUBTFUL, dataset_key, plain_name, synset_key
 from ..graph.sources.records import Hint
 from .datasets import dataset_root
 from .knowledge import load_lexicon

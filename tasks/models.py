@@ -1,7 +1,6 @@
 """Models, as the graph holds them."""
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any, Literal
 from ..console import some
 from ..errors import SynsightError
 from ..extract.network import Network
-from ..graph.schema import model_key, plain_name
+from ..graph.schema import DOUBTFUL, model_key
 from .workspace import Workspace
 
 Kind = Literal["scenes", "network"]
@@ -31,6 +30,11 @@ class Output:
     name: str
     concept: str | None = None  # the id of the synset or term that it means
     wnid: str | None = None
+    confidence: float | None = None  # of the link to `concept`; None where it was stated, not estimated
+
+    @property
+    def doubtful(self) -> bool:
+        return self.confidence is not None and self.confidence < DOUBTFUL
 
 
 @dataclass(frozen=True)
@@ -116,23 +120,3 @@ def load_model(space: Workspace, name: str) -> Model:
         space.home / node["aligned_folder"] if node["aligned_folder"] else None,
         node["aligned_embedding"],
     )
-
-
-def outputs_for(model: Model, labels: Mapping[str, str | None]) -> dict[str, int]:
-    """The output that each class stands for: by wnid, else name, else concept, and never by position.
-
-    `labels` gives each class's synset. A class that fits no output, or several, is left out.
-    """
-    index: dict[str, list[int]] = {}
-    for at, output in enumerate(model.outputs):
-        # Two scenes can share a synset, so a scene model's classes go by name alone.
-        ids = (output.wnid, output.concept) if model.kind == "network" else ()
-        for text in {output.name, plain_name(output.name), *filter(None, ids)}:
-            index.setdefault(text, []).append(at)
-    matches = {}
-    for label, concept in labels.items():
-        wnid = label[:9] if re.match(r"n\d{8}", label) else ""
-        candidates = (index.get(text, []) for text in (wnid, label, plain_name(label), concept or ""))
-        if found := next((each for each in candidates if len(each) == 1), None):
-            matches[label] = found[0]
-    return matches

@@ -11,7 +11,7 @@ from ..graph.schema import prediction_key
 from ..graph.store import side_by_side
 from ..threads import batched
 from .datasets import Image
-from .models import Model, outputs_for
+from .models import Model
 from .predictor import Verdicts
 from .workspace import Workspace
 
@@ -43,10 +43,6 @@ class Prediction:
 def chances(logits: np.ndarray) -> np.ndarray:
     odds = np.exp(logits.astype(np.float64) - logits.max(-1, keepdims=True))
     return odds / odds.sum(-1, keepdims=True)
-
-
-def truths(model: Model, images: Sequence[Image]) -> dict[str, int]:
-    return outputs_for(model, {image.label: image.concept for image in images if image.label})
 
 
 def predictions(verdicts: Verdicts, images: Sequence[Image], truth: dict[str, int]) -> Iterator[Prediction]:

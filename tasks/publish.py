@@ -158,6 +158,7 @@ def _units(model: Model, edges: Sequence[Edges], more: Columns) -> Change:
     own = {name: [getattr(f, name) for f in model.features] for name in ("name", "layer", "index")}
     names = {name: [getattr(o, name) for o in model.outputs] for name in ("name", "wnid")}
     meant = {key: concept_key(o.concept) for key, o in zip(outputs, model.outputs, strict=True) if o.concept}
+    links = {"confidence": [output.confidence for output in model.outputs if output.concept]}
     return Change(
         model.key,
         ("model", "align"),
@@ -167,7 +168,7 @@ def _units(model: Model, edges: Sequence[Edges], more: Columns) -> Change:
         ],
         [
             Edges("OF", "model", [*features, *outputs], [model.key] * (len(features) + len(outputs))),
-            Edges("MEANS", "model", list(meant), list(meant.values())),
+            Edges("MEANS", "model", list(meant), list(meant.values()), links),
             *edges,
         ],
     )

@@ -18,8 +18,8 @@ from .card import destination, make_card
 from .datasets import Image
 from .explain import explanations_of
 from .gallery import MOST_POINTS, Album, gallery, model_map, photograph_map
+from .matching import truths
 from .models import Model, load_model
-from .predictions import truths
 from .predictor import load_predictor
 from .survey import subjects, survey
 from .workspace import Workspace

@@ -8,8 +8,8 @@ import numpy as np
 from ..errors import SynsightError
 from ..graph.schema import prediction_key
 from .datasets import Image, images, photographs
+from .matching import truths
 from .models import Model
-from .predictions import truths
 from .predictor import Verdicts, load_predictor
 from .workspace import Workspace
 

@@ -4,4 +4,5 @@ WITH i, head([(i)-[:LABELLED]->(c:Class) | c]) AS class
 RETURN collect(i.key) AS keys, collect(coalesce(i.path, '')) AS paths, collect(coalesce(i.sha256, '')) AS hashes,
        collect(coalesce(i.split, '')) AS splits, collect(coalesce(class.name, '')) AS labels,
        collect(coalesce(head([(class)-[:MEANS]->(s:Synset) | s.id]), '')) AS concepts,
-       collect(coalesce(i.annotated, false)) AS annotated
+       collect(coalesce(i.annotated, false)) AS annotated,
+       collect(coalesce(head([(class)-[link:MEANS]->(:Synset) | link.confidence < $doubtful]), false)) AS doubtful

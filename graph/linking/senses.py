@@ -15,8 +15,6 @@ from .readings import Candidate, Reading, Test, is_place, is_thing, read_name
 from .weights import WEIGHTS
 from .words import singulars, squeeze
 
-DOUBTFUL = 0.6  # a link with less confidence than this is listed for review
-
 _NO_HINT = Hint()
 _WNID = re.compile(r"n\d{8}(?!\d)")
 _PLACE = 4.0  # log odds for a place, where the labels are scenes

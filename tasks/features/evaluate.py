@@ -9,7 +9,8 @@ from ...extract import run
 from ...ml.align import recipes
 from ...ml.align.recipes import PaperSettings, Placement
 from ..datasets import photographs
-from ..models import Model, outputs_for
+from ..matching import outputs_for
+from ..models import Model
 from ..workspace import Workspace
 from . import names
 from .align import paper_with_rates, task_of

@@ -1,6 +1,5 @@
 """Put a trained network into the graph: its outputs, its features, and the edges between them."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,17 +11,15 @@ import numpy as np
 from ...console import say, some
 from ...errors import SynsightError
 from ...extract import load, run
-from ...extract.network import Network, Preprocessing
-from ...graph.linking.senses import link_names
-from ...graph.sources.class_list import read_class_list
-from ...graph.sources.records import Hint
+from ...extract.network import Preprocessing
 from ...ml.align.pearson import Contributions, Pearson
 from ..datasets import photographs
-from ..knowledge import has_wordnet, load_lexicon
-from ..models import Feature, Model, Output
+from ..knowledge import has_wordnet
+from ..models import Feature, Model
 from ..publish import check_model_name, draft_folder, publish
 from ..workspace import Workspace
 from .edges import Wiring, supports
+from .outputs import listed_classes, name_outputs
 
 if TYPE_CHECKING:
     from torch import nn
@@ -30,7 +27,6 @@ if TYPE_CHECKING:
 EDGES = ("correlation", "gradient")
 MOST_OUTPUTS = 12_000  # memory grows with the square of their number, and alignment's time with its cube
 FEWEST = 3  # photographs; over two, every correlation is 1 or -1
-Classes = list[tuple[str, Hint]]
 
 
 @dataclass
@@ -82,7 +78,7 @@ def ingest_model(
         raise SynsightError(f"There are no {edges!r} edges; choose {' or '.join(EDGES)}.")
     if edges == "gradient" and not probe:
         raise SynsightError("Gradient edges are measured on photographs; name a data set with --probe.")
-    listed = _listed(classes)
+    listed = listed_classes(classes)
     photos = (
         list({image.sha256: image.source for image in photographs(space, probe)}.values()) if probe else []
     )
@@ -103,7 +99,7 @@ def ingest_model(
                 f"The model has {network.outputs:,} outputs, and the limit is {MOST_OUTPUTS:,}; "
                 "choose one with fewer classes, such as its ImageNet-1k version."
             )
-        outputs, head = _outputs(space, network, listed, with_wordnet), load.head(network, space.home)
+        outputs, head = name_outputs(space, network, listed, with_wordnet), load.head(network, space.home)
         if probe:
             empty = partial(_Probe.empty, network.width, network.outputs, edges == "gradient")
             seen = run.summarise(
@@ -154,50 +150,6 @@ def preprocessing_with(
     if resize < size:
         raise SynsightError(f"A crop of {size} does not fit a short side of {resize}; raise --resize.")
     return Preprocessing(size, resize, mean=mean or usual.mean, std=std or usual.std)
-
-
-def _listed(classes: str | Path | Sequence[str] | None) -> Classes:
-    if isinstance(classes, str | Path):
-        return read_class_list(Path(classes))
-    return [(str(name), Hint()) for name in classes or ()]
-
-
-def _published(names: list[tuple[str, str]]) -> Classes:
-    """ImageNet lists each class's synonyms. The first is the name, unless another class shares it."""
-    firsts = [synonyms.partition(",")[0] for synonyms, _ in names]
-    uses = Counter(firsts)
-    return [
-        (first if uses[first] == 1 else synonyms, Hint(wnid=wnid))
-        for first, (synonyms, wnid) in zip(firsts, names, strict=True)
-    ]
-
-
-def _outputs(space: Workspace, network: Network, listed: Classes, with_wordnet: bool) -> list[Output]:
-    """Each output means the synset of its wnid, or else the likeliest sense of its name."""
-    listed = listed or _published(load.output_names(network) or [])
-    if not listed:
-        say("The outputs have no names, and so no concepts; list them with --classes.")
-        return [Output(str(index), f"output {index}") for index in range(network.outputs)]
-    found = space.store.columns("features/wnids", wnids=[hint.wnid for _, hint in listed if hint.wnid])
-    stated = dict(zip(found["wnids"], found["concepts"], strict=True))
-    hints = {name: hint for name, hint in listed if hint.wnid not in stated}
-    links = (
-        link_names(load_lexicon(space), list(hints), hints, kind="class") if hints and with_wordnet else {}
-    )
-    outputs = [
-        Output(
-            str(index),
-            name,
-            stated.get(hint.wnid) or (links[name].synset if name in links else None),
-            hint.wnid or None,
-        )
-        for index, (name, hint) in enumerate(listed)
-    ]
-    if not with_wordnet:
-        say("No output is linked to a concept: run `synsight ingest wordnet`, then this command again.")
-    elif unlinked := [output.name for output in outputs if not output.concept]:
-        say(f"{len(unlinked):,} outputs have no concept; give their wnids with --classes: {some(unlinked)}.")
-    return outputs
 
 
 def _measured(

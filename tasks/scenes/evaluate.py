@@ -12,7 +12,8 @@ from ...ml.scenes.recipes import RECIPES
 from ...ml.scenes.summary import summarise
 from ...ml.scenes.trial import Trial, try_model, with_controls
 from ..datasets import photographs
-from ..models import Model, load_model, outputs_for
+from ..matching import outputs_for
+from ..models import Model, load_model
 from ..workspace import Workspace
 from .reading import Reading, read
 from .storage import scene_model

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from synsight.graph.linking.lexicon import Lexicon
-from synsight.graph.linking.senses import DOUBTFUL, link_names, link_terms
+from synsight.graph.linking.senses import link_names, link_terms
 from synsight.graph.linking.typical import strangeness
+from synsight.graph.schema import DOUBTFUL
 from synsight.graph.sources.records import Hint
 
 

@@ -12,8 +12,9 @@ from synsight.graph.embeddings import Embedding
 from synsight.graph.schema import dataset_key, synset_key
 from synsight.tasks.api import Synsight
 from synsight.tasks.datasets import images
+from synsight.tasks.matching import truths
 from synsight.tasks.models import Feature, Model, Output
-from synsight.tasks.predictions import predictions, record, truths
+from synsight.tasks.predictions import predictions, record
 from synsight.tasks.predictor import Verdicts
 from synsight.tasks.publish import draft_folder, publish, publish_alignment
 from synsight.tasks.query import library, query

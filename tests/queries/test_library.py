@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from synsight import cypher as files
-from synsight.graph.linking.senses import DOUBTFUL
+from synsight.graph.schema import DOUBTFUL
 from synsight.tasks.query import query
 
 # Three doubles of each node, with its properties and its edges: a stranger's, a staged and a retired one.

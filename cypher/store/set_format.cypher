@@ -1,0 +1,2 @@
+MATCH (m:Synsight {key: 'meta'})
+SET m.format = $format

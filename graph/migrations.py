@@ -1,0 +1,38 @@
+"""Bring a graph of an older format up to today's, in one transaction.
+
+The steps to format N are the queries in cypher/migrations/N, in the order of their names.
+"""
+
+from typing import TYPE_CHECKING
+
+from .. import cypher
+from ..console import say
+from .schema import FORMAT
+
+if TYPE_CHECKING:
+    from .store import Transaction
+
+# The properties that each format starts to use, by the label or edge type that has them. Any value found
+# under such a name is a user's, and is moved aside before the format's steps run.
+NEW_ON_NODES = {2: {"Dataset": ("columns",), "Prediction": ("positives",)}}
+NEW_ON_EDGES = {2: {"DETECTS": ("rank", "status")}}
+
+
+def migrate(transaction: "Transaction") -> None:
+    """The transaction holds the write lock, so a second client finds the work done."""
+    (found,) = transaction.run("store/format")
+    for version in range(found["format"] + 1, FORMAT + 1):
+        say(f"Upgrading the graph to format {version}.")
+        for query, new in (("nodes", NEW_ON_NODES[version]), ("edges", NEW_ON_EDGES[version])):
+            for owner, names in new.items():
+                for name in names:
+                    _set_aside(transaction, query, owner, name)
+        for step in sorted((cypher.FOLDER / "migrations" / str(version)).glob("*.cypher")):
+            transaction.run(f"migrations/{version}/{step.stem}")
+        transaction.run("store/set_format", format=version)
+
+
+def _set_aside(transaction: "Transaction", query: str, owner: str, name: str) -> None:
+    (moved,) = transaction.run(f"migrations/set_aside_{query}", {"owner": owner}, name=name)
+    if moved["count"]:
+        say(f"Synsight now uses {owner}.{name}. Your {moved['count']:,} values are in {owner}.user_{name}.")
