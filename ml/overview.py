@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from .scenes.metrics import calibration_error, wilson
+from .metrics import calibration_error, wilson
 
 TOP = 4  # photographs of a feature
 
