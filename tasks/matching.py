@@ -1,32 +1,140 @@
 """Which output of a model each class of a data set stands for."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 
-from ..graph.schema import plain_name
+from ..console import some
+from ..graph.linking.words import singulars
+from ..graph.schema import DOUBTFUL, plain_name
 from .datasets import Image
-from .models import Model
+from .models import Model, Output
+from .workspace import Workspace
+
+_WNID = re.compile(r"n\d{8}(?!\d)")
+_NUMBER = re.compile(r"(\d{1,9})(\.0)?")  # pandas writes 3.0 for 3 in a column that has gaps
+# A list number, as in `013.Bobolink`, and separators beside letters. The signs of `A-` and `1-2` stay.
+_LAYOUT = re.compile(r"^\d+\. ?(?=[^\W\d])|(?<=[^\W\d])[ '-]+(?=\w)")
 
 
 def truths(model: Model, images: Sequence[Image]) -> dict[str, int]:
-    return outputs_for(model, {image.label: image.concept for image in images if image.label})
+    """The output that each class of these images stands for. Give all the images of a data set."""
+    return outputs_for(model, *_classes(images))
 
 
-def outputs_for(model: Model, labels: Mapping[str, str | None]) -> dict[str, int]:
-    """The output that each class stands for: by wnid, else name, else concept, and never by position.
+def dataset_truths(space: Workspace, model: Model, images: Sequence[Image]) -> dict[str, int]:
+    """`truths` for a few images. Class numbers are read beside the other classes of their data set."""
+    scopes = {"/".join(image.key.split("/", 2)[:2]) + "/" for image in images if image.label}
+    found: dict[str, int] = {}
+    for scope in sorted(scopes):
+        found |= outputs_for(model, *stored_classes(space.store.rows("datasets/labels", scope=scope)))
+    return found
 
-    `labels` gives each class's synset. A class that fits no output, or several, is left out.
+
+def unmatched(model: Model, images: Sequence[Image]) -> dict[str, int]:
+    """The classes that match no output, with their numbers of images, the largest first."""
+    matched = truths(model, images)
+    counts = Counter(image.label for image in images if image.label and image.label not in matched)
+    return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
+
+
+def matching_notes(model: Model, images: Sequence[Image]) -> list[str]:
+    """What a reader of any accuracy must know: how class numbers were read, and what was left out."""
+    notes = []
+    if numbered := _by_number(model, _classes(images)[0]):
+        label, at = min(numbered.items(), key=lambda pair: pair[1])
+        notes.append(
+            f"The classes are numbers, and were matched to the outputs in order: class {label} is "
+            f"{model.outputs[at].name!r}. If the order differs, name the outputs by number with --classes."
+        )
+    if left := unmatched(model, images):
+        listed = some(f"{label} ({count:,})" for label, count in left.items())
+        notes.append(
+            f"Images whose class matches no output are not scored ({sum(left.values()):,}): {listed}. "
+            "To match a class, give it an output's name, or its synset with `synsight link --corrections`."
+        )
+    return notes
+
+
+def outputs_for(
+    model: Model, labels: Mapping[str, str | None], doubtful: Collection[str] = ()
+) -> dict[str, int]:
+    """The output that each class stands for: by wnid, else by name, else by concept, or else by number.
+
+    `labels` gives each class's synset, and `doubtful` the classes whose link to it is doubtful. A class that
+    fits no output, or several, is left out.
     """
-    index: dict[str, list[int]] = {}
+    if numbered := _by_number(model, labels):
+        return numbered
+    index: dict[tuple[str, str | None], list[int]] = defaultdict(list)
     for at, output in enumerate(model.outputs):
+        for spelling in _spellings(output.name):
+            index[spelling].append(at)
         # Two scenes can share a synset, so a scene model's classes go by name alone.
-        ids = (output.wnid, output.concept) if model.kind == "network" else ()
-        for text in {output.name, plain_name(output.name), *filter(None, ids)}:
-            index.setdefault(text, []).append(at)
+        if model.kind == "network":
+            for id in (("wnid", output.wnid), ("concept", output.concept)):
+                if id[1]:
+                    index[id].append(at)
     matches = {}
     for label, concept in labels.items():
-        wnid = label[:9] if re.match(r"n\d{8}", label) else ""
-        candidates = (index.get(text, []) for text in (wnid, label, plain_name(label), concept or ""))
+        wnid = _WNID.match(label)
+        sharing = index["concept", concept]
+        candidates = (
+            index["wnid", wnid and wnid[0]],
+            *(index[spelling] for spelling in _spellings(label)),
+            [at for at in sharing if _same_meaning(label, label in doubtful, model.outputs[at])],
+        )
         if found := next((each for each in candidates if len(each) == 1), None):
             matches[label] = found[0]
     return matches
+
+
+def stored_classes(rows: Sequence[Mapping]) -> tuple[dict[str, str | None], set[str]]:
+    """The arguments of `outputs_for`, from the rows of the query `datasets/labels`."""
+    classes = [row for row in rows if row["kind"] == "class"]
+    doubtful = {row["name"] for row in classes if (row["confidence"] or 1) < DOUBTFUL}
+    return {row["name"]: row["synset"] for row in classes}, doubtful
+
+
+def _classes(images: Sequence[Image]) -> tuple[dict[str, str | None], set[str]]:
+    one_each = {image.label: image for image in images if image.label}
+    concepts = {label: image.concept for label, image in one_each.items()}
+    return concepts, {label for label, image in one_each.items() if image.doubtful}
+
+
+def _spellings(name: str) -> list[tuple[str, str]]:
+    """Keys under which two names are the same, the strictest first."""
+    if number := _NUMBER.fullmatch(name):
+        return [("exact", name), ("number", str(int(number[1])))]
+    return [("exact", name), ("plain", plain_name(name)), ("letters", _letters(name))]
+
+
+def _letters(name: str) -> str:
+    return _LAYOUT.sub("", plain_name(name))
+
+
+def _same_meaning(label: str, doubtful: bool, output: Output) -> bool:
+    """Whether a class and an output that are linked to one concept are the same thing.
+
+    `rotten apple` and `fresh apple` are both linked to the apple, but a link that drops a word is doubtful.
+    """
+    ours, theirs = _letters(label), _letters(output.name)
+    return not (doubtful or output.doubtful) or ours in singulars(theirs) or theirs in singulars(ours)
+
+
+def _by_number(model: Model, labels: Collection[str]) -> dict[str, int]:
+    """The output at each class's number, if the classes are numbers that count this model's outputs."""
+    numbers = {label: int(number[1]) for label in labels if (number := _NUMBER.fullmatch(label))}
+    if not numbers or len(numbers) < len(labels) or model.kind != "network":
+        return {}
+    if any(_NUMBER.fullmatch(output.name) for output in model.outputs):
+        return {}
+    used, count = set(numbers.values()), len(model.outputs)
+    # Only a 0 shows that they count from 0, and only the number of outputs that they count from 1.
+    if (0 in used) == (count in used) or max(used) > count:
+        return {}
+    first = 0 if 0 in used else 1
+    # The classes 0 and 1 of some other task are not ImageNet's tench and goldfish.
+    if 2 * len(used) <= count and not {first, first + count - 1} <= used:
+        return {}
+    return {label: number - first for label, number in numbers.items()}
