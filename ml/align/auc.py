@@ -48,8 +48,3 @@ def p_value(percentile: np.ndarray, positives: np.ndarray) -> float:
     length = fft.next_fast_len(count * bins, real=True)
     sums = np.fft.irfft(np.fft.rfft(np.bincount(binned) / total, length) ** count, length)
     return float(np.clip(sums[binned[positives].sum() :].sum(), LEAST_P, 1))
-
-
-def corrected(p: np.ndarray) -> np.ndarray:
-    """Benjamini and Hochberg's adjustment: among those at or below q, a share q is expected to be false."""
-    return stats.false_discovery_control(p) if len(p) else p

@@ -73,7 +73,8 @@ def train_align(
         del probe
         kinds += _object_names(space, network, concepts, datasets, top, seed)
     kinds = names.with_corrected_p(kinds)
-    captions = names.captions(network, concepts, kinds)
+    ranked = names.ranked(kinds)
+    captions = names.captions(network, concepts, ranked)
     result |= _report(network, task, placement, kinds, baselines)
 
     with draft_folder(space) as folder:
@@ -81,7 +82,7 @@ def train_align(
         embedding = embedding_of(
             network, concepts, outputs, placement, "euclidean" if recipe == "paper" else "cosine"
         )
-        edges = [names.detects(network, concepts, kinds), top.edges(network)]
+        edges = [names.detects(network, concepts, ranked), top.edges(network)]
         publish_alignment(space, network, folder, result, {"name": captions}, edges, embedding)
     return {"model": model, **result}
 

@@ -10,17 +10,17 @@ from scipy import special
 from ...graph.change import Edges
 from ...graph.schema import concept_key
 from ...ml.align import names as choose
-from ...ml.align.auc import corrected
 from ...ml.align.knowledge import Matrix
 from ...ml.align.likeness import likeness
 from ...ml.align.names import Proposal, Verdict
 from ...ml.align.pearson import Pearson
 from ...ml.align.ridge import whiten
+from ...ml.verification import REFUTED, UNTESTED, VERIFIED, statuses, verify
 from ..models import Model
 from .concepts import Concepts, anchors_of
 from .evidence import Evidence, Seen
 
-FALSE_DISCOVERIES = 0.05
+ORDER = (VERIFIED, UNTESTED, REFUTED)
 PROBIT = 0.4  # a class's images lie about this many deviations up for each that its output's edge does
 ROWS = 256  # photographs in double precision at once
 
@@ -43,8 +43,12 @@ class Names:
         return Names(kind, proposal, verdict, np.full(count, evidence.dataset if evidence else "", object))
 
     @property
+    def statuses(self) -> np.ndarray:
+        return statuses(np.where(self.verdict.images > 0, self.verdict.p, np.nan))
+
+    @property
     def verified(self) -> np.ndarray:
-        return self.verdict.p <= FALSE_DISCOVERIES
+        return self.statuses == VERIFIED
 
     def or_better(self, other: "Names") -> "Names":
         """For each feature, the name that the choosing half expects more of."""
@@ -116,7 +120,7 @@ def with_corrected_p(kinds: Sequence[Names]) -> list[Names]:
     """All of a model's tests are one family."""
     p = np.stack([names.verdict.p for names in kinds])
     tested = np.stack([names.verdict.images > 0 for names in kinds])
-    p[tested] = corrected(p[tested])
+    p[tested] = verify(p[tested])[0]
     return [
         replace(names, verdict=replace(names.verdict, p=row)) for names, row in zip(kinds, p, strict=True)
     ]
@@ -128,45 +132,81 @@ def baseline(kind: str, concepts: np.ndarray, probe: Evidence | None) -> dict[st
     return summary(kind, tested)
 
 
-def detects(model: Model, concepts: Concepts, kinds: Sequence[Names]) -> Edges:
-    keys, rows = model.feature_keys, {}
-    for names in kinds:
-        verdict, verified = names.verdict, names.verified
-        for at in np.flatnonzero(names.proposal.concepts >= 0):
-            evidence = (
-                verdict.auc[at].item(),
-                verdict.p[at].item(),
-                verdict.images[at].item(),
-                names.datasets[at],
-            )
-            pair = keys[at], concept_key(concepts.ids[names.proposal.concepts[at]])
-            rows.setdefault(
-                pair, (names.kind, verified[at].item(), *(evidence if verdict.images[at] else [None] * 4))
-            )
-    properties = ("kind", "verified", "auc", "p", "images", "dataset")
-    columns = {name: [row[at] for row in rows.values()] for at, name in enumerate(properties)}
-    return Edges("DETECTS", "align", [start for start, _ in rows], [end for _, end in rows], columns)
+@dataclass(frozen=True)
+class Name:
+    """One name of one feature, as its DETECTS edge records it."""
+
+    concept: int
+    kind: str
+    status: str
+    rank: int | None  # 1 is the name that is shown; a refuted name has none
+    auc: float | None
+    p: float | None
+    images: int | None
+    dataset: str | None
 
 
-def captions(model: Model, concepts: Concepts, kinds: Sequence[Names]) -> list[str]:
-    """`zebra (equine)`, or `zebra, fence` if it is no kind of the second. A `?` marks names never tested."""
-    verified = {names.kind: names.verified for names in kinds}
-    used = np.setdiff1d([names.proposal.concepts for names in kinds], [-1])
+def ranked(kinds: Sequence[Names]) -> list[list[Name]]:
+    """Each feature's names, best first. A concept that several kinds propose keeps its best evidence."""
+    statuses = [names.statuses.tolist() for names in kinds]
+
+    def of_feature(at: int) -> list[Name]:
+        proposed = sorted(
+            ((names, status[at]) for names, status in zip(kinds, statuses, strict=True)),
+            key=lambda pair: (
+                ORDER.index(pair[1]),
+                pair[0].kind == "general",
+                -pair[0].proposal.expected[at],
+            ),
+        )
+        found: dict[int, Name] = {}
+        for names, status in proposed:
+            concept, verdict = int(names.proposal.concepts[at]), names.verdict
+            if concept >= 0 and concept not in found:
+                test = (
+                    verdict.auc[at].item(),
+                    verdict.p[at].item(),
+                    verdict.images[at].item(),
+                    names.datasets[at],
+                )
+                rank = None if status == REFUTED else len(found) + 1
+                found[concept] = Name(
+                    concept, names.kind, status, rank, *((None,) * 4 if status == UNTESTED else test)
+                )
+        return list(found.values())
+
+    return [of_feature(at) for at in range(len(statuses[0]))]
+
+
+def detects(model: Model, concepts: Concepts, names: Sequence[Sequence[Name]]) -> Edges:
+    starts = [key for key, own in zip(model.feature_keys, names, strict=True) for _ in own]
+    every = [name for own in names for name in own]
+    properties = ("kind", "status", "rank", "auc", "p", "images", "dataset")
+    columns = {key: [getattr(name, key) for name in every] for key in properties}
+    columns["verified"] = [name.status == VERIFIED for name in every]
+    return Edges(
+        "DETECTS", "align", starts, [concept_key(concepts.ids[name.concept]) for name in every], columns
+    )
+
+
+def captions(model: Model, concepts: Concepts, names: Sequence[Sequence[Name]]) -> list[str]:
+    """The first name and a general one of the same status: `zebra (equine)`, or `zebra, fence` if the first
+    is no kind of the second. A `?` marks untested names."""
+    used = np.unique([name.concept for own in names for name in own]).astype(np.int64)
     rows, ancestors = concepts.knowledge.ancestors(used).nonzero()
     is_a = set(zip(used[rows].tolist(), ancestors.tolist(), strict=True))
 
-    def caption(at: int) -> str | None:
-        given = [names for names in kinds if names.proposal.concepts[at] >= 0]
-        sure = [names for names in given if verified[names.kind][at]]
-        usable = sure or [names for names in given if not names.verdict.images[at]]
-        usable.sort(key=lambda names: (names.kind == "general", -names.proposal.expected[at]))
-        shown = [*usable[:1], *(names for names in usable[1:] if names.kind == "general")]
-        chosen = tuple(int(names.proposal.concepts[at]) for names in shown)
+    def caption(own: Sequence[Name]) -> str | None:
+        if not own or own[0].rank is None:
+            return None
+        first, *others = own
+        shown = [first, *(name for name in others if name.kind == "general" and name.status == first.status)]
+        chosen = tuple(name.concept for name in shown)
         words = list(dict.fromkeys(concepts.names[concept] for concept in chosen))
         text = "{} ({})".format(*words) if len(words) == 2 and chosen in is_a else ", ".join(words)
-        return text + ("" if sure else "?") if words else None
+        return text + ("" if first.status == VERIFIED else "?")
 
-    return [caption(at) or f"{feature.layer} {feature.index}" for at, feature in enumerate(model.features)]
+    return [caption(own) or f"{f.layer} {f.index}" for f, own in zip(model.features, names, strict=True)]
 
 
 def summary(title: str, names: Names) -> dict[str, Any]:

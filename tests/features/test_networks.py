@@ -119,6 +119,8 @@ def test_without_a_probe_names_are_unverified_and_follow_edits(space, add_stripe
     assert detects("bare", 0)["specific"] == {
         "kind": "specific",
         "verified": False,
+        "status": "untested",
+        "rank": 1,
         "concept": "otter",
         "source": "align",
     }

@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from synsight.ml.align.auc import auc, aucs, corrected, p_value, percentiles
+from synsight.ml.align.auc import auc, aucs, p_value, percentiles
 from synsight.ml.align.names import Half, halves, name_by_objects
 from synsight.ml.align.pearson import Contributions, Pearson
 from synsight.ml.align.unseen import hit_curve
+from synsight.ml.verification import verify
 
 
 def slow_pearson(x, y):
@@ -80,7 +81,10 @@ def test_p_keeps_its_level_on_sparse_noise(count):
 
 
 def test_correction_is_benjamini_hochberg():
-    assert corrected(np.array([0.01, 0.04, 0.03, 0.5])) == pytest.approx([0.04, 0.16 / 3, 0.16 / 3, 0.5])
+    adjusted, status = verify(np.array([0.01, 0.04, np.nan, 0.03, 0.5]))
+    assert adjusted == pytest.approx([0.04, 0.16 / 3, np.nan, 0.16 / 3, 0.5], nan_ok=True)
+    assert status.tolist() == ["verified", "refuted", "untested", "refuted", "refuted"]
+    assert verify(np.array([np.nan]))[1].tolist() == ["untested"]
 
 
 def test_halves_follow_content_split_each_class_and_count_copies_once():
