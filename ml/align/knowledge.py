@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from .. import closure
+
 Matrix = sparse.csr_array
 
 
@@ -36,7 +38,7 @@ class Knowledge:
 
     def ancestors(self, concepts: np.ndarray) -> Matrix:
         """[len(concepts), size]: 1 for the concept itself and for all that it is a kind of."""
-        return spread(self.pick(concepts), self.is_a, 1.0)
+        return closure.ancestors(self.is_a, concepts)
 
 
 def links(
@@ -58,4 +60,4 @@ def spread(start: Matrix, edges: Matrix, decay: float, hops: int = 30) -> Matrix
         if not front.nnz:
             break
         total = total.maximum(front)
-    return present(Matrix(total)) if decay == 1 else Matrix(total)
+    return Matrix(total)

@@ -49,10 +49,10 @@ def _profiles(knowledge: Knowledge, concepts: np.ndarray) -> Iterator[Matrix]:
     def shared_out(rows: Matrix, edges: Matrix) -> Matrix:
         return Matrix(rows.multiply(1 / np.maximum(edges.sum(1), 1)) @ edges)
 
-    first = near(itself)
+    used, first = np.unique(itself.indices), near(itself)
     second = shared_out(first, related)
     two_hops = Matrix(first + second.multiply(second > FAINT))
-    yield spread(itself, is_a, 1.0)
+    yield present(Matrix(itself[:, used] @ knowledge.ancestors(used)))
     yield spread(Matrix(itself + itself @ (knowledge.has_part + knowledge.has_part.T)), is_a, 0.7, 5)
     senses = shared_out(Matrix(itself @ words), Matrix(words.T))  # all that its terms can mean
     yield spread(Matrix(itself + senses), is_a, 0.7, 6)
