@@ -1,4 +1,4 @@
-"""Reading photographs: whether a file is one, and its upright RGB picture."""
+"""Reading image files: whether a file is whole, its upright RGB picture, and its fingerprint."""
 
 import hashlib
 import io
@@ -8,33 +8,29 @@ import sqlite3
 import stat
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from ..console import progress
 from ..errors import SynsightError
 from ..threads import batched, cores, in_threads
 from .disk import database
+from .fingerprints import DECODED_SIDE, FINGERPRINT, SIDE, fingerprint, quantisation_step
 
 MAX_PIXELS = 128_000_000
 MAX_BYTES = 512 * 2**20
 # Pillow knows more formats, but some start another program to read a file.
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF")
 HEIC_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif", b"ftypmsf")
-TURNS = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
+SIDEWAYS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 SCHEMA = "CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, sha256 TEXT) WITHOUT ROWID"
+FINGERPRINTS = "CREATE TABLE IF NOT EXISTS fingerprints (sha256 TEXT PRIMARY KEY, record BLOB)"
+
+Box = tuple[float, float, float, float]
 
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS stands in for it
 
@@ -46,7 +42,7 @@ class Source:
 
 
 class Unreadable(SynsightError):
-    """A file that is no whole photograph."""
+    """A file that is no whole image."""
 
     def __init__(self, path: Path, reason: str) -> None:
         super().__init__(f"Cannot read {path}: {reason}.")
@@ -62,24 +58,47 @@ def upright(path: Path, at_least: int | None = None) -> Image.Image:
 def decode(source: Source, at_least: int) -> tuple[Image.Image, tuple[int, int]]:
     """The upright picture, perhaps reduced, and its full size. The file must still be the one hashed."""
     with _naming(source.path):
-        content = _read(source.path)
-        if hashlib.sha256(content).hexdigest() != source.sha256:
-            raise ValueError("it has changed since it was ingested; ingest it again")
-        return _decode(content, at_least)
+        return _decode(_unchanged(source), at_least)
 
 
 def inspect(paths: Iterable[Path], home: Path, total: int | None = None) -> Iterator[Source | Unreadable]:
-    """Each whole photograph with its hash, and what is wrong with each other file, in the order given."""
+    """Each whole image with its hash, and what is wrong with each other file, in the order given."""
     with (
         database(home / "photos.sqlite", SCHEMA) as memo,
-        progress("Checking photographs", total=total) as bar,
+        progress("Checking images", total=total) as bar,
     ):
+        memo.execute(FINGERPRINTS)
         batches = batched((_recall(path, memo) for path in paths), 32)
-        for found, rows in in_threads(_check_new, batches, cores()):
+        for found, files, records in in_threads(_check_new, batches, cores()):
             with memo:
-                memo.executemany("REPLACE INTO files VALUES (?, ?, ?)", rows)
+                memo.executemany("REPLACE INTO files VALUES (?, ?, ?)", files)
+                memo.executemany("REPLACE INTO fingerprints VALUES (?, ?)", records)
             bar.update(len(found))
             yield from found
+
+
+def fingerprints(sources: Sequence[Source], home: Path) -> np.ndarray:
+    """[sources] of `FINGERPRINT`, cached by SHA-256. It is all zeros where a file is gone or has changed."""
+
+    def compute(batch: list[Source]) -> list[tuple[str, bytes]]:
+        records = []
+        for source in batch:
+            with suppress(Unreadable), _naming(source.path):
+                records.append((source.sha256, _fingerprint(_open(_unchanged(source)))))
+        return records
+
+    with database(home / "photos.sqlite", FINGERPRINTS) as memo:
+        lookup = "SELECT sha256, record FROM fingerprints WHERE sha256=?"
+        known = dict(row for source in sources for row in memo.execute(lookup, (source.sha256,)))
+        batches = list(batched((source for source in sources if source.sha256 not in known), 32))
+        with progress("Looking for copies", total=sum(map(len, batches))) as bar:
+            for records in in_threads(compute, batches, cores()):
+                with memo:
+                    memo.executemany("REPLACE INTO fingerprints VALUES (?, ?)", records)
+                known.update(records)
+                bar.update(len(records))
+    blank = bytes(FINGERPRINT.itemsize)
+    return np.frombuffer(b"".join(known.get(source.sha256, blank) for source in sources), FINGERPRINT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,26 +123,34 @@ def _recall(path: Path, memo: sqlite3.Connection) -> Source | Unreadable | _New:
 
 def _check_new(
     batch: Sequence[Source | Unreadable | _New],
-) -> tuple[list[Source | Unreadable], list[tuple[bytes, str, str]]]:
-    """The outcome for each file, and the memo's new rows."""
-    found = [_check(file.path) if isinstance(file, _New) else file for file in batch]
-    return found, [
-        (file.key, file.stamp, source.sha256)
-        for file, source in zip(batch, found, strict=True)
-        if isinstance(file, _New) and isinstance(source, Source)
-    ]
+) -> tuple[list[Source | Unreadable], list[tuple[bytes, str, str]], list[tuple[str, bytes]]]:
+    """The outcome for each file, and the memo's new rows of files and of fingerprints."""
+    found, files, records = [], [], []
+    for file in batch:
+        if not isinstance(file, _New):
+            found.append(file)
+            continue
+        try:
+            with _naming(file.path):
+                content = _read(file.path)
+                image, digest = _open(content), hashlib.sha256(content).hexdigest()
+                # A JPEG that ends with its end marker is whole. Any other file is decoded to find out,
+                # and its fingerprint is kept so that it need not be decoded twice.
+                if not (image.format == "JPEG" and content.endswith(b"\xff\xd9")):
+                    records.append((digest, _fingerprint(image)))
+        except Unreadable as error:
+            found.append(Unreadable(file.path, error.reason))  # the traceback would hold the file's content
+        else:
+            found.append(Source(file.path, digest))
+            files.append((file.key, file.stamp, digest))
+    return found, files, records
 
 
-def _check(path: Path) -> Source | Unreadable:
-    try:
-        with _naming(path):
-            content = _read(path)
-            # A JPEG that ends with its end marker is whole. Phones append video, so others may be too.
-            if not (_open(content).format == "JPEG" and content.endswith(b"\xff\xd9")):
-                _decode(content, at_least=1)
-    except Unreadable as error:
-        return Unreadable(path, error.reason)  # without the traceback, which holds the file's content
-    return Source(path, hashlib.sha256(content).hexdigest())
+def _unchanged(source: Source) -> bytes:
+    content = _read(source.path)
+    if hashlib.sha256(content).hexdigest() != source.sha256:
+        raise ValueError("it has changed since it was ingested; ingest it again")
+    return content
 
 
 def _read(path: Path) -> bytes:
@@ -152,18 +179,39 @@ def _open(content: bytes) -> Image.Image:
 
 def _decode(content: bytes, at_least: int | None) -> tuple[Image.Image, tuple[int, int]]:
     image = _open(content)
-    width, height = image.size
-    if at_least:
-        image.draft(None, (at_least, at_least))
+    size, _ = _load(image, at_least)
+    return _turn(_rgb(image), image), size
+
+
+def _fingerprint(image: Image.Image) -> bytes:
+    size, box = _load(image, DECODED_SIDE)
+    thumbnail = _rgb(image).resize((SIDE, SIDE), Image.Resampling.BILINEAR, box, reducing_gap=8)
+    return fingerprint(_turn(thumbnail, image), size, quantisation_step(image))
+
+
+def _load(image: Image.Image, at_least: int | None) -> tuple[tuple[int, int], Box | None]:
+    """Decode the pixels. Returns the full upright size, and the part of a reduced JPEG that is no padding."""
+    full = image.size
+    reduced = image.draft(None, (at_least, at_least)) if at_least else None
     image.load()  # turns a TIFF or HEIC upright by itself
-    if image.format not in ("JPEG", "MPO"):
-        width, height = image.size
-    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-    image = _rgb(image)
-    if orientation in TURNS:
-        image = image.transpose(TURNS[orientation])
-        width, height = (height, width) if orientation >= 5 else (width, height)
-    return image, (width, height)
+    width, height = full if reduced else image.size
+    return (height, width) if _orientation(image) in SIDEWAYS else (width, height), reduced and reduced[1]
+
+
+def _orientation(image: Image.Image) -> int:
+    return image.getexif().get(ExifTags.Base.Orientation, 1)
+
+
+def _turn(picture: Image.Image, original: Image.Image) -> Image.Image:
+    """`picture`, turned as the EXIF orientation of `original` asks."""
+    if (orientation := _orientation(original)) == 1:
+        return picture
+    # A bare copy has no other EXIF tag. Pillow would write those again, and fails on damaged ones.
+    bare = Image.new("RGB", picture.size)
+    bare.paste(picture)
+    bare.getexif()[ExifTags.Base.Orientation] = orientation
+    ImageOps.exif_transpose(bare, in_place=True)
+    return bare
 
 
 def _rgb(image: Image.Image) -> Image.Image:
