@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from contextvars import copy_context
 from itertools import islice, repeat, takewhile
 from typing import Any, TypeVar, cast
 
@@ -38,7 +39,7 @@ def in_threads(
     pool, started = ThreadPoolExecutor(threads), deque()
     try:
         for item in items:
-            started.append(pool.submit(function, item))
+            started.append(pool.submit(copy_context().run, function, item))
             if len(started) > ahead * threads:
                 yield started.popleft().result()
         while started:

@@ -32,7 +32,7 @@ PROPERTIES: dict[str, tuple[str, ...]] = {
     ),
     "Run": ("folder", "embedding"),
     "Output": ("index", "wnid"),
-    "Feature": ("layer", "index", "column"),
+    "Feature": ("id", "layer", "index", "column"),
     "Prediction": (
         "model",
         "label",

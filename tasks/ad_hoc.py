@@ -53,7 +53,7 @@ def locate(
 
 
 def add(space: Workspace, images: Sequence[Image]) -> None:
-    """Put images into the ad hoc data set. The caller holds the write lock."""
+    """Put images into the ad hoc data set. The caller is `predicting`."""
     scope = dataset_key(AD_HOC)
     rows = [{"key": i.key, "name": i.file.name, "path": _path(i.source), "sha256": i.sha256} for i in images]
     with space.store.session(write=True) as session, session.begin_transaction() as own:
@@ -61,7 +61,7 @@ def add(space: Workspace, images: Sequence[Image]) -> None:
         (added,) = transaction.run("datasets/add_ad_hoc", dataset=scope, name=AD_HOC, images=rows)
         if added["explained"]:  # another file had this path
             drop_outdated(transaction, f"{scope}image/")
-    space.sweep()
+    space.purge_predictions()
 
 
 def _path(source: Source) -> str:

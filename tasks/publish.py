@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
+from ..console import warn
 from ..errors import SynsightError
 from ..graph import embeddings, writer
 from ..graph.change import Change, Columns, Edges, Nodes
@@ -48,13 +49,14 @@ def publish(
     edges: Sequence[Edges],
     features: Columns | None = None,
     weights: np.ndarray | None = None,
+    replaces: str | None = None,
 ) -> Model:
     """Store a model whose `folder` is a draft folder, in place of any other of its name.
 
     `edges` are its SUPPORTS and DETECTS, of the source `model`. `features` are further Feature properties.
     `weights` [outputs, features] become the outputs' embeddings, so that a query can weigh any class.
+    A model that is derived from a stored one gives that one's run as `replaces`, and is refused if it is gone.
     """
-    check_model_name(space, model.name, model.kind)
     units = _units(model, edges, features or {})
     network = replace(model.network, folder="")
     run = _run_id(model.folder, model.name, units.digest(), model.settings, model.seed, network.to_json())
@@ -78,8 +80,12 @@ def publish(
     record = Nodes.one("Run", f"{model.key}run/{run}", name=run, folder=folder, embedding=embedding)
     change = replace(units, nodes=[record, Nodes.one("Model", model.key, **own), *units.nodes])
     with space.writing() as transaction:
+        check_model_name(space, model.name, model.kind)
+        if replaces:
+            _check_unchanged(space, model.name, replaces)
         if _is_stored(space, model, run):  # the same model again keeps its alignment and predictions
             _move(model.folder, space.home / folder)
+            _set_dataset(space, transaction, model)
         else:
             pending = writer.stage(space.store, change)
             _move(model.folder, space.home / folder)
@@ -120,10 +126,7 @@ def publish_alignment(
         replace(named, nodes=[Nodes.one("Model", model.key, **own), *named.nodes]),
     )
     with space.writing() as transaction:
-        if model_fact(space, model.name, "run") != model.run:
-            raise SynsightError(
-                f"The model {model.name!r} changed while it was aligned; run the command again."
-            )
+        _check_unchanged(space, model.name, model.run)
         staged = [writer.stage(space.store, change) for change in changes]
         _move(folder, space.home / files)
         embeddings.write(space.store, name, embedding.keys, embedding.vectors)
@@ -152,10 +155,27 @@ def check_model_name(space: Workspace, name: str, kind: str) -> None:
         raise SynsightError(f"{name!r} is {other}; choose another --name, or remove that model first.")
 
 
+def _check_unchanged(space: Workspace, name: str, run: str) -> None:
+    if model_fact(space, name, "run") != run:
+        raise SynsightError(f"The model {name!r} was replaced or removed while this job ran; run it again.")
+
+
+def _set_dataset(space: Workspace, transaction: Transaction, model: Model) -> None:
+    """Two data sets with the same images give the same model, though their labels may differ."""
+    stored = load_model(space, model.name)
+    if stored.dataset != model.dataset:
+        transaction.run("models/set_dataset", model=model.key, dataset=model.dataset)
+        if stored.alignment:
+            warn(
+                f"The features of {model.name!r} were named on {stored.dataset!r}. To name them on "
+                f"{model.dataset!r}, run `synsight train align --model {model.name}`."
+            )
+
+
 def _units(model: Model, edges: Sequence[Edges], more: Columns) -> Change:
     features, outputs = model.feature_keys, model.output_keys
     blank: dict[str, Sequence[Any]] = {name: [None] * len(features) for name in PROPERTIES["Feature"]}
-    own = {name: [getattr(f, name) for f in model.features] for name in ("name", "layer", "index")}
+    own = {name: [getattr(f, name) for f in model.features] for name in ("id", "name", "layer", "index")}
     names = {name: [getattr(o, name) for o in model.outputs] for name in ("name", "wnid")}
     meant = {key: concept_key(o.concept) for key, o in zip(outputs, model.outputs, strict=True) if o.concept}
     links = {"confidence": [output.confidence for output in model.outputs if output.concept]}

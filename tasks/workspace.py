@@ -10,10 +10,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from ..console import check_cancelled
 from ..errors import SynsightError
+from ..graph.schema import AD_HOC, dataset_key
 from ..graph.server.disk import holding
 from ..graph.server.local import LocalServer
 from ..graph.store import Store, Transaction
+from ..graph.switch import switching
 from ..home import default_home
 
 _BOLT_ADDRESS = re.compile(r"(?i)(bolt|neo4j)(\+s|\+ssc)?://(.*@)?(\[.+\]|[^:/]*)(:\d{1,5})?([/?].*)?")
@@ -69,28 +72,41 @@ class Workspace:
 
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
-        """Be the only writer. What the transaction does is committed at the end, and is best done last."""
-        store = self.store
-        with holding(self.home / "write.lock", "writing to the graph"):  # a backup takes this lock too
-            with store.exclusive() as transaction:
-                self.sweep()
+        """Be the only job that stages changes. Use the transaction last: predictions wait from then on."""
+        with holding(self.home / "write.lock", "writing to the graph"), self.store.exclusive():
+            self._sweep()
+            with switching(self.store) as transaction:
                 yield transaction
-            with store.exclusive():
-                self.sweep()
+                check_cancelled()
+            self._sweep()
 
-    def sweep(self) -> None:
-        """Delete what an interrupted job left or a finished one replaced. The caller is `writing`."""
+    @contextmanager
+    def predicting(self) -> Iterator[None]:
+        """Keep models and data sets as they are while predictions are stored. Others may go on staging."""
+        with holding(self.home / "explain.lock", "storing predictions"), switching(self.store) as switch:
+            switch.lock()
+            self.purge_predictions()
+            yield
+
+    def purge_predictions(self) -> None:
+        self.store.write_in_batches("predictions/purge", ad_hoc=dataset_key(AD_HOC))
+
+    def _sweep(self) -> None:
+        """Delete what an interrupted job left, or a finished one replaced."""
         left = self.store.columns("writer/leftovers")
         if not left["count"]:
             return
         from ..graph import embeddings
 
-        for run in left["runs"]:
-            if run["embedding"]:
-                embeddings.erase(self.store, run["embedding"])
-            if re.fullmatch(r"(models|remote/\w+)/\w+", run["folder"] or ""):  # users can edit the property
-                shutil.rmtree(self.home / run["folder"], ignore_errors=True)
-        # Edges go twice as fast from the side that has few. A hub's others would not fit one transaction.
-        self.store.write_in_batches("writer/sweep_nodes", hubs=False)
-        self.store.write_in_batches("writer/sweep_edges")
-        self.store.write_in_batches("writer/sweep_nodes", hubs=True)
+        with switching(self.store) as switch:
+            switch.lock()
+            for run in left["runs"]:
+                if run["embedding"]:
+                    embeddings.erase(self.store, run["embedding"])
+                # Users can edit this property, so only a path of our own shape is deleted.
+                if re.fullmatch(r"(models|remote/\w+)/\w+", run["folder"] or ""):
+                    shutil.rmtree(self.home / run["folder"], ignore_errors=True)
+            # Nodes with few edges go first, with their edges. Those of a hub would not fit one transaction.
+            self.store.write_in_batches("writer/sweep_nodes", hubs=False)
+            self.store.write_in_batches("writer/sweep_edges")
+            self.store.write_in_batches("writer/sweep_nodes", hubs=True)

@@ -1,0 +1,2 @@
+MATCH (m:Synsight:Model {key: $model})
+SET m.dataset = $dataset
