@@ -1,54 +1,98 @@
 """One explanation as a picture."""
 
+import logging
 import textwrap
-import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
+from .fonts import fonts_for, shortened
 from .pictures import Card
-from .tables import printable
 
 _INK, _MUTED, _LINE, _FOR, _AGAINST = "#1c2430", "#66707f", "#d5d9e0", "#17806d", "#c8452f"
-_WIDTH, _MARGIN = 12.0, 0.35  # inches; all places below count from the top left
+_WIDTH, _MARGIN = 12.0, 0.35  # Sizes are in inches, and positions count from the top left.
 _ROW, _PANEL, _GAP = 0.56, 1.75, 0.16
 
 
-def draw(card: Card, file: IO[bytes]) -> None:
-    panel = _PANEL * min(1, card.photo.height / card.photo.width)
+def draw(card: Card, file: IO[bytes]) -> list[str]:
+    """Write a PNG file. Returns the characters that no installed font has, which are drawn as escapes."""
+    panel = _PANEL * min(1, card.image.height / card.image.width)
     height = 6.15 + panel
     figure = Figure((_WIDTH, height), facecolor="white")
-    page = figure.add_axes((0, 0, 1, 1), xlim=(0, _WIDTH), ylim=(height, 0))
-    page.set_axis_off()
+    page = _Page(figure.add_axes((0, 0, 1, 1), xlim=(0, _WIDTH), ylim=(height, 0)))
     _heading(page, card)
-    _picture(page, card.photo, _MARGIN, 1.15, 4.9, 3.7)
+    page.picture(card.image, _MARGIN, 1.15, 4.9, 3.7)
     _bars(page, card, 5.55, 1.15)
     for at, (reason, heat) in enumerate(zip(card.reasons, card.heat_maps, strict=True)):
         left = _MARGIN + at * (_PANEL + _GAP)
-        _picture(page, heat, left, 5.1, _PANEL, panel)
+        page.picture(heat, left, 5.1, _PANEL, panel)
         colour = _FOR if reason["contribution"] > 0 else _AGAINST
-        _text(page, left, 5.25 + panel, reason["name"], 24, size=9.5, color=colour)
-    _text(page, _MARGIN, height - 0.4, card.contrast, 145, lines=2, size=10)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        page.text(left, 5.25 + panel, reason["name"], 22, size=9.5, color=colour)
+    page.text(_MARGIN, height - 0.45, card.contrast, 145, lines=2, size=10)
+    with _quiet_font_search():
+        missing = page.typeset(height - 0.13)
         figure.savefig(file, format="png", dpi=120)
+    return missing
 
 
-def _heading(page: Axes, card: Card) -> None:
+class _Page:
+    """Axes whose text is drawn last, once it is known which fonts it needs."""
+
+    def __init__(self, axes: Axes) -> None:
+        self.axes = axes
+        self._texts: list[tuple[float, float, str, int, int, dict[str, Any]]] = []
+        axes.set_axis_off()
+
+    def text(self, x: float, y: float, text: str, width: int, lines: int = 1, **style: Any) -> None:
+        self._texts.append((x, y, text, width, lines, style))
+
+    def picture(self, picture: Image.Image, left: float, top: float, width: float, height: float) -> None:
+        """Draw a picture as large as fits in a box."""
+        scale = min(width / picture.width, height / picture.height)
+        extent = (left, left + picture.width * scale, top + picture.height * scale, top)
+        self.axes.imshow(picture, extent=extent, aspect="auto")
+
+    def typeset(self, foot: float) -> list[str]:
+        fonts = fonts_for("".join(text for _, _, text, *_ in self._texts))
+        if fonts.missing:
+            note = "No installed font has some characters, so they are shown as Unicode escapes."
+            self.text(_MARGIN, foot, note, 145, size=9, color=_AGAINST)
+        for x, y, text, width, lines, style in self._texts:
+            rows = textwrap.wrap(fonts.legible(text), width)
+            shown = "\n".join([*rows[: lines - 1], shortened(" ".join(rows[lines - 1 :]), width)]).rstrip()
+            style = {"color": _INK, "family": fonts.families, **style}
+            self.axes.text(x, y, shown, va="center", parse_math=False, **style)
+        return sorted(fonts.missing)
+
+
+@contextmanager
+def _quiet_font_search() -> Iterator[None]:
+    """matplotlib logs a warning for each family that has no bold face."""
+    logger = logging.getLogger("matplotlib.font_manager")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
+def _heading(page: _Page, card: Card) -> None:
     found = card.explanation
-    title = f"{found['prediction']}  {found['confidence']:.0%}"
     notes = [found["image"], f"model {found['model']}"]
     if found["unfamiliar"]:
         notes.append("like none of the scenes that it knows; this is the nearest")
     if found["correct"] is False:
         notes.append(f"wrong: the label is {found['label']}")
-    _text(page, _MARGIN, 0.45, title, 60, size=21, weight="bold")
-    _text(page, _MARGIN, 0.86, "  ·  ".join(notes), 135, size=10.5, color=_MUTED)
+    page.text(_MARGIN, 0.45, f"{found['prediction']}  {found['confidence']:.0%}", 60, size=21, weight="bold")
+    page.text(_MARGIN, 0.86, "  ·  ".join(notes), 135, size=10.5, color=_MUTED)
 
 
-def _bars(page: Axes, card: Card, left: float, top: float) -> None:
+def _bars(page: _Page, card: Card, left: float, top: float) -> None:
     values = [reason["contribution"] for reason in card.reasons]
     low, high = min([0, *values]), max([0, *values])
     scale = 2.2 / (high - low or 1)
@@ -56,21 +100,9 @@ def _bars(page: Axes, card: Card, left: float, top: float) -> None:
     for at, (reason, value) in enumerate(zip(card.reasons, values, strict=True)):
         y, colour = top + (at + 0.5) * _ROW, _FOR if value > 0 else _AGAINST
         path = " < ".join(reason["hierarchy"][:3])
-        _text(page, left, y - 0.1 * bool(path), reason["name"], 32, size=11.5, weight="bold")
-        _text(page, left, y + 0.12, path and f"< {path}", 52, size=8.5, color=_MUTED)
-        page.barh(y, value * scale, 0.26, left=zero, color=colour)
-        _text(page, zero + max(value, 0) * scale + 0.07, y, f"{value:+.2f}", 12, size=10, color=colour)
-    page.plot([zero, zero], [top, top + len(values) * _ROW], color=_LINE, linewidth=1)
-    _text(page, left, top + len(values) * _ROW + 0.22, card.arithmetic, 90, size=9.5, color=_MUTED)
-
-
-def _picture(page: Axes, picture: Image.Image, left: float, top: float, width: float, height: float) -> None:
-    """As large as fits."""
-    scale = min(width / picture.width, height / picture.height)
-    bottom = top + picture.height * scale
-    page.imshow(picture, extent=(left, left + picture.width * scale, bottom, top), aspect="auto")
-
-
-def _text(page: Axes, x: float, y: float, text: str, most: int, lines: int = 1, **style: Any) -> None:
-    shown = textwrap.fill(printable(text), most, max_lines=lines, placeholder="…")
-    page.text(x, y, shown, va="center", parse_math=False, **{"color": _INK, **style})
+        page.text(left, y - 0.1 * bool(path), reason["name"], 31, size=11.5, weight="bold")
+        page.text(left, y + 0.12, path and f"< {path}", 52, size=8.5, color=_MUTED)
+        page.axes.barh(y, value * scale, 0.26, left=zero, color=colour)
+        page.text(zero + max(value, 0) * scale + 0.07, y, f"{value:+.2f}", 12, size=10, color=colour)
+    page.axes.plot([zero, zero], [top, top + len(values) * _ROW], color=_LINE, linewidth=1)
+    page.text(left, top + len(values) * _ROW + 0.22, card.arithmetic, 90, size=9.5, color=_MUTED)

@@ -11,8 +11,8 @@ from PIL import Image
 
 from . import words
 
-_REASONS, _AGAINST = 6, 2  # on a card, and among those
-_SLIGHT = 0.03  # of the largest contribution
+_REASONS, _AGAINST = 6, 2  # A card shows six reasons, of which at most two speak against the answer.
+_SLIGHT = 0.03  # A reason against is left out below this share of the largest contribution.
 _GLOW = np.array([255, 190, 20])
 
 Reason = Mapping[str, Any]
@@ -20,10 +20,10 @@ Reason = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Card:
-    """An explanation, its photograph, and its chief reasons with where each is seen."""
+    """An explanation, its image, and its chief reasons with where each is seen."""
 
     explanation: Mapping[str, Any]
-    photo: Image.Image
+    image: Image.Image
     reasons: list[Reason]
     heat_maps: list[Image.Image]
 
@@ -44,23 +44,23 @@ def chief_reasons(reasons: list[Reason]) -> list[Reason]:
 
 
 def heat_map(
-    photo: Image.Image, heat: np.ndarray, box: tuple[float, float, float, float], strength: float = 1
+    image: Image.Image, heat: np.ndarray, box: tuple[float, float, float, float], strength: float = 1
 ) -> Image.Image:
-    """The photograph, lit where `heat` [h, w] is high and dark elsewhere. `heat` covers `box`."""
-    left, top, right, bottom = (round(edge * side) for edge, side in zip(box, photo.size * 2, strict=True))
+    """The image, lit where `heat` [h, w] is high and dark elsewhere. `heat` covers `box`."""
+    left, top, right, bottom = (round(edge * side) for edge, side in zip(box, image.size * 2, strict=True))
     cells = Image.fromarray(((heat - heat.min()) / (np.ptp(heat) or 1)).astype(np.float32))
-    whole = Image.new("F", photo.size)
+    whole = Image.new("F", image.size)
     whole.paste(
         cells.resize((max(1, right - left), max(1, bottom - top)), Image.Resampling.BICUBIC), (left, top)
     )
     light = np.asarray(whole).clip(0, 1)[..., None] * strength
-    dark = np.asarray(photo.convert("L"))[..., None] * np.array([0.42, 0.46, 0.56]) + (8, 12, 28)
-    lit = np.asarray(photo) * (1 - 0.55 * light) + _GLOW * 0.55 * light
+    dark = np.asarray(image.convert("L"))[..., None] * np.array([0.42, 0.46, 0.56]) + (8, 12, 28)
+    lit = np.asarray(image) * (1 - 0.55 * light) + _GLOW * 0.55 * light
     return Image.fromarray((dark + (lit - dark) * np.minimum(1, 1.5 * light)).round().astype(np.uint8))
 
 
 def data_uri(picture: Image.Image, quality: int = 70) -> str:
-    """Pixels only: no place, time or camera goes along."""
+    """A picture as a data URI, without metadata such as its place, time or camera."""
     content = io.BytesIO()
     picture.save(content, "WEBP", quality=quality, method=2, exif=b"", xmp=b"", icc_profile=b"")
     return "data:image/webp;base64," + base64.b64encode(content.getvalue()).decode()

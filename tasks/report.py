@@ -14,8 +14,9 @@ from ..ml.overview import Overview
 from ..report.page import render
 from ..report.pictures import Card
 from .audit import Finding, brief, findings
-from .card import destination, make_card
+from .card import make_card
 from .datasets import Image
+from .destination import destination
 from .explain import explanations_of
 from .gallery import MOST_POINTS, Album, gallery, model_map, photograph_map
 from .matching import truths
@@ -37,7 +38,7 @@ def report(space: Workspace, model: str, out: str | Path, dataset: str | None = 
 
     What those cannot give is left out, with a sentence in its place. Stores nothing in the graph.
     """
-    out, loaded = destination(out, ".html", ".htm"), load_model(space, model)
+    out, loaded = destination(space, out, ".html", ".htm"), load_model(space, model)
     dataset, photos = subjects(space, loaded, dataset)
     sample = np.random.default_rng(0).permutation(len(photos))[:MOST_POINTS]
     overview = Overview(len(photos), len(loaded.features), sample)

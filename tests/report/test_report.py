@@ -131,7 +131,7 @@ def test_another_kind_of_file_is_not_overwritten(cli, marked_up, rooms, tmp_path
     photo = shutil.copy(rooms / "street" / "street1.png", tmp_path)
     assert "ends in .html" in cli("report", marked_up, "--out", table, fails=True)
     assert "Cannot write" in cli("report", marked_up, "--out", table / "report.html", fails=True)
-    assert "photograph itself" in cli("explain", photo, "--model", marked_up, "--out", photo, fails=True)
+    assert "image itself" in cli("explain", photo, "--model", marked_up, "--out", photo, fails=True)
     assert table.read_text() == "mine"
 
 
