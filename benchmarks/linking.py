@@ -20,8 +20,8 @@ from scipy.optimize import minimize
 from scipy.stats import binomtest
 
 from synsight.graph.linking import weights as weights_module
+from synsight.graph.linking.candidates import look_up, parse_name
 from synsight.graph.linking.lexicon import Lexicon
-from synsight.graph.linking.readings import look_up, read_name
 from synsight.graph.linking.senses import Link, link_names, tabulate
 from synsight.graph.linking.words import squeeze, words
 from synsight.graph.schema import DOUBTFUL
@@ -116,7 +116,7 @@ def vocabularies(labels: dict[str, Labels]) -> Iterator[Vocabulary]:
     yield Vocabulary(labels["Everyday"])
     yield Vocabulary(labels["ADE20K"])
     yield Vocabulary(labels["LVIS"], 0.7)
-    yield Vocabulary(labels["MiniPlaces"], 2.0)  # the commonest objects, which most photographs have
+    yield Vocabulary(labels["MiniPlaces"], 2.0)  # the commonest objects, which most images have
     yield Vocabulary(labels["ImageNet"], 0.5)
     themes = everyday_themes().values()
     yield from (Vocabulary(theme, 0.2) for theme in themes)
@@ -127,11 +127,11 @@ def vocabularies(labels: dict[str, Labels]) -> Iterator[Vocabulary]:
 
 
 def choices(lexicon: Lexicon, vocabulary: Vocabulary, weights: dict[str, float]) -> Iterator[Choice]:
-    """The development names that have several senses. Test names are company, without their labels."""
-    readings = {name: read_name(lexicon, name, Hint()) for name in vocabulary.labels}
-    for name, (rows, _) in tabulate(lexicon, readings, [], weights).items():
-        synsets = [candidate.sense.synset.id for candidate in readings[name].candidates]
-        bare = readings[name].candidates[0].method != "head"  # a modifier's weight is set, not fitted
+    """The development names that have several senses. Test names are context, without their labels."""
+    parsed_names = {name: parse_name(lexicon, name, Hint()) for name in vocabulary.labels}
+    for name, (rows, _) in tabulate(lexicon, parsed_names, [], weights).items():
+        synsets = [candidate.sense.synset.id for candidate in parsed_names[name].candidates]
+        bare = parsed_names[name].candidates[0].method != "head"  # a modifier's weight is set, not fitted
         if len(rows) > 1 and bare and not is_test(name):
             yield Choice(name, rows, synsets.index(vocabulary.labels[name]), vocabulary.weight)
 
@@ -148,8 +148,8 @@ def fit_weights(examples: list[Choice], penalty: float = PENALTY) -> dict[str, f
     def loss(w: np.ndarray) -> tuple[float, np.ndarray]:
         scores = x @ w
         totals = np.logaddexp.reduceat(scores, starts)
-        chances = np.exp(scores - totals.repeat(sizes))
-        gradient = (chances * weight.repeat(sizes)) @ x - weight @ x[right] + penalty * w
+        probabilities = np.exp(scores - totals.repeat(sizes))
+        gradient = (probabilities * weight.repeat(sizes)) @ x - weight @ x[right] + penalty * w
         return weight @ (totals - scores[right]) + penalty * w @ w / 2, gradient
 
     fitted = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B").x
@@ -176,7 +176,7 @@ def fit(data: Path) -> None:
     lexicon = Lexicon(read_wordnet(find_wordnet()))
     training = list(vocabularies(sources(lexicon, data)))
     weights: dict[str, float] = {}
-    for _ in range(2):  # the company's features depend on the weights
+    for _ in range(2):  # the context's features depend on the weights
         weights = fit_weights([choice for each in training for choice in choices(lexicon, each, weights)])
     lines = "".join(f'    "{name}": {weight},\n' for name, weight in weights.items())
     Path(weights_module.__file__).write_text(

@@ -5,31 +5,31 @@ import re
 from collections.abc import Sequence
 
 from ..sources.records import Synset
+from .candidates import Candidate, ParsedName, is_thing, look_up
 from .lexicon import Lexicon
-from .readings import Candidate, Reading, is_thing, look_up
-from .words import singulars, squeeze, stems, words
+from .words import forms, squeeze, stems, words
 
 # In log odds. These are set, not fitted: a statement by the source should outweigh any habit of usage.
 _SHARED_SYNONYM = 6.0
 _LATER_SYNONYM = -2.0
 _NAMED_KIND = 8.0  # the qualifier says what the thing is; weaker signs together approach this
-_SIGN = 5.0
+_SIGN = 5.0  # each weaker sign that the qualifier fits
 _MODIFIER_WORD = 2.5
 
-_ABSTRACT = 0.3  # the share that goes to an abstraction: a ball under `sports` is not the game
-_RELATED = 0.7  # what a word of a related entry is worth, beside one of the synset's own
+_ABSTRACT = 0.3  # weight of that evidence for an abstract sense: a ball under `sports` is not the game
+_RELATED = 0.7  # weight of a word in a related entry, relative to one in the synset's own
 
 
-def evidence(lexicon: Lexicon, reading: Reading) -> list[float]:
+def evidence(lexicon: Lexicon, parsed: ParsedName) -> list[float]:
     """For each candidate, the log odds that synonyms, qualifiers and modifiers add to it."""
-    synonyms = [_forms(synonym) for synonym in reading.synonyms]
+    synonyms = [forms(synonym) for synonym in parsed.synonyms]
     scores = []
-    for candidate in reading.candidates:
+    for candidate in parsed.candidates:
         synset = candidate.sense.synset
         lemmas = set(map(squeeze, synset.lemmas))
-        shared = len({min(forms & lemmas) for forms in synonyms if forms & lemmas})
-        described = _qualified(lexicon, candidate, reading.qualifiers)
-        described += _MODIFIER_WORD * _mentions(lexicon, synset, stems(reading.modifiers))
+        shared = len({min(spellings & lemmas) for spellings in synonyms if spellings & lemmas})
+        described = _qualified(lexicon, candidate, parsed.qualifiers)
+        described += _MODIFIER_WORD * _mentions(lexicon, synset, stems(parsed.modifiers))
         scores.append(
             _SHARED_SYNONYM * max(shared - 1, 0)
             + _LATER_SYNONYM * (candidate.method == "synonym")
@@ -45,12 +45,12 @@ def _qualified(lexicon: Lexicon, candidate: Candidate, qualifiers: Sequence[str]
     synset, first = candidate.sense.synset, qualifiers[0]
     # A gloss opens with the kind of thing, which the hierarchy may lack: a bus is "a vehicle".
     kinds = lexicon.kinds(synset.id) | set(words(synset.gloss)[:2])
-    fits: list[float] = [bool(kinds & _forms(*re.split("[,;]", qualifier))) for qualifier in qualifiers]
+    fits: list[float] = [bool(kinds & forms(*re.split("[,;]", qualifier))) for qualifier in qualifiers]
     if not fits[0]:
         compounds = lexicon.senses(f"{first} {candidate.phrase}")  # a fingernail is one kind of nail
         signs = (
             any(synset.id in lexicon.lineage(compound.synset.id) for compound in compounds)
-            + bool(kinds & _forms(*words(first)[-1:]))
+            + bool(kinds & forms(*words(first)[-1:]))
             + _nearness(lexicon, synset, first)
             + _RELATED * bool(_topic(lexicon, first) & stems(synset.gloss))
             + _mentions(lexicon, synset, stems(first) - stems(candidate.phrase))
@@ -95,8 +95,3 @@ def _topic(lexicon: Lexicon, qualifier: str) -> frozenset[str]:
         return frozenset()
     kinds = lexicon.children.get(usual.synset.id, ())
     return stems(" ".join(lexicon[kind].lemmas[0].split()[-1] for kind in kinds))
-
-
-def _forms(*phrases: str) -> set[str]:
-    plain = (" ".join(words(phrase)) for phrase in phrases)
-    return {squeeze(form) for phrase in plain for form in (phrase, *singulars(phrase))}

@@ -1,4 +1,4 @@
-"""What makes a sense likely to be the one that a label of a photograph means.
+"""What makes a sense likely to be the one that a label of an image means.
 
 Every feature is a property of the sense or of the name's other senses. None comes from a label's answer.
 """
@@ -6,8 +6,8 @@ Every feature is a property of the sense or of the name's other senses. None com
 import math
 import re
 
+from .candidates import Candidate, ParsedName, is_thing
 from .lexicon import Lexicon
-from .readings import Candidate, Reading, is_thing
 from .typical import strangeness
 from .words import stems, words
 
@@ -30,15 +30,15 @@ _GLOSS_CUES = {
 }
 
 
-def describe(lexicon: Lexicon, reading: Reading) -> list[Features]:
-    """The features of each candidate of a reading."""
+def describe(lexicon: Lexicon, parsed: ParsedName) -> list[Features]:
+    """The features of each candidate of a parsed."""
     rows = []
-    for candidate in reading.candidates:
-        rivals = [other for other in reading.candidates if other.phrase == candidate.phrase]
+    for candidate in parsed.candidates:
+        rivals = [other for other in parsed.candidates if other.phrase == candidate.phrase]
         rows.append(
             _usage(lexicon, candidate)
             | _entry(lexicon, candidate)
-            | _spelling(lexicon, candidate, reading)
+            | _spelling(lexicon, candidate, parsed)
             | _derivation(lexicon, candidate, rivals)
         )
     return rows
@@ -75,10 +75,10 @@ def _entry(lexicon: Lexicon, candidate: Candidate) -> Features:
     }
 
 
-def _spelling(lexicon: Lexicon, candidate: Candidate, reading: Reading) -> Features:
+def _spelling(lexicon: Lexicon, candidate: Candidate, parsed: ParsedName) -> Features:
     """How far the lemma is from what was written."""
     lemmas = [lemma for lemma in candidate.sense.synset.lemmas if words(lemma) == candidate.phrase.split()]
-    as_written = (other.sense for other in reading.candidates if not other.plural)
+    as_written = (other.sense for other in parsed.candidates if not other.plural)
     return {
         "capitalised": not any(lemma.islower() for lemma in lemmas or [candidate.sense.lemma]),
         "spaced otherwise": not lemmas,

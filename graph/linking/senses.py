@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..sources.records import Hint
-from .company import Belief, Company, first_lemma_habit
+from .candidates import Candidate, ParsedName, Test, is_place, is_thing, parse_name, without_list_numbers
+from .context import Belief, Context, first_lemma_habit
+from .doubts import Kin, drops_a_part
 from .evidence import evidence
 from .features import Features, describe
 from .lexicon import Lexicon, Sense
-from .readings import Candidate, Reading, Test, is_place, is_thing, read_name
 from .weights import WEIGHTS
 from .words import singulars, squeeze
 
@@ -20,14 +21,16 @@ _WNID = re.compile(r"n\d{8}(?!\d)")
 _PLACE = 4.0  # log odds for a place, where the labels are scenes
 _COVERAGE = 0.98  # WordNet may lack the sense that is meant, even for a word that has only one
 _ALTERNATIVES = 3
+_IN_DOUBT = 0.5  # the most confidence that a link has if there is a reason to doubt it
 
 
 @dataclass(frozen=True, slots=True)
 class Link:
     synset: str
     method: str  # id, gloss, exact, plural, synonym, head or spelling
-    confidence: float  # an estimate of the chance that the synset is right
+    confidence: float  # an estimate of the probability that the synset is right
     alternatives: tuple[str, ...] = ()  # the next likeliest synsets
+    doubt: str | None = None  # why its confidence is capped
 
 
 def link_names(
@@ -45,25 +48,36 @@ def link_names(
     open_names = sorted(set(names) - links.keys())
     settled = [{synset: 1.0} for synset in sorted(link.synset for link in links.values())]
 
-    readings = _read(lexicon, open_names, hints, is_place) if kind == "class" else {}
-    scenes = kind == "class" and _are_scenes(lexicon, readings, settled)
+    parsed_names = _parse(lexicon, open_names, hints, is_place) if kind == "class" else {}
+    scenes = kind == "class" and _are_scenes(lexicon, parsed_names, settled)
     if not scenes:
-        readings = _read(lexicon, open_names, hints, is_thing)
+        parsed_names = _parse(lexicon, open_names, hints, is_thing)
 
-    lemmas = {}
-    for name, (rows, offsets) in tabulate(lexicon, readings, settled, WEIGHTS, scenes=scenes).items():
-        reading = readings[name]
+    lemmas, chosen = {}, {}
+    for name, (rows, offsets) in tabulate(lexicon, parsed_names, settled, WEIGHTS, scenes=scenes).items():
+        parsed = parsed_names[name]
         ranked = sorted(
-            zip(_chances(rows, offsets, WEIGHTS), reading.candidates, strict=True), key=lambda p: -p[0]
+            zip(_probabilities(rows, offsets, WEIGHTS), parsed.candidates, strict=True), key=lambda p: -p[0]
         )
-        chance, best = ranked[0]
+        probability, best = ranked[0]
         others = tuple(c.sense.synset.id for _, c in ranked[1 : 1 + _ALTERNATIVES])
         # A proper name, or a scene that is no place, is often a sense that WordNet lacks.
         odd = best.sense.synset.instance or (scenes and not is_place(lexicon, best.sense))
-        trust = reading.trust * _COVERAGE * (0.5 if odd else 1.0)
-        links[name] = Link(best.sense.synset.id, best.method, round(chance * trust, 3), others)
-        if best.method == "plural" and len(reading.synonyms) == 1 and not reading.qualifiers:
+        trust = parsed.trust * _COVERAGE * (0.5 if odd else 1.0)
+        links[name] = Link(best.sense.synset.id, best.method, round(probability * trust, 3), others)
+        chosen[name] = best
+        if best.method == "plural" and len(parsed.synonyms) == 1 and not parsed.qualifiers:
             lemmas[name] = squeeze(best.phrase)
+
+    for name, best in chosen.items():
+        if drops_a_part(lexicon, parsed_names[name], best):
+            links[name] = _doubted(links[name], "drops part of the name")
+    kin = Kin(lexicon, (link.synset for link in links.values() if not link.doubt))
+    for name, best in chosen.items():
+        parsed = parsed_names[name]
+        hinted = parsed.qualifiers or len(parsed.synonyms) > 1 or (scenes and is_place(lexicon, best.sense))
+        if not (links[name].doubt or hinted) and kin.is_rare(best.sense):
+            links[name] = _doubted(links[name], "rare sense")
     return _join_plurals(links, lemmas)
 
 
@@ -73,7 +87,7 @@ def link_terms(lexicon: Lexicon, names: Sequence[str], hints: Mapping[str, Hint]
     for name in names:
         phrase = name.replace("_", " ").lower()
         senses, method, forms = _spelt(lexicon, phrase), "exact", singulars(phrase)
-        # WordNet's own `legs` is staying power. Such a plural gives way to a singular that is used more.
+        # WordNet lists `legs` as staying power. Such a plural gives way to a singular that is used more.
         if forms and not (senses and is_thing(lexicon, senses[0])):
             options = [_spelt(lexicon, form) for form in forms if len(form) > 2]
             singular = max(filter(None, options), key=lambda option: option[0].count, default=[])
@@ -86,7 +100,7 @@ def link_terms(lexicon: Lexicon, names: Sequence[str], hints: Mapping[str, Hint]
 
 def tabulate(
     lexicon: Lexicon,
-    readings: Mapping[str, Reading],
+    parsed_names: Mapping[str, ParsedName],
     settled: Sequence[Belief],
     weights: Mapping[str, float],
     *,
@@ -94,39 +108,39 @@ def tabulate(
 ) -> dict[str, tuple[list[Features], list[float]]]:
     """For each name, its candidates' features and the log odds that they have besides.
 
-    Names are first judged alone, and those beliefs are the company in which each is judged again.
+    Each name is first scored alone. Those probabilities are the context in which it is scored again.
     """
     tables, beliefs = {}, {}
     described: dict[tuple[Candidate, ...], list[Features]] = {}  # many names have the same head noun
-    for name, reading in readings.items():
-        if len(reading.candidates) == 1:
-            tables[name], beliefs[name] = ([{}], [0.0]), {reading.candidates[0].sense.synset.id: 1.0}
+    for name, parsed in parsed_names.items():
+        if len(parsed.candidates) == 1:
+            tables[name], beliefs[name] = ([{}], [0.0]), {parsed.candidates[0].sense.synset.id: 1.0}
             continue
-        if (shared := described.get(reading.candidates)) is None:
-            shared = described[reading.candidates] = describe(lexicon, reading)
-        rows, offsets = [dict(row) for row in shared], evidence(lexicon, reading)
+        if (shared := described.get(parsed.candidates)) is None:
+            shared = described[parsed.candidates] = describe(lexicon, parsed)
+        rows, offsets = [dict(row) for row in shared], evidence(lexicon, parsed)
         if scenes:
-            places = (is_place(lexicon, candidate.sense) for candidate in reading.candidates)
+            places = (is_place(lexicon, candidate.sense) for candidate in parsed.candidates)
             offsets = [offset + _PLACE * place for offset, place in zip(offsets, places, strict=True)]
-        synsets = (candidate.sense.synset.id for candidate in reading.candidates)
+        synsets = (candidate.sense.synset.id for candidate in parsed.candidates)
         tables[name] = rows, offsets
-        beliefs[name] = dict(zip(synsets, _chances(rows, offsets, weights), strict=True))
-    # A plural is no company for its singular: the two would only confirm each other.
-    singular = {name: reading.candidates[-1].phrase for name, reading in readings.items()}
-    plurals = {name for name, phrase in singular.items() if phrase != name and phrase in readings}
-    company = Company(
+        beliefs[name] = dict(zip(synsets, _probabilities(rows, offsets, weights), strict=True))
+    # A plural is no context for its singular: the two would only confirm each other.
+    singular = {name: parsed.candidates[-1].phrase for name, parsed in parsed_names.items()}
+    plurals = {name for name, phrase in singular.items() if phrase != name and phrase in parsed_names}
+    context = Context(
         lexicon, [*settled, *(belief for name, belief in beliefs.items() if name not in plurals)]
     )
-    habit = first_lemma_habit(readings.values())
+    habit = first_lemma_habit(parsed_names.values())
     for name, (rows, _) in tables.items():
         if len(rows) == 1:
             continue
-        for row, more in zip(rows, company.describe(beliefs[name]), strict=True):
+        for row, more in zip(rows, context.describe(beliefs[name]), strict=True):
             row.update(more, **{"first lemma, by habit": habit * row["first lemma"]})
     return tables
 
 
-def _chances(rows: list[Features], offsets: list[float], weights: Mapping[str, float]) -> list[float]:
+def _probabilities(rows: list[Features], offsets: list[float], weights: Mapping[str, float]) -> list[float]:
     scores = [
         offset + sum(weights.get(feature, 0.0) * value for feature, value in row.items())
         for row, offset in zip(rows, offsets, strict=True)
@@ -135,6 +149,10 @@ def _chances(rows: list[Features], offsets: list[float], weights: Mapping[str, f
     odds = [math.exp(score - best) for score in scores]
     total = sum(odds)
     return [each / total for each in odds]
+
+
+def _doubted(link: Link, why: str) -> Link:
+    return replace(link, confidence=min(link.confidence, _IN_DOUBT), doubt=why)
 
 
 def _stated(lexicon: Lexicon, name: str, hint: Hint) -> Link | None:
@@ -149,14 +167,19 @@ def _stated(lexicon: Lexicon, name: str, hint: Hint) -> Link | None:
     return None
 
 
-def _read(lexicon: Lexicon, names: list[str], hints: Mapping[str, Hint], wanted: Test) -> dict[str, Reading]:
-    readings = {name: read_name(lexicon, name, hints.get(name, _NO_HINT), wanted) for name in names}
-    return {name: reading for name, reading in readings.items() if reading.candidates}
+def _parse(
+    lexicon: Lexicon, names: list[str], hints: Mapping[str, Hint], wanted: Test
+) -> dict[str, ParsedName]:
+    parsed_names = {
+        name: parse_name(lexicon, text, hints.get(name, _NO_HINT), wanted)
+        for name, text in without_list_numbers(names).items()
+    }
+    return {name: parsed for name, parsed in parsed_names.items() if parsed.candidates}
 
 
-def _are_scenes(lexicon: Lexicon, readings: Mapping[str, Reading], settled: Sequence[Belief]) -> bool:
+def _are_scenes(lexicon: Lexicon, parsed_names: Mapping[str, ParsedName], settled: Sequence[Belief]) -> bool:
     """Whether most of the labels can name a place."""
-    senses = [[candidate.sense for candidate in reading.candidates] for reading in readings.values()]
+    senses = [[candidate.sense for candidate in parsed.candidates] for parsed in parsed_names.values()]
     senses += [[Sense(lexicon[synset], 0) for synset in belief] for belief in settled]
     return 2 * sum(any(is_place(lexicon, sense) for sense in label) for label in senses) > len(senses)
 

@@ -1,4 +1,4 @@
-"""The little English that linking needs: words, plurals and slips of the keyboard."""
+"""Split names into words, and undo plurals, endings and typing errors."""
 
 import re
 import string
@@ -10,7 +10,8 @@ PREPOSITIONS = frozenset(
 )
 FUNCTION_WORDS = PREPOSITIONS | {"a", "an", "the", "and", "or", "as", "that", "is", "used", "other", "type"}
 
-# Plural ending and singular ending. The lexicon decides which of the results are words.
+# Plural ending and singular ending. The lexicon decides which of the results are words. A test holds these to
+# NLTK's `morphy`, which needs WordNet's files and two seconds to load: too long for a query or a link.
 _ENDINGS = (
     *(("s", ""), ("ses", "s"), ("xes", "x"), ("zes", "z"), ("ches", "ch"), ("shes", "sh"), ("oes", "o")),
     *(("ies", "y"), ("ves", "f"), ("ves", "fe"), ("sses", "s"), ("zzes", "z"), ("ses", "sis")),
@@ -31,7 +32,7 @@ def words(text: str) -> list[str]:
 
 
 def squeeze(text: str) -> str:
-    """What `wine glass`, `Wine-glass` and `wineglass` have in common."""
+    """Lower-case letters and digits only, so that `wine glass` and `Wine-glass` are `wineglass`."""
     joined = text.lower().replace(" ", "")
     return joined if joined.isascii() and joined.isalnum() else "".join(words(text))
 
@@ -40,8 +41,14 @@ def singulars(phrase: str) -> list[str]:
     """What the phrase might be the plural of, likeliest first."""
     if not phrase.endswith(_PLURAL_ENDINGS) or phrase.endswith("ss"):
         return []
-    forms = (phrase.removesuffix(plural) + single for plural, single in _ENDINGS if phrase.endswith(plural))
-    return [form for form in forms if len(form) > 1]
+    found = (phrase.removesuffix(plural) + single for plural, single in _ENDINGS if phrase.endswith(plural))
+    return [form for form in found if len(form) > 1]
+
+
+def forms(*phrases: str) -> set[str]:
+    """The phrases and their possible singulars, squeezed."""
+    plain = (" ".join(words(phrase)) for phrase in phrases)
+    return {squeeze(form) for phrase in plain for form in (phrase, *singulars(phrase))}
 
 
 @lru_cache(maxsize=2**15)

@@ -5,16 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
+from .candidates import ParsedName
 from .features import Features
 from .lexicon import Lexicon
-from .readings import Reading
 from .words import stems
 
 Belief = Mapping[str, float]  # synset id to probability
 _Trait = tuple[str, str]
 
 
-class Company:
+class Context:
     """Where in WordNet the labels of one data set lie, and which words define them."""
 
     def __init__(self, lexicon: Lexicon, beliefs: Sequence[Belief]) -> None:
@@ -52,11 +52,11 @@ class Company:
             )
         return rows
 
-    def _spread(self, chances: Iterable[tuple[str, float]]) -> dict[_Trait, float]:
+    def _spread(self, probabilities: Iterable[tuple[str, float]]) -> dict[_Trait, float]:
         mass = defaultdict(float)
-        for synset, chance in chances:
+        for synset, probability in probabilities:
             for trait in self._traits(synset):
-                mass[trait] += chance
+                mass[trait] += probability
         return mass
 
     def _list_traits(self, id: str) -> list[_Trait]:
@@ -71,11 +71,11 @@ class Company:
         ]
 
 
-def first_lemma_habit(readings: Iterable[Reading]) -> float:
+def first_lemma_habit(parsed_names: Iterable[ParsedName]) -> float:
     """The log odds that a label is its synset's first lemma, from the labels that have only one sense.
 
     They are high where the labels were copied from WordNet, and then they help to settle the others.
     """
-    sure = [reading.candidates[0] for reading in readings if len(reading.candidates) == 1]
+    sure = [parsed.candidates[0] for parsed in parsed_names if len(parsed.candidates) == 1]
     telling = [c.sense.position == 0 for c in sure if c.method == "exact" and len(c.sense.synset.lemmas) > 1]
     return math.log((sum(telling) + 2) / (telling.count(False) + 2))

@@ -1,7 +1,7 @@
 """From a name to the senses that it could have."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ..sources.records import Hint
@@ -12,6 +12,7 @@ Test = Callable[[Lexicon, Sense], bool]
 
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z0-9])")
+_LIST_NUMBER = re.compile(r"^\d+[._ -]+(?=[^\W\d])")
 _LOOSE_LETTERS = re.compile(r"\w( \w)+")  # these are not run together: `1+1` is not eleven
 _LONGEST_NAME = 12  # words; the search for a head noun is quadratic in them
 _LONGEST_TEXT = 300  # characters of a name that are read
@@ -35,14 +36,16 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedName:
     """The senses that a name could have, and what else the name says about them."""
 
+    name: str
     candidates: tuple[Candidate, ...]
+    parts: tuple[str, ...] = ()  # the name's own phrases: those between commas, then those in brackets
     synonyms: tuple[str, ...] = ()
     qualifiers: tuple[str, ...] = ()  # bracketed words, and the ancestors that the source gives
     modifiers: str = ""  # the words around a head noun
-    trust: float = 1.0  # the chance that the right sense is among the candidates
+    trust: float = 1.0  # the probability that the right sense is among the candidates
 
 
 @dataclass(frozen=True)
@@ -65,33 +68,43 @@ def is_thing(lexicon: Lexicon, sense: Sense) -> bool:
 
 
 def is_place(lexicon: Lexicon, sense: Sense) -> bool:
-    """Whether this is a kind of place that a photograph could be taken in."""
+    """Whether this is a kind of place that an image could be taken in."""
     lineage = lexicon.lineage(sense.synset.id)
     return not sense.synset.instance and bool(_PLACES & lineage) and not _FIXTURES & lineage
 
 
-def read_name(lexicon: Lexicon, name: str, hint: Hint, wanted: Test = is_thing) -> Reading:
-    """Whole names come first, then a head noun that has a `wanted` sense, then a respelling."""
+def parse_name(lexicon: Lexicon, name: str, hint: Hint, wanted: Test = is_thing) -> ParsedName:
+    """The senses of the whole name, else of a head noun that has a `wanted` sense, else of a respelling."""
     name = name[:_LONGEST_TEXT]
-    qualifiers = (*_BRACKETS.findall(name), *hint.ancestors)
-    parts = [*re.split(r"[,;|/]", _BRACKETS.sub(" ", name)), *hint.synonyms]
-    phrases = tuple(dict.fromkeys(" ".join(found) for part in parts if (found := words(part))))
+    listed, bracketed = re.split(r"[,;|/]", _BRACKETS.sub(" ", name)), _BRACKETS.findall(name)
+    qualifiers, texts = (*bracketed, *hint.ancestors), [*listed, *hint.synonyms]
+    phrases, parts = _phrases(texts), _phrases([*listed, *bracketed])
     whole = [
         replace(c, method="synonym") if place else c
         for place, phrase in enumerate(phrases)
         for c in look_up(lexicon, phrase)
     ]
     if whole or not phrases:
-        return Reading(_distinct(whole), phrases, qualifiers)
+        return ParsedName(name, _distinct(whole), parts, phrases, qualifiers)
 
-    tokens = words(_CAMEL_HUMP.sub(" ", next(filter(words, parts))))[:_LONGEST_NAME]
+    tokens = words(_CAMEL_HUMP.sub(" ", next(filter(words, texts))))[:_LONGEST_NAME]
     for guess in _guesses(lexicon, tokens, wanted):
         found = [candidate for form in guess.forms for candidate in look_up(lexicon, form)]
         if any(guess.test(lexicon, candidate.sense) for candidate in found):
             candidates = _distinct([replace(candidate, method=guess.method) for candidate in found])
             modifiers = " ".join(token for token in tokens if token not in guess.forms[0].split())
-            return Reading(candidates, phrases, qualifiers, modifiers, guess.trust)
-    return Reading(())
+            return ParsedName(name, candidates, parts, phrases, qualifiers, modifiers, guess.trust)
+    return ParsedName(name, ())
+
+
+def without_list_numbers(names: Sequence[str]) -> dict[str, str]:
+    """Each name without a number that only orders the list, as in `013.Bobolink`, or `0_cat` and `1_dog`.
+
+    The numbers of `5_euro` and `10_euro` are part of the names, as nothing else tells the two apart.
+    """
+    rest = {name: _LIST_NUMBER.sub("", name) for name in names}
+    numbered = all(name != short for name, short in rest.items()) and len(set(rest.values())) == len(rest) > 1
+    return {name: short if numbered or re.match(r"\d+\.", name) else name for name, short in rest.items()}
 
 
 def look_up(lexicon: Lexicon, phrase: str) -> list[Candidate]:
@@ -110,7 +123,7 @@ def _guesses(lexicon: Lexicon, tokens: list[str], wanted: Test) -> Iterator[_Gue
     core = _before_preposition(lexicon, [token for token in tokens if not token.isdigit()])
     for test in dict.fromkeys((wanted, is_thing, _is_common)):
         for end in range(len(core), 0, -1):
-            # English puts the head last, so to pass over anything but a participle is a long shot.
+            # English puts the head last, so to pass over anything but a participle is risky.
             # Scenes are also named the other way round, as `church outdoor` is.
             sound = test is wanted and all(
                 word.endswith(("ing", "ed")) or (wanted is is_place and word not in lexicon)
@@ -123,7 +136,7 @@ def _guesses(lexicon: Lexicon, tokens: list[str], wanted: Test) -> Iterator[_Gue
                 ]
                 if len(forms[0]) > 2 and forms[0] not in FUNCTION_WORDS:
                     yield _Guess(forms, "head", 0.85 if sound else 0.5, test)
-            # Not for scenes, where `outdoor` is no slip for `outdoors`.
+            # Not for scenes, where `outdoor` is no misspelling of `outdoors`.
             if test is wanted is is_thing and end == len(core) and _may_be_misspelt(lexicon, core):
                 last = core[-1]
                 yield _Guess(sorted(respellings(last)), "spelling", 0.4, test)
@@ -157,6 +170,10 @@ def _before_preposition(lexicon: Lexicon, tokens: list[str]) -> list[str]:
                 return _before_preposition(lexicon, tokens[place + 1 :])
             return tokens[:place]
     return tokens
+
+
+def _phrases(texts: list[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(" ".join(found) for text in texts if (found := words(text))))
 
 
 def _is_common(lexicon: Lexicon, sense: Sense) -> bool:
