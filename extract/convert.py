@@ -13,6 +13,7 @@ from ..errors import SynsightError
 from .backward import unroll
 from .disk import file_digest, whole
 from .gradients import Explainer
+from .layers import check_answers
 from .network import Network
 from .runtime import graph_name
 from .tap import Tap, example
@@ -28,7 +29,6 @@ def convert(model: nn.Module, network: Network, gradients: bool, path: Path) -> 
     ov = import_openvino()
     from openvino.tools.ovc import convert_model
 
-    size = network.preprocessing.size
     tap = (Explainer if gradients else Tap)(model, network)
     pixels = example(network.preprocessing, 1 if gradients else 2)
     try:
@@ -38,7 +38,9 @@ def convert(model: nn.Module, network: Network, gradients: bool, path: Path) -> 
                 graph = convert_model(torch.export.export(unroll(tap, pixels), (pixels,)))
             else:
                 traced = torch.jit.trace(tap, pixels, check_trace=False)
-                graph = convert_model(traced, example_input=pixels, input=[([-1, size, size, 3], ov.Type.u8)])
+                graph = convert_model(
+                    traced, example_input=pixels, input=[([-1, *pixels.shape[1:]], ov.Type.u8)]
+                )
             pixels = 255 - pixels[:1]
             expected = tap(pixels)
         found = ov.Core().compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})(pixels.numpy())
@@ -47,6 +49,8 @@ def convert(model: nn.Module, network: Network, gradients: bool, path: Path) -> 
     for wanted, got in zip(expected, found.to_tuple(), strict=True):
         if not np.allclose(got, wanted.numpy(), atol=1e-3 * float(wanted.abs().max())):
             raise Inconvertible("its graph gives other numbers")
+    if network.outputs:
+        check_answers(model, network, pixels, torch.tensor(found[1]))
     with whole(path) as draft:
         try:
             ov.save_model(graph, draft, compress_to_fp16=False)

@@ -1,12 +1,14 @@
-"""Reasons behind a tail that is not linear: gradient times activation."""
+"""Contributions behind a tail that is not linear: gradient times activation."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from ..console import progress
-from .network import Layer, Network
+from ..errors import SynsightError
+from .network import Network
 from .tap import Tap, as_map, example, hooked
 
 BIASED = (nn.Linear, nn.Conv2d, nn.BatchNorm1d, nn.BatchNorm2d)
@@ -31,13 +33,18 @@ class Explainer(Tap):
         with torch.enable_grad(), hooked(self.model, biased if self.network.tail == "relu" else [], note):
             logits, seen = self.run(pixels, differentiate=[layer.module])
             assert logits is not None
+            if not logits.requires_grad:
+                raise SynsightError(
+                    f"No gradient leads from the logits to the layer {layer.name}; choose another layer,"
+                    " or take torch.no_grad and detach out of the model's forward method."
+                )
             classes = logits.topk(min(2, self.network.outputs)).indices.expand(-1, 2)
             chosen, activation = logits.gather(1, classes), seen[layer.module]
             contributions, biases = [], []
             for rank in range(2):
                 wanted = [activation, *(output for output, _ in shifts)]
                 gradient, *others = gradients(chosen[:, rank].sum(), wanted)
-                contributions.append(per_feature(gradient * activation, layer))
+                contributions.append(per_feature(gradient * activation, self.network))
                 parts = [(g * shift).flatten(1).sum(1) for g, (_, shift) in zip(others, shifts, strict=True)]
                 biases.append(sum(parts, torch.zeros_like(chosen[:, rank])))
         shares = torch.stack(contributions, 1)
@@ -48,7 +55,7 @@ class Explainer(Tap):
 def mean_gradients(model: nn.Module, network: Network) -> Tensor:
     """[C, width]: how each logit moves as each feature of the last layer rises, with every ReLU held open.
 
-    Behind linear layers and ReLUs this is the product of their weights, whatever the picture.
+    Behind linear layers and ReLUs this is the product of their weights, whatever the image.
     """
     layer = network.layers[-1]
 
@@ -74,24 +81,31 @@ def mean_gradients(model: nn.Module, network: Network) -> Tensor:
     with torch.enable_grad(), hooked(model, gates, hold_open), hooked(model, convolutions, as_dense):
         logits, seen = Tap(model, network).run(example(network.preprocessing, 1), [layer.module])
     assert logits is not None
-    activation = seen[layer.module]
+    return torch.cat([per_feature(rows, network) for rows in jacobian(logits, seen[layer.module])])
+
+
+def jacobian(logits: Tensor, activation: Tensor) -> Iterator[Tensor]:
+    """The gradient of each of one image's logits in an activation, a few classes at a time."""
     backward = torch.vmap(
         lambda seed: torch.autograd.grad(logits, activation, seed[None], retain_graph=True)[0][0]
     )
-    seeds = torch.eye(network.outputs).split(max(1, min(128, 2**22 // activation.numel())))
-    rows = [per_feature(backward(some), layer) for some in progress("Following the weights", seeds)]
-    return torch.cat(rows)
+    classes = torch.arange(logits.shape[1])
+    for some in progress(
+        "Following the weights", classes.split(max(1, min(128, 2**22 // activation.numel())))
+    ):
+        yield backward((some[:, None] == classes).float())
 
 
 def gradients(value: Tensor, tensors: list[Tensor]) -> tuple[Tensor, ...]:
     return torch.autograd.grad(value, tensors, retain_graph=True, materialize_grads=True)
 
 
-def per_feature(values: Tensor, layer: Layer) -> Tensor:
-    """[N, width]: values in the shape of a layer's output, summed over the positions that a feature pools."""
-    if layer.reading == "flatten":
-        return as_map(values).flatten(1)
-    return values.sum(1) if values.ndim == 3 else as_map(values).sum((2, 3))
+def per_feature(values: Tensor, network: Network) -> Tensor:
+    """[N, width]: values in the shape of the last layer's output, summed over each feature's positions."""
+    cells = as_map(values, network.preprocessing.shape)
+    if network.layers[-1].reading == "flatten":
+        return cells.flatten(1)
+    return values.sum(1) if values.ndim == 3 else cells.sum((2, 3))
 
 
 def _shift(module: Any, output: Tensor) -> Tensor | None:

@@ -125,5 +125,5 @@ def _cells(layer: Layer, maps: np.ndarray) -> np.ndarray:
     if layer.reading == "flatten":
         places = np.broadcast_to(np.arange(flat.shape[2]), flat.shape).reshape(len(maps), -1)
     else:
-        places = flat.argmax(2)
+        places = np.tile(flat.argmax(2), layer.width // maps.shape[1])  # two heads may each read one token
     return np.stack([places % maps.shape[3], places // maps.shape[3]], axis=-1)

@@ -138,6 +138,7 @@ def maps(network: Network, source: Source, home: Path) -> tuple[np.ndarray, Box]
             cells = (
                 cells[:, None] * np.eye(rows * columns, dtype=np.float32).reshape(-1, rows, columns)
             ).reshape(-1, rows, columns)
+        cells = np.tile(cells, (layer.width // len(cells), 1, 1))  # two heads may each read one token
         parts.append(cells[:, np.arange(height) * rows // height][:, :, np.arange(width) * columns // width])
     return np.concatenate(parts), box
 

@@ -25,7 +25,9 @@ FEW = 16  # up to this many photographs, starting quickly matters more than thro
 
 @dataclass(frozen=True)
 class Runtime:
-    run: Callable[[np.ndarray], Sequence[np.ndarray]]  # uint8 [N <= batch, S, S, 3] to the arrays of a Tap
+    run: Callable[
+        [np.ndarray], Sequence[np.ndarray]
+    ]  # uint8 [N <= batch, H, W, channels] to the arrays of a Tap
     batch: int
     threads: int  # how many should decode and call `run` at once
 
@@ -41,7 +43,7 @@ def chosen_precision(precision: str | None) -> str:
 def start(network: Network, home: Path, precision: str, gradients: bool, few: bool) -> Runtime:
     device = "cpu" if few or not network.architecture else _device()
     if device == "cpu" and (path := graph_file(network, home, gradients)):
-        return _openvino(path, network, precision, gradients, few)
+        return _openvino(path, network, precision, few)
     return _torch(network, home, precision, gradients, device)
 
 
@@ -76,11 +78,13 @@ def _device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def _openvino(path: Path, network: Network, precision: str, gradients: bool, few: bool) -> Runtime:
-    core, size = import_openvino().Core(), network.preprocessing.size
-    batch, streams = 1 if few or gradients else 4, 1 if few else cores()
+def _openvino(path: Path, network: Network, precision: str, few: bool) -> Runtime:
+    core, inputs = import_openvino().Core(), network.preprocessing
+    batch, streams = 1 if few else 4, 1 if few else cores()
     graph = core.read_model(path)
-    graph.reshape([batch, size, size, 3])
+    if graph.input().partial_shape[0].is_static:  # it may hold the size of its batch as a constant
+        batch = 1
+    graph.reshape([batch, *inputs.shape, inputs.channels])
     rewrite(graph, winograd=precision == "float32" and not few)
     settings = {
         "INFERENCE_PRECISION_HINT": PRECISIONS[precision],

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -10,8 +10,11 @@ import torch
 from torch import Tensor, nn
 
 from .network import Layer, Network, Preprocessing
+from .outputs import Activations, members
 
 Hook = Callable[[str, nn.Module, tuple, Any], Any]
+HEAD = "<head>"  # the key of the heads' input among the tensors that a Tap has seen
+MOST_EXTRA_TOKENS = 8  # class and register tokens
 
 
 class Tap(nn.Module):
@@ -21,76 +24,117 @@ class Tap(nn.Module):
         self.eval().requires_grad_(False)
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
-        """uint8 [N, S, S, 3] to features [N, F], logits [N, C] if there are any, and each map."""
+        """uint8 [N, H, W, channels] to features [N, F], logits [N, C] if there are any, and each map."""
         return self.read(*self.run(pixels))
 
     def run(
         self, pixels: Tensor, differentiate: Iterable[str] = ()
     ) -> tuple[Tensor | None, dict[str, Tensor]]:
-        """The logits, and the output of each tapped module; for the head, its input."""
-        network, seen = self.network, {}
+        """The logits, the output of each tapped module, and the input of the heads."""
+        network, seen, head_inputs = self.network, {}, {}
         images = normalise(pixels, network.preprocessing)
         if not network.outputs:
             return None, {"": self.model.forward_features(images)}  # pyright: ignore
 
         def keep(name: str, module: nn.Module, inputs: tuple, output: Any) -> Any:
-            if name == network.head:
-                seen["<head>"] = inputs[0].flatten(1)
+            if name in network.heads:
+                head_inputs[name] = inputs[0]
             seen[name] = first(output)
             if name in differentiate:
                 seen[name].requires_grad_()
             copy = seen[name].clone()  # what follows may work in place
             return copy if isinstance(output, Tensor) else (copy, *output[1:])
 
-        with hooked(self.model, {network.head, *(layer.module for layer in network.layers)} - {""}, keep):
-            return first(self.model(images)).flatten(1), seen
+        with hooked(self.model, {*network.heads, *network.modules} - {""}, keep):
+            logits = logits_of(self.model, network, images)
+        if head_inputs:
+            seen[HEAD] = torch.cat([tensor.flatten(1) for tensor in distinct(head_inputs.values())], 1)
+        return logits, seen
 
     def read(self, logits: Tensor | None, seen: dict[str, Tensor]) -> tuple[Tensor, ...]:
-        layers = self.network.layers
-        features = torch.cat([features_of(layer, seen) for layer in layers], dim=1)
-        maps = [as_map(seen[name] if name in seen else seen["<head>"]) for name in self.network.modules]
+        network, shape = self.network, self.network.preprocessing.shape
+        features = torch.cat([features_of(layer, seen, shape) for layer in network.layers], dim=1)
+        maps = [as_map(seen[name] if name in seen else seen[HEAD], shape) for name in network.modules]
         return (features, *([] if logits is None else [logits]), *maps)
 
 
-def features_of(layer: Layer, seen: dict[str, Tensor]) -> Tensor:
+def logits_of(model: nn.Module, network: Network, images: Tensor) -> Tensor:
+    """[N, outputs]: the model's logits, before any softmax or sigmoid. One logit z gives -z and z."""
+    activations = Activations()
+    with activations if network.activation else nullcontext():
+        answer = members(model(images))[network.output]
+    logits = activations.logits(answer, network.activation).reshape(-1, network.own_outputs)
+    return torch.cat([-logits, logits], 1) if network.task == "binary" else logits
+
+
+def features_of(layer: Layer, seen: dict[str, Tensor], image: tuple[int, int]) -> Tensor:
     if layer.reading == "head":
-        return seen["<head>"]
+        return seen[HEAD]
     if layer.reading == "token":
         return seen[layer.module][:, 0]
-    cells = as_map(seen[layer.module])
+    cells = as_map(seen[layer.module], image)
     if layer.reading == "flatten":
         return cells.flatten(1)
     return cells.amax((2, 3)) if layer.reading == "max" else cells.mean((2, 3))
 
 
-def as_map(output: Tensor) -> Tensor:
-    """[N, channels, rows, columns], from a vector, from tokens, or from a map in either layout."""
+def as_map(output: Tensor, image: tuple[int, int]) -> Tensor:
+    """[N, channels, rows, columns], from a vector, from tokens, or from a map in either layout.
+
+    `image` is the height and width of the network's input, whose proportions a map shares.
+    """
     shape = [int(length) for length in output.shape]
     if len(shape) == 2:
         return output[:, :, None, None]
-    if len(shape) == 3:  # class and register tokens come before the square of patches
-        side = math.isqrt(shape[1])
-        return output[:, shape[1] - side * side :].transpose(1, 2).reshape(-1, shape[2], side, side)
-    return output.permute(0, 3, 1, 2) if shape[1] == shape[2] != shape[3] else output
+    if len(shape) == 3:  # class and register tokens come before the patches
+        rows, columns = _token_grid(shape[1], image)
+        return output[:, shape[1] - rows * columns :].transpose(1, 2).reshape(-1, shape[2], rows, columns)
+
+    def fits(rows: int, columns: int) -> bool:
+        if image[0] == image[1] or rows == columns == 1:
+            return rows == columns
+        return 2 / 3 < rows * image[1] / (columns * image[0]) < 3 / 2
+
+    return output.permute(0, 3, 1, 2) if fits(*shape[1:3]) and not fits(*shape[2:]) else output
+
+
+def _token_grid(tokens: int, image: tuple[int, int]) -> tuple[int, int]:
+    """The largest grid of square patches that the tokens fill, preferring patches that tile the image."""
+    height, width = image
+    if height == width:
+        return math.isqrt(tokens), math.isqrt(tokens)
+    grids = [(False, 1, 1, 1)]
+    for patch in range(1, min(image) + 1):
+        for rows, columns in ((height // patch, width // patch), (-(-height // patch), -(-width // patch))):
+            if (extra := tokens - rows * columns) >= 0:
+                tiles = height % patch == width % patch == 0 and extra <= MOST_EXTRA_TOKENS
+                grids.append((tiles, rows * columns, rows, columns))
+    return max(grids)[2:]
 
 
 def normalise(pixels: Tensor, settings: Preprocessing) -> Tensor:
     mean, std = (
-        torch.tensor(v, device=pixels.device).view(1, 3, 1, 1) for v in (settings.mean, settings.std)
+        torch.tensor(v, device=pixels.device).view(1, -1, 1, 1) for v in (settings.mean, settings.std)
     )
     return (pixels.permute(0, 3, 1, 2).float() - 255 * mean) * (1 / (255 * std))
 
 
 def first(output: Any) -> Any:
-    """Attention, and models with auxiliary outputs, give a tuple whose first member is the result."""
+    """The result of a layer that, like attention, may return it first in a tuple."""
     return output[0] if isinstance(output, tuple | list) and output else output
 
 
+def distinct(tensors: Iterable[Tensor]) -> list[Tensor]:
+    """Each tensor once: two heads may share their input."""
+    return list({id(tensor): tensor for tensor in tensors}.values())
+
+
 def example(settings: Preprocessing, count: int = 2) -> Tensor:
-    """Pictures of coloured blocks, the same every time, for tracing and for checks."""
-    blocks = torch.randint(256, (count, 3, 14, 14), generator=torch.Generator().manual_seed(0))
-    pictures = nn.functional.interpolate(blocks.float(), size=settings.size)
-    return pictures.permute(0, 2, 3, 1).to(torch.uint8).contiguous()
+    """Images of coloured blocks, the same every time, for tracing and for checks."""
+    generator = torch.Generator().manual_seed(0)
+    blocks = torch.randint(256, (count, settings.channels, 14, 14), generator=generator)
+    images = nn.functional.interpolate(blocks.float(), size=settings.shape)
+    return images.permute(0, 2, 3, 1).to(torch.uint8).contiguous()
 
 
 @contextmanager
