@@ -17,6 +17,9 @@ def describe(explanation: Mapping[str, Any]) -> str:
     if explanation["unfamiliar"]:
         lines[0] = f"{explanation['image']}: like none of the scenes that {explanation['model']} knows"
         lines.append(f"  The nearest is {explanation['prediction']} ({explanation['confidence']:.2f}).")
+    if explanation.get("positives") == []:
+        lines[0] = f"{explanation['image']}: none of the labels of {explanation['model']}"
+        lines.append(f"  The nearest is {explanation['prediction']} ({explanation['confidence']:.2f}).")
     if explanation["correct"] is False:
         lines.append(f"  Its label is {explanation['label']}.")
     if shown:
@@ -40,7 +43,11 @@ def arithmetic(explanation: Mapping[str, Any], shown: Sequence[Mapping[str, Any]
 
 def contrast(explanation: Mapping[str, Any], chance_format: str = ".2f") -> list[str]:
     """A sentence on why not the runner-up, and one on what would change the answer, if anything would."""
-    second = explanation["runner_up"]
+    if not (second := explanation["runner_up"]):
+        above = ", ".join(explanation["positives"])
+        return [
+            f"Above 0.5: {above}." if above else "No output is above 0.5, so it finds none of its labels."
+        ]
     leads = ", ".join(f"{reason['name']} (+{reason['lead']:.2f})" for reason in second["reasons"][:3])
     chance = format(second["confidence"], chance_format)
     sentences = [f"Not {second['name']} ({chance}), because of {leads or 'the bias'}."]

@@ -84,11 +84,11 @@ class Synsight(Workspace):
         self, photos: Photos, model: str, corrections: Mapping[str, float] | None = None, **options: Any
     ) -> pd.DataFrame:
         """A row for each photograph, with its `reasons`, `runner_up` and `flip`. See `explain.explain`."""
-        return pd.DataFrame(explain.explain(self, _several(photos), model, corrections, **options))
+        return pd.DataFrame(map(dict, explain.explain(self, _several(photos), model, corrections, **options)))
 
     def explain_dataset(self, dataset: str, model: str) -> pd.DataFrame:
         """Store a prediction with its reasons for every photograph of a data set. A row for each."""
-        return pd.DataFrame(explain.explain_dataset(self, dataset, model))
+        return pd.DataFrame(map(dict, explain.explain_dataset(self, dataset, model)))
 
     def card(self, photo: Place, model: str, out: Place) -> None:
         """Explain one photograph, and draw its card as a PNG file."""

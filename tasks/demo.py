@@ -5,8 +5,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ..console import say
+from ..results import Explanation
 from .datasets import sources
-from .explain import Explanation, explain
+from .explain import explain
 from .knowledge import has_wordnet, ingest_wordnet
 from .models import READY, load_model, model_names
 from .workspace import Workspace

@@ -1,23 +1,26 @@
-"""Explain photographs with a model of either kind, and store the predictions with their reasons."""
+"""Explain images with any model, and store the predictions with their reasons."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..console import warn
 from ..errors import SynsightError
+from ..ml.heads import probabilities
+from ..results import Answer, Counterfactual, Explanation, Intervention, Lead, Reason, RunnerUp
 from . import ad_hoc
 from .datasets import Image, dataset_root, photographs, sources
-from .matching import truths
+from .matching import dataset_truths, matching_notes, truths
 from .models import Model, load_model
-from .predictions import Prediction, chances, predictions, record
-from .predictor import Predictor, Verdicts, load_predictor
-from .summaries import refresh
+from .predictions import Prediction, predictions, record
+from .predictor import Verdicts, load_predictor
 from .workspace import Workspace
 
-Explanation = dict[str, Any]
-_CONTRASTS = 5
+_LEADS = 5  # reasons against the runner-up
+_UNNAMED = {"concept": None, "verified": None, "hierarchy": []}
 
 
 def explain(
@@ -28,74 +31,88 @@ def explain(
     *,
     dataset: str | None = None,
 ) -> list[Explanation]:
-    """The answer for each photograph, its reasons, why not the runner-up, and what would change it.
+    """The answer for each image, its reasons, why not the runner-up, and what would change it.
 
-    `corrections` ask what if: they set concepts to values from 0 to 1, and then nothing is stored.
-    With `dataset`, a photograph may be given by its path in that data set.
+    `corrections` ask what if: they set concepts or features, and then nothing is stored.
+    With `dataset`, an image may be given by its path in that data set.
     """
     if dataset:
         root = dataset_root(space, dataset)
         photos = [photo if Path(photo).exists() else root / photo for photo in photos]
     files = sources(space, photos)
-    if corrections:
-        loaded = load_model(space, model)
-        explained = list(_explain(space, loaded, ad_hoc.locate(space, files, dataset)[0], corrections))
-    else:
-        load_model(space, model)  # so that a wrong name leaves even an empty graph untouched
-        with space.writing() as transaction:
-            loaded = load_model(space, model)
-            images, new = ad_hoc.locate(space, files, dataset)
-            explained = list(_explain(space, loaded, images, {}))
-            if not explained:
-                raise SynsightError("No photograph could be read; check the files named above.")
-            if new:
+    loaded, located = load_model(space, model), ad_hoc.locate(space, files, dataset)
+    explained = _explain(space, loaded, located[0], corrections)
+    if not explained:
+        raise SynsightError("No image could be read; check the files named above.")
+    if not corrections:
+        with space.predicting():
+            now = load_model(space, model), ad_hoc.locate(space, files, dataset)
+            if now != (loaded, located):  # another job changed them meanwhile
+                loaded, located = now
+                explained = _explain(space, loaded, located[0])
+            if new := located[1]:
                 ad_hoc.add(space, new)
-            once = {each.image.key: each for each, _ in explained}  # a link and its target are one image
-            if record(space, loaded, once.values()) and any(each.image.label for each in once.values()):
-                refresh(transaction, [model])
-    return _with_concepts(space, loaded, [explanation for _, explanation in explained])
+            # A symbolic link and its target are one image.
+            record(space, loaded, {each.image.key: each for each, _ in explained}.values())
+    return [explanation for _, explanation in explained]
 
 
-def explain_dataset(space: Workspace, dataset: str, model: str) -> list[Explanation]:
-    """Store a prediction with its reasons for every photograph of a data set. Returns one short row each."""
-    load_model(space, model)
-    rows = []
-    with space.writing() as transaction:
+def explain_dataset(space: Workspace, dataset: str, model: str) -> list[Answer]:
+    """Store a prediction with its reasons for every image of a data set."""
+    # The slow part, running the network, needs no lock: it fills the cache that the second pass reads.
+    source = load_predictor(space, load_model(space, model)).source
+    deque(source.read([image.source for image in photographs(space, dataset)], reasons=True), maxlen=0)
+
+    answers = []
+    with space.predicting():
         loaded, images = load_model(space, model), photographs(space, dataset)
 
         def predicted() -> Iterator[Prediction]:
             truth = truths(loaded, images)
-            for verdicts in load_predictor(space, loaded).predict([image.source for image in images], {}):
-                for prediction in predictions(verdicts, images, truth):
-                    rows.append(_headline(loaded, prediction))
+            for verdicts in load_predictor(space, loaded).predict([image.source for image in images]):
+                for prediction in predictions(loaded, verdicts, images, truth):
+                    answers.append(Answer(**_answer(loaded, prediction)))
                     yield prediction
 
         record(space, loaded, predicted())
-        if not rows:
-            raise SynsightError(f"No photograph of {dataset!r} could be read; ingest it again.")
-        refresh(transaction, [model])
-    return rows
+    if not answers:
+        raise SynsightError(f"No image of {dataset!r} could be read; ingest it again.")
+    for note in matching_notes(loaded, images):
+        warn(note)
+    return answers
 
 
 def explanations_of(space: Workspace, model: Model, images: Sequence[Image]) -> list[Explanation]:
     """As `explain`, for images that the graph has, and without storing anything."""
-    return _with_concepts(space, model, [each for _, each in _explain(space, model, images, {})])
+    return [explanation for _, explanation in _explain(space, model, images)]
 
 
 def _explain(
-    space: Workspace, model: Model, images: Sequence[Image], corrections: Mapping[str, float]
-) -> Iterator[tuple[Prediction, Explanation]]:
-    predictor, truth = load_predictor(space, model), truths(model, images)
-    for verdicts in predictor.predict([image.source for image in images], corrections):
-        for at, prediction in enumerate(predictions(verdicts, images, truth)):
-            details = {
-                "runner_up": _runner_up(model, verdicts, at),
-                "flip": _flip(model, predictor, prediction.embedding),
-            }
-            yield prediction, _headline(model, prediction) | _arithmetic(model, prediction) | details
+    space: Workspace, model: Model, images: Sequence[Image], interventions: Mapping[str, float] | None = None
+) -> list[tuple[Prediction, Explanation]]:
+    predictor, truth, explained = load_predictor(space, model), dataset_truths(space, model, images), []
+    for verdicts in predictor.predict([image.source for image in images], interventions):
+        batch = list(predictions(model, verdicts, images, truth))
+        concepts = _concepts(space, model, {column for each in batch for column in each.features})
+        for at, prediction in enumerate(batch):
+            whole = sum(map(abs, prediction.contributions)) + abs(prediction.rest)
+            counterfactual = predictor.head.counterfactual(prediction.embedding)
+            explanation = Explanation(
+                **_answer(model, prediction),
+                logit=prediction.logit,
+                bias=prediction.bias,
+                rest=prediction.rest,
+                rest_share=abs(prediction.rest) / whole if whole else 0.0,
+                reasons=_reasons(model, prediction, concepts),
+                runner_up=_runner_up(model, verdicts, at) if prediction.positives is None else None,
+                flip=counterfactual and _counterfactual(model, prediction.embedding, *counterfactual),
+            )
+            explained.append((prediction, explanation))
+    return explained
 
 
-def _headline(model: Model, prediction: Prediction) -> Explanation:
+def _answer(model: Model, prediction: Prediction) -> dict[str, Any]:
+    """The fields of an `Answer`."""
     return {
         "image": prediction.image.file.name,
         "path": str(prediction.image.file),
@@ -105,64 +122,59 @@ def _headline(model: Model, prediction: Prediction) -> Explanation:
         "label": prediction.image.label if prediction.truth is None else model.outputs[prediction.truth].name,
         "correct": prediction.correct,
         "unfamiliar": prediction.unfamiliar,
+        "positives": prediction.positives,
     }
 
 
-def _arithmetic(model: Model, prediction: Prediction) -> Explanation:
-    peaks = prediction.peaks or [[None, None]] * len(prediction.features)
+def _concepts(space: Workspace, model: Model, columns: set[int]) -> dict[int, dict[str, Any]]:
+    """The concept that each of these features is named after, with its place in the hierarchy."""
+    keys = model.feature_keys
+    column_of = {keys[column]: column for column in sorted(columns)}
+    return {
+        column_of[row.pop("key")]: row for row in space.store.rows("predictions/concepts", keys=[*column_of])
+    }
+
+
+def _reasons(model: Model, prediction: Prediction, concepts: Mapping[int, dict[str, Any]]) -> list[Reason]:
+    peaks = prediction.peaks or [(None, None)] * len(prediction.features)
     reasons = [
-        _named(model, feature) | {"activation": activation, "contribution": contribution, "x": x, "y": y}
-        for feature, activation, contribution, (x, y) in zip(
-            prediction.features, prediction.activations, prediction.contributions, peaks, strict=True
+        Reason(
+            **_feature(model, column, prediction.embedding),
+            contribution=contribution,
+            x=x,
+            y=y,
+            **concepts.get(column, _UNNAMED),
+        )
+        for column, contribution, (x, y) in zip(
+            prediction.features, prediction.contributions, peaks, strict=True
         )
     ]
-    whole = sum(map(abs, prediction.contributions)) + abs(prediction.rest)
-    return {
-        "logit": prediction.logit,
-        "bias": prediction.bias,
-        "rest": prediction.rest,
-        "rest_share": abs(prediction.rest) / whole if whole else 0.0,
-        "reasons": sorted(reasons, key=lambda reason: -reason["contribution"]),
-    }
+    return sorted(reasons, key=lambda reason: -reason.contribution)
 
 
-def _runner_up(model: Model, verdicts: Verdicts, at: int) -> Explanation:
-    """The features that do most to put the winner ahead."""
+def _runner_up(model: Model, verdicts: Verdicts, at: int) -> RunnerUp:
     winner, second = verdicts.classes[at].tolist()
-    lead = verdicts.contributions[at, 0] - verdicts.contributions[at, 1]
-    return {
-        "name": model.outputs[second].name,
-        "confidence": float(chances(verdicts.logits[at])[second]),
-        "margin": float(verdicts.logits[at, winner] - verdicts.logits[at, second]),
-        "reasons": [
-            _named(model, feature)
-            | {"activation": float(verdicts.activations[at, feature]), "lead": float(lead[feature])}
-            for feature in np.argsort(-lead, kind="stable")[:_CONTRASTS].tolist()
-            if lead[feature] > 0
+    lead, logits = verdicts.contributions[at, 0] - verdicts.contributions[at, 1], verdicts.logits[at]
+    return RunnerUp(
+        name=model.outputs[second].name,
+        confidence=float(probabilities(logits, model.network.task)[second]),
+        margin=float(logits[winner] - logits[second]),
+        reasons=[
+            Lead(**_feature(model, column, verdicts.activations[at]), lead=float(lead[column]))
+            for column in np.argsort(-lead, kind="stable")[:_LEADS].tolist()
+            if lead[column] > 0
         ],
-    }
+    )
 
 
-def _flip(model: Model, predictor: Predictor, activations: np.ndarray) -> Explanation | None:
-    if not (found := predictor.flip(activations)):
-        return None
-    changes = [
-        _named(model, feature) | {"activation": float(activations[feature]), "to": float(value)}
-        for feature, value in found[0].items()
-    ]
-    return {"becomes": model.outputs[found[1]].name, "changes": changes}
+def _counterfactual(
+    model: Model, activations: np.ndarray, edits: Mapping[int, float], winner: int
+) -> Counterfactual:
+    changes = [Intervention(**_feature(model, column, activations), to=to) for column, to in edits.items()]
+    return Counterfactual(becomes=model.outputs[winner].name, changes=changes)
 
 
-def _named(model: Model, column: int) -> Explanation:
-    return {"name": model.features[column].name, "feature": model.features[column].id}
-
-
-def _with_concepts(space: Workspace, model: Model, explanations: list[Explanation]) -> list[Explanation]:
-    """Give each reason its concept and that concept's place in the hierarchy."""
-    reasons = [reason for explanation in explanations for reason in explanation["reasons"]]
-    keys = dict(zip((feature.id for feature in model.features), model.feature_keys, strict=True))
-    wanted = sorted({keys[reason["feature"]] for reason in reasons})
-    concepts = {row.pop("key"): row for row in space.store.rows("predictions/concepts", keys=wanted)}
-    for reason in reasons:
-        reason |= concepts.get(keys[reason["feature"]], {"concept": None, "verified": None, "hierarchy": []})
-    return explanations
+def _feature(model: Model, column: int, activations: np.ndarray) -> dict[str, Any]:
+    """The fields of a `FeatureValue`."""
+    feature = model.features[column]
+    return {"name": feature.name, "feature": feature.id, "activation": float(activations[column])}

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import SynsightError
 from ..graph import embeddings, writer
 from ..graph.schema import prediction_key
 from ..graph.store import side_by_side
+from ..ml.heads import probabilities
 from ..threads import batched
 from .datasets import Image
 from .models import Model
@@ -25,6 +25,7 @@ class Prediction:
     output: int
     confidence: float
     truth: int | None  # the right output; None if the image has no class, or the model no output for it
+    positives: list[str] | None  # a multi-label model's outputs above 0.5
     unfamiliar: bool | None
     logit: float
     bias: float
@@ -40,15 +41,11 @@ class Prediction:
         return None if self.truth is None else self.truth == self.output
 
 
-def chances(logits: np.ndarray) -> np.ndarray:
-    odds = np.exp(logits.astype(np.float64) - logits.max(-1, keepdims=True))
-    return odds / odds.sum(-1, keepdims=True)
-
-
-def predictions(verdicts: Verdicts, images: Sequence[Image], truth: dict[str, int]) -> Iterator[Prediction]:
-    if not (np.isfinite(verdicts.logits).all() and np.isfinite(verdicts.activations).all()):
-        raise SynsightError("The model gives NaN or infinity; check its weights, and ingest it again.")
-    confidences = chances(verdicts.logits)
+def predictions(
+    model: Model, verdicts: Verdicts, images: Sequence[Image], truth: dict[str, int]
+) -> Iterator[Prediction]:
+    confidences = probabilities(verdicts.logits, model.network.task)
+    multilabel = model.network.task == "multilabel"
     for at, row in enumerate(verdicts.rows.tolist()):
         image, output, shares = images[row], int(verdicts.classes[at, 0]), verdicts.contributions[at, 0]
         order = np.argsort(-np.abs(shares), kind="stable")
@@ -57,7 +54,8 @@ def predictions(verdicts: Verdicts, images: Sequence[Image], truth: dict[str, in
             image,
             output,
             float(confidences[at, output]),
-            truth.get(image.label or ""),
+            None if multilabel else truth.get(image.label or ""),
+            [model.outputs[each].name for each in _above_half(confidences[at])] if multilabel else None,
             None if verdicts.unfamiliar is None else bool(verdicts.unfamiliar[at]),
             float(verdicts.logits[at, output]),
             float(verdicts.bias[at, 0]),
@@ -70,10 +68,15 @@ def predictions(verdicts: Verdicts, images: Sequence[Image], truth: dict[str, in
         )
 
 
+def _above_half(confidences: np.ndarray) -> list[int]:
+    """The surest first."""
+    return np.argsort(-confidences, kind="stable")[: np.count_nonzero(confidences > 0.5)].tolist()
+
+
 def record(space: Workspace, model: Model, found: Iterable[Prediction]) -> int:
     """Store predictions as they come, each whole, and return how many the graph did not have.
 
-    The caller holds the write lock.
+    The caller is `predicting`.
     """
     store = space.store
     ids = writer.find(store, [*model.feature_keys, *model.output_keys])
@@ -89,7 +92,7 @@ def record(space: Workspace, model: Model, found: Iterable[Prediction]) -> int:
                 *(key, each.image.key, outputs[each.output], each.image.label, each.confidence),
                 *(each.correct, each.unfamiliar, each.logit, each.bias, each.rest, each.embedding.tolist()),
                 *([features[at] for at in each.features], each.activations, each.contributions),
-                *(each.peaks, each.truth),
+                *(each.peaks, each.truth, each.positives),
             ]
             for key, each in keyed.items()
             if key not in stored

@@ -55,7 +55,7 @@ def publish(
 
     `edges` are its SUPPORTS and DETECTS, of the source `model`. `features` are further Feature properties.
     `weights` [outputs, features] become the outputs' embeddings, so that a query can weigh any class.
-    A model that is derived from a stored one gives that one's run as `replaces`, and is refused if it is gone.
+    A model made from a stored one gives that one's run as `replaces`, and is refused if that has gone.
     """
     units = _units(model, edges, features or {})
     network = replace(model.network, folder="")

@@ -3,7 +3,8 @@ MATCH (image:Synsight {key: row[1]})
 MATCH (output) WHERE id(output) = row[2]
 CREATE (p:Synsight:Prediction {
   key: row[0], name: output.name, model: $model, sha256: image.sha256, label: row[3], confidence: row[4],
-  correct: row[5], unfamiliar: row[6], logit: row[7], bias: row[8], rest: row[9], truth: row[15]
+  correct: row[5], unfamiliar: row[6], logit: row[7], bias: row[8], rest: row[9], truth: row[15],
+  positives: row[16]
 })
 CREATE (image)<-[:ABOUT {source: 'explain'}]-(p)-[:PREDICTS {source: 'explain'}]->(output)
 SET image.prediction = output.name, image.confidence = row[4], image.predicted_by = $model

@@ -1,7 +1,8 @@
-"""Predictions of a scene model, with their exact reasons. Imports neither torch nor scipy."""
+"""A concept bottleneck model as a source of concept scores and a head. Imports neither torch nor scipy."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -11,53 +12,73 @@ from ...extract import run
 from ...extract.network import Network
 from ...extract.photos import Source
 from ...extract.pixels import Box
+from ...extract.records import Batch
+from ...ml.heads import Linear
 from ...ml.scenes.flip import smallest_flip
 from ...ml.scenes.model import SceneModel
 from ..models import Model
-from ..predictor import Verdicts
+from ..predictor import Edits, Predictor, Verdicts, linear_verdicts
 from ..workspace import Workspace
 from .names import concept_name, find_concepts
 from .storage import scene_model
 
 
 @dataclass(frozen=True)
-class ScenePredictor:
-    space: Workspace
-    network: Network
+class ConceptBatch(Batch):
+    """Its features are the concept scores."""
+
+    unfamiliar: np.ndarray | None = None  # [N]
+
+
+@dataclass(frozen=True)
+class ConceptSource:
+    backbone: Network
+    home: Path
     model: SceneModel
 
-    def predict(self, sources: Sequence[Source], corrections: Mapping[str, float]) -> Iterator[Verdicts]:
-        model, values = self.model, self._values(corrections)
-        for batch in run.activations(self.network, sources, self.space.home):
-            scores = model.heads.hierarchy.correct(model.heads.scores(batch.features), values)
-            logits = scores.astype(np.float64) @ model.weight + model.bias
-            classes = np.argsort(-logits, axis=1, kind="stable")[:, :2]
-            contributions = scores[:, None].astype(np.float64) * model.weight.T[classes]
+    def read(self, files: Sequence[Source], *, reasons: bool = False) -> Iterator[ConceptBatch]:
+        model = self.model
+        for batch in run.activations(self.backbone, files, self.home):
+            scores = model.heads.scores(batch.features).astype(np.float64)
             unfamiliar = model.familiarity.unfamiliar(batch.features)
-            yield Verdicts(
-                batch.rows, scores, logits, classes, contributions, model.bias[classes], None, unfamiliar
-            )
+            yield ConceptBatch(batch.rows, scores, model.logits(scores), None, unfamiliar=unfamiliar)
 
-    def maps(self, source: Source) -> tuple[np.ndarray, Box]:
-        """Each head read at every cell of the backbone's map, less its mean over the photograph."""
-        cells, box = run.maps(self.network, source, self.space.home)  # [channels, h, w]
-        weight = self.model.heads.weight.reshape(len(self.network.layers), len(cells), -1).sum(axis=0)
+    def maps(self, file: Source) -> tuple[np.ndarray, Box]:
+        """Each concept's head applied to every cell of the backbone's map, less its mean over the image."""
+        cells, box = run.maps(self.backbone, file, self.home)  # [channels, h, w]
+        weight = self.model.heads.weight.reshape(len(self.backbone.layers), len(cells), -1).sum(axis=0)
         heat = np.tensordot(weight, cells, (0, 0))
         return (heat - heat.mean(axis=(1, 2), keepdims=True)).clip(0), box
 
-    def flip(self, activations: np.ndarray) -> tuple[dict[int, float], int] | None:
-        model, hierarchy = self.model, self.model.heads.hierarchy
-        changes = smallest_flip(activations, model.weight, model.bias, hierarchy)
-        if changes is None:
-            return None
-        return changes, int(model.logits(hierarchy.correct(activations, changes)).argmax())
 
-    def _values(self, corrections: Mapping[str, float]) -> dict[int, float]:
-        """By concept. Corrections that contradict one another are refused."""
+@dataclass(frozen=True)
+class ConceptHead:
+    """A linear head on concept scores. An intervention on a concept is carried through the hierarchy."""
+
+    space: Workspace
+    model: SceneModel
+
+    @property
+    def linear(self) -> Linear:
+        return Linear(self.model.weight.T, self.model.bias)
+
+    def decide(self, batch: Batch, files: Sequence[Source], edits: Edits) -> Verdicts:
+        assert isinstance(batch, ConceptBatch)
+        scores = self.model.heads.hierarchy.correct(batch.features, edits)
+        return replace(linear_verdicts(self.linear, batch, scores), unfamiliar=batch.unfamiliar)
+
+    def counterfactual(self, activations: np.ndarray) -> tuple[Edits, int] | None:
+        model, hierarchy = self.model, self.model.heads.hierarchy
+        edits = smallest_flip(activations, model.weight, model.bias, hierarchy)
+        if edits is None:
+            return None
+        return edits, int(model.logits(hierarchy.correct(activations, edits)).argmax())
+
+    def resolve(self, interventions: Mapping[str, float]) -> Edits:
         concepts, above = self.model.heads.concepts.tolist(), self.model.heads.hierarchy.above
         values: list[tuple[int, float]] = []
         for (text, value), found in zip(
-            corrections.items(), find_concepts(self.space, list(corrections), concepts), strict=True
+            interventions.items(), find_concepts(self.space, list(interventions), concepts), strict=True
         ):
             if not 0 <= value <= 1:
                 raise SynsightError(f"A concept is set to a value from 0 to 1, not {text}={value:g}.")
@@ -77,5 +98,6 @@ class ScenePredictor:
         return dict(values)
 
 
-def load(space: Workspace, model: Model) -> ScenePredictor:
-    return ScenePredictor(space, model.network, scene_model(model))
+def load(space: Workspace, model: Model) -> Predictor:
+    trained = scene_model(model)
+    return Predictor(ConceptSource(model.network, space.home, trained), ConceptHead(space, trained))
