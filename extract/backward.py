@@ -5,7 +5,6 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch._decomp import decomposition_table
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
@@ -15,7 +14,8 @@ aten: Any = torch.ops.aten
 
 def unroll(explainer: nn.Module, pixels: Tensor) -> nn.Module:
     """A module without autograd that computes what `explainer` does for a batch of this size."""
-    rules = {op: rule for op, rule in decomposition_table.items() if "backward" in str(op)}
+    table = torch.export.default_decompositions()
+    rules = {op: table[op] for op in table.keys() if "backward" in str(op)}  # noqa: SIM118
     rules |= {
         aten.convolution_backward.default: _convolution,
         aten.avg_pool2d_backward.default: _averaging(aten.avg_pool2d),
@@ -29,15 +29,15 @@ def unroll(explainer: nn.Module, pixels: Tensor) -> nn.Module:
         return make_fx(explainer, decomposition_table=rules)(pixels).eval()
 
 
-def _convolution(gradient: Tensor, picture: Tensor, weight: Tensor, _: Any, *options: Any) -> tuple:
+def _convolution(gradient: Tensor, source: Tensor, weight: Tensor, _: Any, *options: Any) -> tuple:
     stride, padding, dilation, _, _, groups, _ = options
-    if weight.shape[2:] == picture.shape[2:] and gradient.shape[2:] == (1, 1) and groups == 1:
-        return (gradient.flatten(1) @ weight.flatten(1)).view(picture.shape), None, None
+    if weight.shape[2:] == source.shape[2:] and gradient.shape[2:] == (1, 1) and groups == 1:
+        return (gradient.flatten(1) @ weight.flatten(1)).view(source.shape), None, None
     reached = [
         (gradient.shape[2 + i] - 1) * stride[i] - 2 * padding[i] + dilation[i] * (weight.shape[2 + i] - 1) + 1
         for i in range(2)
     ]
-    extra = [picture.shape[2 + i] - reached[i] for i in range(2)]
+    extra = [source.shape[2 + i] - reached[i] for i in range(2)]
     # Both are negated because OpenVINO mixes up the layouts of a weight that the two directions share.
     result = functional.conv_transpose2d(-gradient, -weight, None, stride, padding, extra, groups, dilation)
     return result, None, None
@@ -46,8 +46,8 @@ def _convolution(gradient: Tensor, picture: Tensor, weight: Tensor, _: Any, *opt
 def _averaging(pool: Callable[..., Tensor]) -> Callable[..., Tensor]:
     """Averaging is a matrix along each axis, and pooling the identity gives that matrix."""
 
-    def rule(gradient: Tensor, picture: Tensor, *options: Any) -> Tensor:
-        height, width = picture.shape[2:]
+    def rule(gradient: Tensor, source: Tensor, *options: Any) -> Tensor:
+        height, width = source.shape[2:]
         ones = torch.ones(1, 1, height, width)
         down = pool(torch.eye(height).view(height, 1, height, 1) * ones, *options)[:, 0, :, 0]
         across = pool(torch.eye(width).view(width, 1, 1, width) * ones, *options)[:, 0, 0, :]
@@ -56,22 +56,22 @@ def _averaging(pool: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return rule
 
 
-def _adaptive(gradient: Tensor, picture: Tensor) -> Tensor:
-    return _averaging(aten.adaptive_avg_pool2d)(gradient, picture, gradient.shape[2:])
+def _adaptive(gradient: Tensor, source: Tensor) -> Tensor:
+    return _averaging(aten.adaptive_avg_pool2d)(gradient, source, gradient.shape[2:])
 
 
-def _maximum(gradient: Tensor, picture: Tensor, *options: Any) -> Tensor:
-    empty, places = torch.zeros_like(picture).flatten(2), options[-1].flatten(2)
-    return empty.scatter_add(2, places, gradient.flatten(2)).view(picture.shape)
+def _maximum(gradient: Tensor, source: Tensor, *options: Any) -> Tensor:
+    empty, places = torch.zeros_like(source).flatten(2), options[-1].flatten(2)
+    return empty.scatter_add(2, places, gradient.flatten(2)).view(source.shape)
 
 
 def _batch_norm(
-    picture: Tensor, weight: Any, bias: Any, mean: Tensor, variance: Tensor, *options: Any
+    source: Tensor, weight: Any, bias: Any, mean: Tensor, variance: Tensor, *options: Any
 ) -> tuple:
-    shape = (-1, *[1] * (picture.ndim - 2))
+    shape = (-1, *[1] * (source.ndim - 2))
     scale = (variance + options[-1]).rsqrt() * (1 if weight is None else weight)
     shift = (0 if bias is None else bias) - mean * scale
-    return picture * scale.view(shape) + shift.view(shape), torch.empty(0), torch.empty(0)
+    return source * scale.view(shape) + shift.view(shape), torch.empty(0), torch.empty(0)
 
 
 def _layer_norm(values: Tensor, shape: list[int], weight: Any, bias: Any, epsilon: float) -> tuple:

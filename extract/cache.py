@@ -1,4 +1,4 @@
-"""Activations on disk: a SQLite file for each network and precision, a row for each photograph's content."""
+"""Activations on disk: a SQLite file for each network and precision, a row for each image's content."""
 
 import json
 import sqlite3
@@ -19,7 +19,7 @@ AMONG = "FROM records WHERE sha256 IN (SELECT value FROM json_each(?)) AND lengt
 
 
 def record_type(network: Network, gradients: bool) -> np.dtype:
-    """What is kept of one photograph. A record with gradients begins with the one without."""
+    """What is kept of one image. A record with gradients begins with the one without."""
     width = network.width
     fields = [
         ("features", "<f4", (width,)),

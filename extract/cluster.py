@@ -1,4 +1,4 @@
-"""Computing records on Ray Data. Workers find the photographs and the home where the driver does."""
+"""Computing records on Ray Data. Workers find the images and the home where the driver does."""
 
 import logging
 import os
@@ -15,7 +15,7 @@ from .photos import Source
 from .records import Computed, Job, compute_all, to_batch
 from .runtime import graph_file
 
-MOST_PHOTOS = 2048  # in one task, which is all that the death of a worker can lose
+MOST_IMAGES = 2048  # in one task; when a worker dies, only its task is repeated
 MOST_BYTES = 2**28
 
 
@@ -28,8 +28,9 @@ def on_ray(
     ray = _connect()
     graph_file(job.network, job.home, job.gradients)  # converted once, not by every worker at once
     resources = ray.cluster_resources()
-    cores, gpus = max(1, int(resources.get("CPU", 1))), int(resources.get("GPU", 0))
-    size = min(MOST_PHOTOS, MOST_BYTES // job.record.itemsize, -(-len(sources) // (4 * (gpus or cores))))
+    cores = max(1, int(resources.get("CPU", 1)))
+    gpus = 0 if job.device == "cpu" else int(resources.get("GPU", 0))
+    size = min(MOST_IMAGES, MOST_BYTES // job.record.itemsize, -(-len(sources) // (4 * (gpus or cores))))
     absolute = [(row, replace(source, path=source.path.absolute())) for row, source in sources]
     tasks = [{"sources": pickle.dumps(block)} for block in groups(absolute, max(1, size))]
 

@@ -127,7 +127,7 @@ def choose_output(model: nn.Module, images: Tensor, result: Any, wanted: str | i
         )
     if wanted is not None:
         if paths == [""]:
-            raise SynsightError("The model returns one tensor, not a tuple or dict; leave out `output`.")
+            raise SynsightError("The model returns one tensor, not a tuple or dict; leave out --output.")
         by_position = {str(place): name for place, name in enumerate(getattr(result, "_fields", ()))}
         chosen = [path for path in paths if path == by_position.get(str(wanted), str(wanted))]
     else:
@@ -136,7 +136,7 @@ def choose_output(model: nn.Module, images: Tensor, result: Any, wanted: str | i
         return chosen[0]
     kind = "dict" if isinstance(result, Mapping) else "tuple"
     fault = "several members could be the logits" if wanted is None else f"no logits are at {wanted!r}"
-    choices = some((f"output={path!r} ({found[path][0].numel()} wide)" for path in paths), 8)
+    choices = some((f"--output {path} ({found[path][0].numel()} wide)" for path in paths), 8)
     raise SynsightError(f"The model returns a {kind} in which {fault}; choose one of {choices}.")
 
 
@@ -154,7 +154,7 @@ def choose_task(activation: Activation, logits: int, wanted: str | None) -> Task
         ending = f" and ends in a {activation.replace('_', '-')}" if activation else ""
         raise SynsightError(
             f"The model has {logits} logit{'s' * (logits > 1)}{ending}, so its task is"
-            f" {' or '.join(allowed)}, not {wanted}; leave out the task."
+            f" {' or '.join(allowed)}, not {wanted}; leave out --task."
         )
     return wanted
 

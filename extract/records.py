@@ -1,4 +1,4 @@
-"""The work on one batch, the same here and on a cluster: photographs to records, and records to a `Batch`."""
+"""The work on one batch, the same here and on a cluster: images to records, and records to a `Batch`."""
 
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..ml.heads import Linear, top_two
 from ..threads import groups, in_threads
 from .cache import record_type
 from .load import head
@@ -18,12 +19,12 @@ from .runtime import Runtime, start
 
 @dataclass(frozen=True)
 class Batch:
-    """The activations of N photographs. The last three arrays are there when reasons are asked for."""
+    """The activations of N images. The last three arrays are there when `reasons` is set."""
 
     rows: np.ndarray  # [N], positions in `sources`
     features: np.ndarray  # [N, F]
     logits: np.ndarray | None  # [N, C]; None for a backbone
-    peaks: np.ndarray | None  # [N, F, 2], x and y from 0 to 1 in the upright photograph
+    peaks: np.ndarray | None  # [N, F, 2], x and y from 0 to 1 in the upright image
     classes: np.ndarray | None = None  # [N, 2], the winner and the runner-up
     contributions: np.ndarray | None = None  # [N, 2, F]
     bias: np.ndarray | None = None  # [N, 2]; logit = bias + contributions.sum(-1)
@@ -37,14 +38,16 @@ class Job:
     home: Path
     precision: str
     reasons: bool
+    device: str  # the setting of SYNSIGHT_DEVICE where the job was started
 
     @property
     def gradients(self) -> bool:
         return self.reasons and self.network.tail != "linear"
 
     @cached_property
-    def head(self) -> tuple[np.ndarray, np.ndarray] | None:
-        return head(self.network, self.home) if self.reasons else None
+    def head(self) -> Linear | None:
+        arrays = head(self.network, self.home) if self.reasons else None
+        return Linear(*arrays) if arrays else None
 
     @cached_property
     def record(self) -> np.dtype:
@@ -52,13 +55,13 @@ class Job:
 
     @property
     def rows(self) -> int:
-        """The most photographs in a batch."""
+        """The most images in a batch."""
         return max(1, min(256, 2**23 // self.network.width))
 
 
 @dataclass(frozen=True)
 class Computed:
-    """By SHA-256: the record of each photograph, and what is wrong with each that has none."""
+    """By SHA-256: the record of each image, and what is wrong with each that has none."""
 
     records: dict[str, bytes] = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)
@@ -69,23 +72,23 @@ class Computed:
 
 
 def compute_all(job: Job, sources: Sequence[Source], few: bool) -> Generator[Computed, None, None]:
-    """Each thread decodes a few photographs and then runs them, so the two kinds of work overlap."""
-    runtime = start(job.network, job.home, job.precision, job.gradients, few)
+    """Each thread decodes a few images and then runs them, so the two kinds of work overlap."""
+    runtime = start(job.network, job.home, job.precision, job.gradients, few, job.device)
     yield from in_threads(partial(_compute, job, runtime), groups(sources, runtime.batch), runtime.threads)
 
 
 def _compute(job: Job, runtime: Runtime, sources: Sequence[Source]) -> Computed:
-    pictures, faults = {}, {}
+    crops, faults = {}, {}
     for source in sources:
         try:
-            pictures[source.sha256] = pixels(source, job.network.preprocessing)
+            crops[source.sha256] = pixels(source, job.network.preprocessing)
         except Unreadable as error:
             faults[source.sha256] = error.reason
-    if not pictures:
+    if not crops:
         return Computed({}, faults)
-    arrays = list(runtime.run(np.stack([picture for picture, _ in pictures.values()])))
-    records = np.zeros(len(pictures), job.record)
-    records["box"] = [box for _, box in pictures.values()]
+    arrays = list(runtime.run(np.stack([crop for crop, _ in crops.values()])))
+    records = np.zeros(len(crops), job.record)
+    records["box"] = [box for _, box in crops.values()]
     records["features"] = arrays.pop(0)
     if job.network.outputs:
         records["logits"] = arrays.pop(0)
@@ -93,7 +96,7 @@ def _compute(job: Job, runtime: Runtime, sources: Sequence[Source]) -> Computed:
     records["cells"] = np.concatenate([_cells(layer, maps[layer.module]) for layer in job.network.layers], 1)
     if job.gradients:
         records["classes"], records["contributions"], records["bias"] = arrays
-    return Computed({key: record.tobytes() for key, record in zip(pictures, records, strict=True)}, faults)
+    return Computed({key: record.tobytes() for key, record in zip(crops, records, strict=True)}, faults)
 
 
 def to_batch(job: Job, wanted: Sequence[tuple[int, str]], stored: Mapping[str, bytes]) -> Batch | None:
@@ -114,8 +117,8 @@ def to_batch(job: Job, wanted: Sequence[tuple[int, str]], stored: Mapping[str, b
         contributions = np.pad(records["contributions"], ((0, 0), (0, 0), (earlier, 0)))
         reasons = records["classes"].astype(np.int64), contributions, records["bias"].copy()
     elif job.head is not None and logits is not None:
-        classes = np.argsort(-logits, axis=1, kind="stable")[:, [0, min(1, network.outputs - 1)]]
-        reasons = classes, job.head[0][classes] * features[:, None], job.head[1][classes]
+        classes = top_two(logits)
+        reasons = classes, job.head.contributions(features, classes), job.head.bias[classes]
     return Batch(np.fromiter(found, np.int64), features, logits, peaks, *reasons)
 
 

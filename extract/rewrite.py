@@ -7,7 +7,7 @@ import numpy as np
 from .toolkit import import_openvino
 
 # F(4x4, 3x3) of Lavin and Gray: a 4x4 tile of outputs from 36 products where convolution takes 144.
-PICTURE = np.array(
+INPUT = np.array(
     [
         [4, 0, -5, 0, 1, 0],
         [0, -4, -4, 1, 1, 0],
@@ -29,35 +29,35 @@ def rewrite(graph: Any, winograd: bool) -> None:
     for node in graph.get_ordered_ops():
         if node.get_type_name() != "Convolution" or node.get_output_partial_shape(0).is_dynamic:
             continue
-        picture, kernel = node.input_values()
+        source, kernel = node.input_values()
         settings = node.get_attributes()
         if kernel.get_node().get_type_name() != "Constant" or settings["dilations"] != [1, 1]:
             continue
         weights = kernel.get_node().data  # [K, C, h, w]
-        count, _, height, width = picture.shape
+        count, _, height, width = source.shape
         padding = {*settings["pads_begin"], *settings["pads_end"]}
         if weights.shape[2:] == (height, width) and padding == {0} and weights.size > 2**22:
-            replacement = _dense(ov.opset13, picture, kernel)
+            replacement = _dense(ov.opset13, source, kernel)
         elif (
             winograd
             and (weights.shape[2:], settings["strides"], padding) == ((3, 3), [1, 1], {1})
             and min(weights.shape[:2]) >= LEAST_CHANNELS
             and count * -(-height // 4) * -(-width // 4) >= LEAST_TILES
         ):
-            replacement = _winograd(ov.opset13, picture, weights)
+            replacement = _winograd(ov.opset13, source, weights)
         else:
             continue
         node.output(0).replace(replacement.output(0))
 
 
-def _dense(op: Any, picture: Any, kernel: Any) -> Any:
+def _dense(op: Any, source: Any, kernel: Any) -> Any:
     """A kernel as large as its input, as in the head of timm's VGG, is a matrix product."""
-    flat, matrix = (op.reshape(array, [0, -1], True) for array in (picture, kernel))
+    flat, matrix = (op.reshape(array, [0, -1], True) for array in (source, kernel))
     return op.unsqueeze(op.matmul(flat, matrix, False, True), [2, 3])
 
 
-def _winograd(op: Any, picture: Any, weights: np.ndarray) -> Any:
-    count, channels, height, width = picture.shape
+def _winograd(op: Any, source: Any, weights: np.ndarray) -> Any:
+    count, channels, height, width = source.shape
     filters, down, across = len(weights), -(-height // 4), -(-width // 4)
 
     def transform(matrix: np.ndarray, tiles: Any) -> Any:
@@ -65,13 +65,13 @@ def _winograd(op: Any, picture: Any, weights: np.ndarray) -> Any:
         return op.matmul(both_axes, op.reshape(tiles, [36, -1], False), False, False)
 
     # One row for each pixel, and a last row of zeros that all the padding points to.
-    rows = op.reshape(op.transpose(picture, [0, 2, 3, 1]), [-1, channels], False)
+    rows = op.reshape(op.transpose(source, [0, 2, 3, 1]), [-1, channels], False)
     rows = op.concat([rows, op.constant(np.zeros((1, channels), np.float32))], 0)
     i, j, n, y, x = np.ix_(range(6), range(6), range(count), range(down), range(across))
     y, x = 4 * y + i - 1, 4 * x + j - 1
     inside = (y >= 0) & (y < height) & (x >= 0) & (x < width)
     places = np.where(inside, (n * height + y) * width + x, count * height * width)
-    tiles = transform(PICTURE, op.gather(rows, places.astype(np.int32).ravel(), 0))
+    tiles = transform(INPUT, op.gather(rows, places.astype(np.int32).ravel(), 0))
 
     kernels = np.kron(KERNEL, KERNEL).astype(np.float32) @ weights.transpose(2, 3, 1, 0).reshape(9, -1)
     kernels = op.constant(kernels.reshape(36, channels, filters))

@@ -1,4 +1,4 @@
-"""Photographs to activations, each computed once."""
+"""Images to activations, each computed once."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -8,7 +8,8 @@ from typing import Protocol, Self, TypeVar
 
 import numpy as np
 
-from ..console import progress, say
+from ..console import progress, warn
+from ..device import device_setting
 from ..errors import SynsightError
 from ..threads import groups
 from .cache import Cache, open_cache
@@ -39,7 +40,7 @@ def activations(
     engine: str = "local",
     precision: str | None = None,
 ) -> Iterator[Batch]:
-    """Batches in the order of `sources`. A photograph that cannot be read is named and left out."""
+    """Batches in the order of `sources`. An image that cannot be read is named and left out."""
     job = _job(network, home, reasons, engine, precision)
     with open_cache(network, home, job.precision, job.gradients) as cache:
         waiting, faults = _waiting(cache, sources), {}
@@ -47,7 +48,7 @@ def activations(
             fresh = (block for block, _ in on_ray(job, list(waiting.values())))
         else:
             fresh = compute_all(job, [source for _, source in waiting.values()], few=len(waiting) <= FEW)
-        with closing(fresh), progress("Reading photographs", total=len(waiting)) as bar:
+        with closing(fresh), progress("Reading images", total=len(waiting)) as bar:
             for rows in groups(range(len(sources)), job.rows):
                 hashes = [sources[row].sha256 for row in rows]
                 while not waiting.keys().isdisjoint(hashes):
@@ -60,7 +61,7 @@ def activations(
                 wanted = list(zip(rows, hashes, strict=True))
                 for row, key in wanted:
                     if key in faults:
-                        say(f"Skipped {sources[row].path}: {faults[key]}.")
+                        warn(f"Skipped {sources[row].path}: {faults[key]}.")
                 if batch := to_batch(job, wanted, cache.get(hashes)):
                     yield batch
 
@@ -73,7 +74,7 @@ def features(
     engine: str = "local",
     precision: str | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The positions [N] of the readable photographs, and their features [N, F]."""
+    """The positions [N] of the readable images, and their features [N, F]."""
     rows, values, count = (
         np.empty(len(sources), np.int64),
         np.empty((len(sources), network.width), np.float32),
@@ -104,7 +105,7 @@ def summarise(
     if engine == "ray":
         with open_cache(network, home, job.precision, job.gradients) as cache:
             waiting = _waiting(cache, sources)
-            with progress("Reading photographs", total=len(waiting)) as bar:
+            with progress("Reading images", total=len(waiting)) as bar:
                 for block, part in on_ray(job, list(waiting.values()), statistic):
                     cache.put(block.records.items())
                     total.merge(part)
@@ -123,8 +124,8 @@ def maps(network: Network, source: Source, home: Path) -> tuple[np.ndarray, Box]
 
     A backbone's layers pool one map in several ways, and that map is given once: [F / len(layers), h, w].
     """
-    picture, box = pixels(source, network.preprocessing)
-    arrays = start(network, home, "float32", False, True).run(picture[None].copy())
+    crop, box = pixels(source, network.preprocessing)
+    arrays = start(network, home, "float32", False, True).run(crop[None].copy())
     found = {
         name: array[0] for name, array in zip(network.modules, arrays[-len(network.modules) :], strict=True)
     }
@@ -146,11 +147,11 @@ def maps(network: Network, source: Source, home: Path) -> tuple[np.ndarray, Box]
 def _job(network: Network, home: Path, reasons: bool, engine: str, precision: str | None) -> Job:
     if engine not in ENGINES:
         raise SynsightError(f"There is no engine {engine}; choose {' or '.join(ENGINES)}.")
-    return Job(network, home, chosen_precision(precision), reasons)
+    return Job(network, home, chosen_precision(precision), reasons, device_setting())
 
 
 def _waiting(cache: Cache, sources: Sequence[Source]) -> dict[str, tuple[int, Source]]:
-    """The first row and source of each photograph that the cache lacks, by SHA-256."""
+    """The first row and source of each image that the cache lacks, by SHA-256."""
     known, waiting = cache.known([source.sha256 for source in sources]), {}
     for row, source in enumerate(sources):
         if source.sha256 not in known:

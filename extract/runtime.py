@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ..console import say
+from ..device import choose_device, gpu_memory
 from ..errors import SynsightError
 from ..home import shared_cache
 from ..threads import cores
@@ -20,7 +21,7 @@ from .toolkit import import_openvino
 
 PRECISIONS = {"float32": "f32", "bfloat16": "bf16"}
 GRAPH_VERSION = 1  # raise it when conversion changes
-FEW = 16  # up to this many photographs, starting quickly matters more than throughput
+FEW = 16  # up to this many images, starting quickly matters more than throughput
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,13 @@ def chosen_precision(precision: str | None) -> str:
 
 
 @lru_cache(maxsize=2)
-def start(network: Network, home: Path, precision: str, gradients: bool, few: bool) -> Runtime:
-    device = "cpu" if few or not network.architecture else _device()
+def start(
+    network: Network, home: Path, precision: str, gradients: bool, few: bool, setting: str = "auto"
+) -> Runtime:
+    """`setting` is that of SYNSIGHT_DEVICE. A few images, and a kept graph, always run on the processor."""
+    device = "cpu" if few or not network.architecture else choose_device(setting)
     if device == "cpu" and (path := graph_file(network, home, gradients)):
-        return _openvino(path, network, precision, few)
+        return _openvino(path, network, precision, gradients, few)
     return _torch(network, home, precision, gradients, device)
 
 
@@ -68,21 +72,11 @@ def graph_file(network: Network, home: Path, gradients: bool) -> Path | None:
     return path
 
 
-def _device() -> str:
-    """torch is asked only where a driver is installed, since importing it takes seconds."""
-    drivers = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg", "C:/Windows/System32/nvcuda.dll")
-    if not any(Path(driver).exists() for driver in drivers):
-        return "cpu"
-    import torch
-
-    return "cuda" if torch.cuda.is_available() else "cpu"
-
-
-def _openvino(path: Path, network: Network, precision: str, few: bool) -> Runtime:
+def _openvino(path: Path, network: Network, precision: str, gradients: bool, few: bool) -> Runtime:
     core, inputs = import_openvino().Core(), network.preprocessing
     batch, streams = 1 if few else 4, 1 if few else cores()
     graph = core.read_model(path)
-    if graph.input().partial_shape[0].is_static:  # it may hold the size of its batch as a constant
+    if gradients or graph.input().partial_shape[0].is_static:  # these hold their batch size as a constant
         batch = 1
     graph.reshape([batch, *inputs.shape, inputs.channels])
     rewrite(graph, winograd=precision == "float32" and not few)
@@ -111,12 +105,15 @@ def _torch(network: Network, home: Path, precision: str, gradients: bool, device
     from .gradients import Explainer
     from .tap import Tap
 
-    tap, lock = (Explainer if gradients else Tap)(module(network, home), network).to(device), threading.Lock()
+    tap, lock = (Explainer if gradients else Tap)(module(network, home), network), threading.Lock()
+    with gpu_memory():
+        tap.to(device)
 
     def run(pixels: np.ndarray) -> list[np.ndarray]:
         reduced = torch.autocast(device, torch.bfloat16, enabled=precision == "bfloat16")
         # cuDNN would round float32 convolutions to TF32 unasked.
-        with lock, torch.no_grad(), reduced, torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        exact = torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
+        with lock, gpu_memory(), torch.no_grad(), reduced, exact:
             return [array.float().cpu().numpy() for array in tap(torch.from_numpy(pixels).to(device))]
 
     return Runtime(run, 8 if device == "cpu" else 32, cores())
