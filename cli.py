@@ -284,12 +284,13 @@ def ingest_model(form: str | None, **given: Any) -> None:
 
 
 @main.command()
-@click.argument("dataset")
+@click.argument("dataset", metavar="DATASET|MODEL")
 @click.option("--corrections", type=PATH, help="A CSV file with the columns object and synset.")
+@click.option("--outputs", is_flag=True, help="The model's outputs, where a data set has the same name.")
 @click.option("--all", "everything", is_flag=True, help="List every name, not only the doubtful ones.")
 @lists
 def link(form: str | None, **given: Any) -> None:
-    """Link a data set's names to synsets, list doubts and take corrections.
+    """Link a data set's names, or a model's outputs, to synsets, list doubts and take corrections.
 
     Example: synsight link mine --corrections fixes.csv
     """

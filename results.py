@@ -1,4 +1,4 @@
-"""What jobs return. Each is frozen and typed, and reads as a dict too: `result.logit` or `result["logit"]`."""
+"""What jobs return. Each is frozen and typed, and is a dict too: `result.logit` or `result["logit"]`."""
 
 from .record import Record, optional
 
@@ -12,9 +12,7 @@ class Answer(Record):
     prediction: str
     confidence: float
     label: str | None
-    correct: (
-        bool | None
-    )  # None if the image has no class, no output stands for it, or the model is multi-label
+    correct: bool | None  # None where no output stands for the image's class, and for a multi-label model
     unfamiliar: bool | None  # out of the distribution that a concept bottleneck model was trained on
     positives: list[str] | None = optional(default=None)  # a multi-label model's outputs above 0.5
 

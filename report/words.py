@@ -45,9 +45,7 @@ def contrast(explanation: Mapping[str, Any], chance_format: str = ".2f") -> list
     """A sentence on why not the runner-up, and one on what would change the answer, if anything would."""
     if not (second := explanation["runner_up"]):
         above = ", ".join(explanation["positives"])
-        return [
-            f"Above 0.5: {above}." if above else "No output is above 0.5, so it finds none of its labels."
-        ]
+        return [f"Above 0.5: {above}." if above else "No output is above 0.5."]
     leads = ", ".join(f"{reason['name']} (+{reason['lead']:.2f})" for reason in second["reasons"][:3])
     chance = format(second["confidence"], chance_format)
     sentences = [f"Not {second['name']} ({chance}), because of {leads or 'the bias'}."]

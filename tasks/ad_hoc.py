@@ -35,17 +35,7 @@ def locate(
     images, new = [], []
     for source, keys in zip(sources, candidates, strict=True):
         if row := next(filter(None, (stored.get((key, source.sha256)) for key in keys)), None):
-            images.append(
-                Image(
-                    row["key"],
-                    source.path,
-                    source.sha256,
-                    row["split"],
-                    row["label"],
-                    row["concept"],
-                    doubtful=row["doubtful"],
-                )
-            )
+            images.append(Image(file=source.path, **row))
         else:
             images.append(Image(keys[-1], source.path, source.sha256))
             new.append(images[-1])

@@ -22,6 +22,7 @@ class Image:
     concept: str | None = None  # the synset that its class means
     annotated: bool = False  # whether its objects are known, even if it has none
     doubtful: bool = False  # whether the link from its class to `concept` is doubtful
+    corrected: bool = False  # whether a user made that link
 
     @property
     def source(self) -> Source:

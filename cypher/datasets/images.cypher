@@ -5,4 +5,5 @@ RETURN collect(i.key) AS keys, collect(coalesce(i.path, '')) AS paths, collect(c
        collect(coalesce(i.split, '')) AS splits, collect(coalesce(class.name, '')) AS labels,
        collect(coalesce(head([(class)-[:MEANS]->(s:Synset) | s.id]), '')) AS concepts,
        collect(coalesce(i.annotated, false)) AS annotated,
-       collect(coalesce(head([(class)-[link:MEANS]->(:Synset) | link.confidence < $doubtful]), false)) AS doubtful
+       collect(coalesce(head([(class)-[link:MEANS]->(:Synset) | link.confidence < $doubtful]), false)) AS doubtful,
+       collect(EXISTS { (class)-[link:MEANS]->(:Synset) WHERE coalesce(link.source, '') <> 'link' }) AS corrected
