@@ -1,26 +1,28 @@
-"""Link a data set's object and class names to synsets, and take users' corrections."""
+"""Link a data set's names to synsets, and take corrections to them and to a model's outputs."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
-from ..console import say, some
-from ..errors import SynsightError
+from ..console import say, some, warn
 from ..graph import writer
 from ..graph.change import Change, Edges
 from ..graph.linking.lexicon import Lexicon
 from ..graph.linking.senses import Link, link_names
-from ..graph.schema import DOUBTFUL, dataset_key, plain_name, synset_key
+from ..graph.schema import DOUBTFUL, dataset_key, model_key, synset_key
 from ..graph.sources.records import Hint
+from ..graph.store import Row
+from .corrections import KINDS, correct, correct_outputs, judge_again, pass_to_outputs, resolve, respelt
 from .datasets import dataset_root
 from .knowledge import load_lexicon
+from .models import model_names, no_such_model
 from .workspace import Workspace
 
-COLUMNS = ("object", "synset", "kind", "images", "method", "confidence", "gloss", "alternatives")
+COLUMNS = ("object", "synset", "kind", "images", "method", "confidence", "gloss", "alternatives", "doubt")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,41 +34,118 @@ class Label:
 
 
 def link(
-    space: Workspace, dataset: str, corrections: str | Path | None = None, *, everything: bool = False
+    space: Workspace,
+    dataset: str,
+    corrections: str | Path | None = None,
+    *,
+    everything: bool = False,
+    outputs: bool = False,
 ) -> list[dict[str, Any]]:
-    """Link again, and list the names with a doubtful link or none, the most used first."""
+    """Link a data set's names again, and list those with a doubtful link or none, the most used first.
+
+    Given a model's name, list its outputs. `outputs` chooses the model where a data set has the same name.
+    """
     from ..graph.sources.corrections import read_corrections
 
     wanted = read_corrections(Path(corrections)) if corrections else {}
-    dataset_root(space, dataset)
-    scope, lexicon = dataset_key(dataset), load_lexicon(space)
-    with space.writing() as transaction:
-        labels = [
-            Label(row["key"], row["kind"], row["name"], _hint_from_json(row["hint"]))
-            for row in space.store.rows("datasets/labels", scope=scope)
-        ]
-        fixes = _resolve(wanted, labels, lexicon, dataset)
-        links = _links(lexicon, labels)
-        means = _edges(links, _corrected(space, scope) | fixes.keys())
-        writer.stage(space.store, Change(scope, ("link",), edges=[means], complete=False)).switch(transaction)
-        transaction.run("datasets/correct", fixes=[[key, synset] for key, synset in fixes.items()])
-    rows = [
-        {
-            "object": row["name"],
-            **{name: row[name] for name in COLUMNS[1:-1]},
-            "alternatives": " ".join(links[row["key"]].alternatives) if row["key"] in links else "",
-        }
-        for row in space.store.rows("datasets/labels", scope=scope)
+    is_dataset = any(row["name"] == dataset for row in space.store.rows("datasets/all"))
+    is_model = dataset in model_names(space)
+    if outputs and not is_model:
+        raise no_such_model(space, dataset)
+    of_model = is_model and (outputs or not is_dataset)
+    rows = (_link_model if of_model else _link_dataset)(space, dataset, wanted)
+    doubts = [
+        row for row in rows if row["method"] != "correction" and (not row["synset"] or _is_doubtful(row))
     ]
-    doubts = [row for row in rows if row["method"] != "correction" and (row["confidence"] or 0) < DOUBTFUL]
     linked = sum(row["synset"] is not None for row in rows)
     say(f"Linked {linked:,} of {len(rows):,} names; doubtful or unlinked: {len(doubts):,}.")
     return rows if everything else doubts
 
 
+def _link_dataset(space: Workspace, dataset: str, wanted: Mapping[str, str]) -> list[dict[str, Any]]:
+    dataset_root(space, dataset)
+    scope, lexicon = dataset_key(dataset), load_lexicon(space)
+    with space.writing() as transaction:
+        before = space.store.rows("datasets/labels", scope=scope)
+        labels = [Label(row["key"], row["kind"], row["name"], _hint_from_json(row["hint"])) for row in before]
+        fixes = resolve(wanted, {label.key: label.name for label in labels}, lexicon, dataset)
+        links = _links(lexicon, labels)
+        means = _edges(links, {row["key"] for row in _corrections(space, scope)} | fixes.keys())
+        writer.stage(space.store, Change(scope, ("link",), edges=[means], complete=False)).switch(transaction)
+        correct(transaction, fixes)
+        classes = {
+            each.name: fixes[each.key] for each in labels if each.kind == "class" and each.key in fixes
+        }
+        models = pass_to_outputs(transaction, dataset, classes)
+        judge_again(transaction, [dataset], models)
+        after = transaction.run("datasets/labels", scope=scope)
+    changed = {row["kind"] for old, row in zip(before, after, strict=True) if _meaning(old) != _meaning(row)}
+    _warn_of_outdated(space, models, dataset, changed)
+    return [_row(row, links.get(row["key"])) for row in after]
+
+
+def _link_model(space: Workspace, model: str, wanted: Mapping[str, str]) -> list[dict[str, Any]]:
+    scope, lexicon = model_key(model), load_lexicon(space)
+    if wanted:
+        with space.writing() as transaction:
+            outputs = space.store.rows("links/outputs", scope=scope)
+            fixes = resolve(wanted, {row["key"]: row["name"] for row in outputs}, lexicon, model)
+            models = [model] if correct_outputs(transaction, outputs, fixes) else []
+            judge_again(transaction, models=models)
+        _warn_of_outdated(space, models)
+    outputs = space.store.rows("links/outputs", scope=scope)
+    links = link_names(lexicon, [row["name"] for row in outputs if not row["wnid"]], {}, kind="class")
+    rows = []
+    for row in outputs:
+        found = links.get(row["name"])
+        method = row["synset"] and (found.method if found else "id")
+        rows.append(
+            _row(row | {"kind": "output", "method": "correction" if row["settled"] else method}, found)
+        )
+    return rows
+
+
+def _is_doubtful(row: Row) -> bool:
+    return row["confidence"] is not None and row["confidence"] < DOUBTFUL
+
+
+def _meaning(row: Row) -> tuple[str | None, bool]:
+    return row["synset"], _is_doubtful(row)
+
+
+def _row(stored: Row, found: Link | None) -> dict[str, Any]:
+    """A line of the listing. The graph does not hold the linker's alternatives, or its reason for doubt."""
+    others = [id for id in (found.synset, *found.alternatives) if id != stored["synset"]] if found else []
+    return {
+        "object": stored["name"],
+        **{name: stored[name] for name in COLUMNS[1:-2]},
+        "alternatives": " ".join(others[:3]),
+        "doubt": found.doubt if found and stored["method"] != "correction" else None,
+    }
+
+
+def _warn_of_outdated(
+    space: Workspace, corrected: Sequence[str], dataset: str = "", changed: Collection[str] = ()
+) -> None:
+    """Name the models that were built on other links. `changed` holds the kinds of label in `dataset`."""
+    for model in space.store.rows("links/models"):
+        name, own = model["name"], bool(changed) and model["dataset"] == dataset
+        # Any data set's objects may have named a network's features.
+        if model["aligned"] and (name in corrected or own or "object" in changed):
+            state = "is" if name in corrected or own else "may be"
+            warn(f"The alignment of {name!r} {state} out of date; run `synsight train align --model {name}`.")
+        elif model["kind"] == "scenes" and own and "object" in changed:
+            warn(f"The concepts of {name!r} are out of date; run `synsight train scenes` again.")
+
+
 def link_edges(space: Workspace, labels: Sequence[Label], dataset: str) -> tuple[Edges, list[str]]:
-    """The MEANS edges of the labels that no user has corrected, and notes for the user."""
-    links, settled = _links(load_lexicon(space), labels), _corrected(space, dataset_key(dataset))
+    """The MEANS edges of the labels that no user has corrected, and notes for the user.
+
+    A label that only changed its spelling gets no edge here: `corrections.after_ingest` gives it the old one.
+    """
+    links, corrections = _links(load_lexicon(space), labels), _corrections(space, dataset_key(dataset))
+    heirs = respelt(corrections, ((label.key, label.kind, label.name) for label in labels))
+    settled = {row["key"] for row in corrections} | heirs.keys()
     open_labels = [label for label in labels if label.key not in settled]
     notes = []
     if unlinked := [label.name for label in open_labels if label.key not in links]:
@@ -79,9 +158,9 @@ def link_edges(space: Workspace, labels: Sequence[Label], dataset: str) -> tuple
     return _edges(links, settled), notes
 
 
-def _corrected(space: Workspace, scope: str) -> set[str]:
-    """The keys of the labels that a user linked or unlinked, by a corrections file or in Browser."""
-    return set(space.store.columns("datasets/corrected", scope=scope)["keys"])
+def _corrections(space: Workspace, scope: str) -> list[Row]:
+    """The labels that a user linked or unlinked, by a corrections file or in Browser."""
+    return space.store.rows("links/corrections", scopes=[scope], kinds=KINDS)
 
 
 def hint_to_json(hint: Hint) -> str | None:
@@ -95,7 +174,7 @@ def _hint_from_json(text: str | None) -> Hint:
 
 def _links(lexicon: Lexicon, labels: Sequence[Label]) -> dict[str, Link]:
     links = {}
-    for kind in ("object", "class"):
+    for kind in KINDS:
         own = {label.name: label for label in labels if label.kind == kind}
         found = link_names(lexicon, sorted(own), {name: label.hint for name, label in own.items()}, kind=kind)
         links |= {own[name].key: found[name] for name in sorted(found)}
@@ -108,29 +187,3 @@ def _edges(links: Mapping[str, Link], settled: set[str]) -> Edges:
     return Edges(
         "MEANS", "link", list(links), [synset_key(each.synset) for each in links.values()], properties
     )
-
-
-def _resolve(
-    wanted: Mapping[str, str], labels: Sequence[Label], lexicon: Lexicon, dataset: str
-) -> dict[str, str | None]:
-    """The synset key, or None, for the key of each corrected label. One bad row refuses them all."""
-    exact: dict[str, list[Label]] = {}
-    loose: dict[str, list[Label]] = {}
-    for label in labels:
-        exact.setdefault(label.name, []).append(label)
-        for synonym in {plain_name(label.name), *map(plain_name, label.name.split(","))}:
-            loose.setdefault(synonym, []).append(label)
-    fixes: dict[str, str | None] = {}
-    for name, text in wanted.items():
-        found = exact.get(name) or loose.get(plain_name(name), [])
-        if len(names := sorted({label.name for label in found})) != 1:
-            why = f"may be {some(map(repr, names))}" if names else f"is no object or class of {dataset!r}"
-            raise SynsightError(f"{name!r} {why}; `synsight link {dataset} --all` lists the names.")
-        synset = lexicon.get(text) if text else None
-        if text and not synset:
-            senses = some(sense.synset.id for sense in lexicon.senses(text.partition(".")[0])) or "chair.n.01"
-            raise SynsightError(
-                f"{text!r}, given for {name!r}, is no WordNet noun; write an id such as {senses}."
-            )
-        fixes |= {label.key: synset_key(synset.id) if synset else None for label in found}
-    return fixes

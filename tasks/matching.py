@@ -3,12 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 
 from ..console import some
 from ..graph.linking.words import singulars
 from ..graph.schema import DOUBTFUL, plain_name
+from ..graph.store import Row
 from .datasets import Image
-from .models import Model, Output
+from .models import Kind, Model, Output
 from .workspace import Workspace
 
 _WNID = re.compile(r"n\d{8}(?!\d)")
@@ -17,9 +19,16 @@ _NUMBER = re.compile(r"(\d{1,9})(\.0)?")  # pandas writes 3.0 for 3 in a column 
 _LAYOUT = re.compile(r"^\d+\. ?(?=[^\W\d])|(?<=[^\W\d])[ '-]+(?=\w)")
 
 
+@dataclass(frozen=True, slots=True)
+class ClassLink:
+    concept: str | None
+    doubtful: bool = False
+    corrected: bool = False  # whether the user gave the concept
+
+
 def truths(model: Model, images: Sequence[Image]) -> dict[str, int]:
     """The output that each class of these images stands for. Give all the images of a data set."""
-    return outputs_for(model, *_classes(images))
+    return match_classes(model.kind, model.outputs, _classes(images))
 
 
 def dataset_truths(space: Workspace, model: Model, images: Sequence[Image]) -> dict[str, int]:
@@ -27,7 +36,8 @@ def dataset_truths(space: Workspace, model: Model, images: Sequence[Image]) -> d
     scopes = {"/".join(image.key.split("/", 2)[:2]) + "/" for image in images if image.label}
     found: dict[str, int] = {}
     for scope in sorted(scopes):
-        found |= outputs_for(model, *stored_classes(space.store.rows("datasets/labels", scope=scope)))
+        classes = stored_classes(space.store.rows("datasets/labels", scope=scope))
+        found |= match_classes(model.kind, model.outputs, classes)
     return found
 
 
@@ -41,7 +51,7 @@ def unmatched(model: Model, images: Sequence[Image]) -> dict[str, int]:
 def matching_notes(model: Model, images: Sequence[Image]) -> list[str]:
     """What a reader of any accuracy must know: how class numbers were read, and what was left out."""
     notes = []
-    if numbered := _by_number(model, _classes(images)[0]):
+    if numbered := _by_number(model.kind, model.outputs, _classes(images)):
         label, at = min(numbered.items(), key=lambda pair: pair[1])
         notes.append(
             f"The classes are numbers, and were matched to the outputs in order: class {label} is "
@@ -56,50 +66,58 @@ def matching_notes(model: Model, images: Sequence[Image]) -> list[str]:
     return notes
 
 
-def outputs_for(
-    model: Model, labels: Mapping[str, str | None], doubtful: Collection[str] = ()
-) -> dict[str, int]:
+def outputs_for(model: Model, labels: Mapping[str, str | None]) -> dict[str, int]:
+    """`truths`, from each class's synset. Give None for a class whose link is doubtful."""
+    return match_classes(model.kind, model.outputs, {name: ClassLink(id) for name, id in labels.items()})
+
+
+def match_classes(kind: Kind, outputs: Sequence[Output], classes: Mapping[str, ClassLink]) -> dict[str, int]:
     """The output that each class stands for: by wnid, else by name, else by concept, or else by number.
 
-    `labels` gives each class's synset, and `doubtful` the classes whose link to it is doubtful. A class that
-    fits no output, or several, is left out.
+    A class that fits no output, or several, is left out.
     """
-    if numbered := _by_number(model, labels):
+    if numbered := _by_number(kind, outputs, classes):
         return numbered
     index: dict[tuple[str, str | None], list[int]] = defaultdict(list)
-    for at, output in enumerate(model.outputs):
-        for spelling in _spellings(output.name):
-            index[spelling].append(at)
+    for at, output in enumerate(outputs):
         # Two scenes can share a synset, so a scene model's classes go by name alone.
-        if model.kind == "network":
-            for id in (("wnid", output.wnid), ("concept", output.concept)):
-                if id[1]:
-                    index[id].append(at)
+        ids = [("wnid", output.wnid), ("concept", output.concept)] if kind == "network" else []
+        for key in (*_spellings(output.name), *(id for id in ids if id[1])):
+            index[key].append(at)
     matches = {}
-    for label, concept in labels.items():
+    for label, link in classes.items():
         wnid = _WNID.match(label)
-        sharing = index["concept", concept]
         candidates = (
             index["wnid", wnid and wnid[0]],
-            *(index[spelling] for spelling in _spellings(label)),
-            [at for at in sharing if _same_meaning(label, label in doubtful, model.outputs[at])],
+            *([at for at in index[key] if not _homonyms(link, outputs[at])] for key in _spellings(label)),
+            [at for at in index["concept", link.concept] if _same_meaning(label, link, outputs[at])],
         )
         if found := next((each for each in candidates if len(each) == 1), None):
             matches[label] = found[0]
     return matches
 
 
-def stored_classes(rows: Sequence[Mapping]) -> tuple[dict[str, str | None], set[str]]:
-    """The arguments of `outputs_for`, from the rows of the query `datasets/labels`."""
-    classes = [row for row in rows if row["kind"] == "class"]
-    doubtful = {row["name"] for row in classes if (row["confidence"] or 1) < DOUBTFUL}
-    return {row["name"]: row["synset"] for row in classes}, doubtful
+def stored_classes(rows: Sequence[Row]) -> dict[str, ClassLink]:
+    """The classes among the rows of the query `datasets/labels`."""
+    return {
+        row["name"]: ClassLink(
+            row["synset"], (row["confidence"] or 1) < DOUBTFUL, row["method"] == "correction"
+        )
+        for row in rows
+        if row["kind"] == "class"
+    }
 
 
-def _classes(images: Sequence[Image]) -> tuple[dict[str, str | None], set[str]]:
+def _classes(images: Sequence[Image]) -> dict[str, ClassLink]:
     one_each = {image.label: image for image in images if image.label}
-    concepts = {label: image.concept for label, image in one_each.items()}
-    return concepts, {label for label, image in one_each.items() if image.doubtful}
+    return {label: ClassLink(i.concept, i.doubtful) for label, i in one_each.items()}
+
+
+def _homonyms(link: ClassLink, output: Output) -> bool:
+    """Whether a correction contradicts the output's wnid, as a toy `kite` is not ImageNet's bird."""
+    return bool(
+        link.corrected and link.concept and output.wnid and output.concept not in (None, link.concept)
+    )
 
 
 def _spellings(name: str) -> list[tuple[str, str]]:
@@ -113,23 +131,23 @@ def _letters(name: str) -> str:
     return _LAYOUT.sub("", plain_name(name))
 
 
-def _same_meaning(label: str, doubtful: bool, output: Output) -> bool:
+def _same_meaning(label: str, link: ClassLink, output: Output) -> bool:
     """Whether a class and an output that are linked to one concept are the same thing.
 
     `rotten apple` and `fresh apple` are both linked to the apple, but a link that drops a word is doubtful.
     """
     ours, theirs = _letters(label), _letters(output.name)
-    return not (doubtful or output.doubtful) or ours in singulars(theirs) or theirs in singulars(ours)
+    return not (link.doubtful or output.doubtful) or ours in singulars(theirs) or theirs in singulars(ours)
 
 
-def _by_number(model: Model, labels: Collection[str]) -> dict[str, int]:
-    """The output at each class's number, if the classes are numbers that count this model's outputs."""
+def _by_number(kind: Kind, outputs: Sequence[Output], labels: Collection[str]) -> dict[str, int]:
+    """The output at each class's number, if the classes are numbers that count these outputs."""
     numbers = {label: int(number[1]) for label in labels if (number := _NUMBER.fullmatch(label))}
-    if not numbers or len(numbers) < len(labels) or model.kind != "network":
+    if not numbers or len(numbers) < len(labels) or kind != "network":
         return {}
-    if any(_NUMBER.fullmatch(output.name) for output in model.outputs):
+    if any(_NUMBER.fullmatch(output.name) for output in outputs):
         return {}
-    used, count = set(numbers.values()), len(model.outputs)
+    used, count = set(numbers.values()), len(outputs)
     # Only a 0 shows that they count from 0, and only the number of outputs that they count from 1.
     if (0 in used) == (count in used) or max(used) > count:
         return {}

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...console import say, some
+from ...console import some, warn
 from ...extract import load
 from ...extract.network import Network
 from ...graph.linking.senses import link_names
+from ...graph.schema import plain_name
 from ...graph.sources.class_list import read_class_list
 from ...graph.sources.records import Hint
+from ..corrections import inherited
 from ..knowledge import load_lexicon
 from ..models import Output
 from ..workspace import Workspace
@@ -33,11 +35,18 @@ def _published(names: list[tuple[str, str]]) -> Classes:
     ]
 
 
-def name_outputs(space: Workspace, network: Network, listed: Classes, with_wordnet: bool) -> list[Output]:
-    """Each output means the synset of its wnid, or else the likeliest sense of its name."""
+def name_outputs(
+    space: Workspace,
+    network: Network,
+    listed: Classes,
+    with_wordnet: bool,
+    model: str = "",
+    probe: str | None = None,
+) -> list[Output]:
+    """An output means what a correction says, else its wnid's synset, else its name's likeliest sense."""
     listed = listed or _published(load.output_names(network) or [])
     if not listed:
-        say("The outputs have no names, and so no concepts; list them with --classes.")
+        warn("The outputs have no names, and so no concepts; list them with --classes.")
         return [Output(str(index), f"output {index}") for index in range(network.outputs)]
     found = space.store.columns("features/wnids", wnids=[hint.wnid for _, hint in listed if hint.wnid])
     stated = dict(zip(found["wnids"], found["concepts"], strict=True))
@@ -45,17 +54,24 @@ def name_outputs(space: Workspace, network: Network, listed: Classes, with_wordn
     links = (
         link_names(load_lexicon(space), list(hints), hints, kind="class") if hints and with_wordnet else {}
     )
-    outputs = [
-        Output(
-            str(index),
-            name,
-            stated.get(hint.wnid) or (links[name].synset if name in links else None),
-            hint.wnid or None,
-        )
-        for index, (name, hint) in enumerate(listed)
-    ]
+    corrections = inherited(space, model, probe)
+
+    def meaning(name: str, wnid: str | None) -> tuple[str | None, float | None]:
+        if (key := (plain_name(name), wnid)) in corrections:
+            return corrections[key], 1.0
+        if wnid in stated or name not in links:
+            return stated.get(wnid), None
+        return links[name].synset, None if links[name].method == "id" else links[name].confidence
+
+    outputs = []
+    for index, (name, hint) in enumerate(listed):
+        concept, confidence = meaning(name, hint.wnid or None)
+        outputs.append(Output(str(index), name, concept, hint.wnid or None, confidence))
     if not with_wordnet:
-        say("No output is linked to a concept: run `synsight ingest wordnet`, then this command again.")
-    elif unlinked := [output.name for output in outputs if not output.concept]:
-        say(f"{len(unlinked):,} outputs have no concept; give their wnids with --classes: {some(unlinked)}.")
+        warn("No output is linked to a concept: run `synsight ingest wordnet`, then this command again.")
+    elif doubts := [o.name for o in outputs if o.doubtful or not (o.concept or o.confidence)]:
+        warn(
+            f"Outputs that have no concept, or a doubtful one ({len(doubts):,}): {some(doubts)}. "
+            f"To review them: synsight link {model or 'MODEL'} --outputs"
+        )
     return outputs
