@@ -54,7 +54,7 @@ def build(name: str, **options: Any) -> Any:
 
 
 def smallest(names: list[str]) -> str:
-    """The one with the fewest parameters among the five whose names sound smallest."""
+    """The one with the fewest parameters among the three whose names sound smallest."""
 
     def rank(name: str) -> tuple:
         word = next((place for place, word in enumerate(SMALL) if word in name), len(SMALL))
@@ -64,7 +64,7 @@ def smallest(names: list[str]) -> str:
         with torch.device("cpu" if name.startswith(f"{TORCHVISION}regnet") else "meta"):
             return sum(parameter.numel() for parameter in build(name).parameters())
 
-    return min(sorted(names, key=rank)[:5], key=parameters)
+    return min(sorted(names, key=rank)[:3], key=parameters)
 
 
 def families() -> list[list[str]]:
@@ -79,19 +79,21 @@ def families() -> list[list[str]]:
 
 def prepared(name: str) -> tuple[Any, Preprocessing]:
     """A model with no parameter left at zero and with calibrated batch norms, and a size that it takes."""
-    torch.manual_seed(0)
-    model = build(name).eval().requires_grad_(False)
-    for parameter in model.parameters():
-        if not parameter.any() or parameter.abs().max() < 1e-3:  # zeroed heads, biases and layer scales
-            parameter.normal_(0, 0.05)
-    own = getattr(model, "pretrained_cfg", {}).get("input_size", [224])[-1]
-    for size in (96, 128, own):
+    config = None if name.startswith(TORCHVISION) else timm.models.get_pretrained_cfg(name)
+    own = config.input_size[-1] if config else 224
+    for size in (64, 96, own):
         settings = Preprocessing(size, size)
+        torch.manual_seed(0)
         try:
-            model(normalise(example(settings, 1), settings))
+            model = build(name, **({"img_size": size} if config and config.fixed_input_size else {}))
+            model.eval().requires_grad_(False)(normalise(example(settings, 1), settings))
             break
         except (RuntimeError, AssertionError, ValueError):
-            continue
+            if size == own:
+                raise
+    for parameter in model.parameters():
+        if parameter.abs().max() < 1e-3:  # heads, biases and layer scales that start at or near zero
+            parameter.normal_(0, 0.05)
     # With their initial statistics, deep networks give every image the same logits.
     for module in model.modules():
         if isinstance(module, nn.BatchNorm2d):
@@ -146,7 +148,7 @@ def main(names: list[str]) -> int:
     for group in groups:
         name = group[0]
         try:
-            name = smallest(group)
+            name = smallest(group) if len(group) > 1 else name
             outcome = check(name)
         except Exception as error:  # one family's failure should not hide the others'
             print(f"{name:40} FAILED: {type(error).__name__}: {error}", flush=True)

@@ -13,7 +13,7 @@ from ..errors import SynsightError
 from .backward import unroll
 from .disk import file_digest, whole
 from .gradients import Explainer
-from .layers import check_answers
+from .layers import disagreement
 from .network import Network
 from .runtime import graph_name
 from .tap import Tap, example
@@ -49,8 +49,8 @@ def convert(model: nn.Module, network: Network, gradients: bool, path: Path) -> 
     for wanted, got in zip(expected, found.to_tuple(), strict=True):
         if not np.allclose(got, wanted.numpy(), atol=1e-3 * float(wanted.abs().max())):
             raise Inconvertible("its graph gives other numbers")
-    if network.outputs:
-        check_answers(model, network, pixels, torch.tensor(found[1]))
+    if network.outputs and (gap := disagreement(model, network, pixels, torch.tensor(found[1]))):
+        raise Inconvertible(f"its probabilities differ from the model's own by {gap:.2g}")
     with whole(path) as draft:
         try:
             ov.save_model(graph, draft, compress_to_fp16=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 from .gradients import jacobian, mean_gradients
 from .network import Network
 from .tap import distinct, example, hooked, logits_of, normalise
+from .watch import Call
 
 
 def head_arrays(model: nn.Module, network: Network) -> dict[str, np.ndarray]:
@@ -26,11 +28,41 @@ def head_arrays(model: nn.Module, network: Network) -> dict[str, np.ndarray]:
     return {"weight": np.pad(weight.numpy(), ((0, 0), (earlier, 0))), "bias": bias.numpy()}
 
 
+def find_heads(model: nn.Module, network: Network, calls: list[Call], logits: Tensor) -> tuple[str, ...]:
+    """The modules that read vectors and give the logits linearly: one, or the two of a distilled model."""
+    weighted = {call.name: call for call in calls if call.weighted}
+    for call in reversed(weighted.values()):
+        if call.vectors and torch.equal(call.vectors[1], logits):
+            return (call.name,)
+    heads = [weighted[name] for name in last_weighted(model, network, list(weighted)) if name in weighted]
+    if len(heads) > 1:  # LeViT's heads share their input, but each begins with a batch norm of its own
+        heads = [_outermost(head, calls) for head in heads]
+    inputs = [head.vectors[0] for head in heads if head.vectors]
+    if not heads or len(inputs) < len(heads):
+        return ()
+    names = tuple(head.name for head in heads)
+    weight, bias = linear_map(model, replace(network, heads=names))
+    features = torch.cat([tensor.flatten(1) for tensor in distinct(inputs)], 1)
+    if features.shape[1] != weight.shape[1]:
+        return ()
+    error = ((features @ weight.T + bias)[:, -network.own_outputs :] - logits).abs().max()
+    return names if error <= 1e-5 * (features.abs() @ weight.abs().T + bias.abs()).max() else ()
+
+
+def _outermost(head: Call, calls: list[Call]) -> Call:
+    """The largest module that ends in this head and has no other layer with weights."""
+    for call in reversed(calls):
+        inside = [other for other in calls if other.weighted and other.name.startswith(f"{call.name}.")]
+        if inside == [head] and call.vectors and call.channels == head.channels:
+            return call
+    return head
+
+
 def linear_map(model: nn.Module, network: Network) -> tuple[Tensor, Tensor]:
     """The slope [C, F] of the logits in the heads' inputs, and the logits [C] where those inputs are 0."""
     zeros: dict[int, tuple[Tensor, Tensor]] = {}  # by id: a head's input, and what replaces it
 
-    def replace(module: nn.Module, inputs: tuple) -> tuple:
+    def zero_input(module: nn.Module, inputs: tuple) -> tuple:
         zero = torch.zeros_like(inputs[0], requires_grad=True)
         return zeros.setdefault(id(inputs[0]), (inputs[0], zero))[1].clone(), *inputs[1:]
 
@@ -38,7 +70,7 @@ def linear_map(model: nn.Module, network: Network) -> tuple[Tensor, Tensor]:
     images = normalise(example(network.preprocessing, 1), network.preprocessing)
     with torch.enable_grad(), ExitStack() as stack:
         for head in heads:
-            stack.enter_context(head.register_forward_pre_hook(replace))
+            stack.enter_context(head.register_forward_pre_hook(zero_input))
         logits = logits_of(model, network, images)
     inputs = [zero for _, zero in zeros.values()]
     if len(heads) == 1 and isinstance(heads[0], nn.Linear) and _is_plain(heads[0], logits, inputs[0]):

@@ -27,7 +27,7 @@ THEN: dict[tuple[Activation, str], Activation] = {
 }
 RESHAPES = {"squeeze", "unsqueeze", "view", "reshape", "flatten", "contiguous"}
 COPIES = {"clone", "detach", "float", "to", "cpu"}
-WEIGHTED = {"linear", "conv2d", "matmul"}
+WEIGHTED = {"linear", "conv1d", "conv2d", "matmul", "mm", "bmm", "addmm", "einsum"}
 TINY = 1e-37  # stands in for a probability of 0, which has no logarithm
 
 
@@ -40,14 +40,17 @@ class Activations(TorchFunctionMode):
         self.since_weights: set[str] = set()  # the functions called since the last layer with weights
 
     def __torch_function__(self, func: Callable, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        name = getattr(func, "__name__", "").removeprefix("special_").rstrip("_")
+        name = getattr(func, "__name__", "").removeprefix("special_").strip("_")
         kwargs = kwargs or {}
         source = args[0] if args else kwargs.get("input")
         earlier = self.found.get(id(source))
         # The copy is made first because the function may work in place. Attention maps are left out.
         logits = source.clone() if name in ACTIVATIONS and is_vector(source) else None  # pyright: ignore
         result = func(*args, **kwargs)
-        self.since_weights = set() if name in WEIGHTED else self.since_weights | {name}
+        if name in WEIGHTED:
+            self.since_weights.clear()
+        elif isinstance(source, Tensor) and not isinstance(source, nn.Parameter):  # not a learnt scale
+            self.since_weights.add(name)
         if logits is not None:
             self.found[id(result)] = result, ACTIVATIONS[name], logits
         elif earlier and (name in RESHAPES | COPIES or (earlier[1], name) in THEN):

@@ -6,10 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 import torch
+import torchvision
+from timm.models.deit import VisionTransformerDistilled
+from timm.models.levit import LevitDistilled
+from timm.models.vision_transformer import VisionTransformer
+from timm.models.volo import VOLO
 from torch import nn
 from torch.nn import functional
 
 from synsight.errors import SynsightError
+from synsight.extract.gradients import Explainer
 from synsight.extract.heads import head_arrays
 from synsight.extract.layers import describe
 from synsight.extract.load import classifier
@@ -98,6 +104,14 @@ def test_a_temperature_is_part_of_the_head():
     np.testing.assert_allclose(bias, model.head[0].bias / 2.5, rtol=1e-5)
 
 
+def test_small_logits_with_a_learnt_scale_are_not_taken_for_probabilities():
+    model = Net(lambda m, f, z: z * m.scale.exp(), outputs=1)
+    model.scale = nn.Parameter(torch.zeros(1))
+    model.head[0].weight.data *= 0.01
+    model.head[0].bias.data[:] = 0.5
+    assert described(model).activation == ""
+
+
 def test_an_average_of_softmaxes_keeps_its_probabilities():
     model = Net(lambda m, f, z: (z.softmax(1) + m.other(f).softmax(1)) / 2, outputs=4)
     _, logits, _ = Tap(model, described(model))(example(SETTINGS))
@@ -161,8 +175,6 @@ def test_a_kept_binary_network_of_grey_oblong_images_gives_its_own_answers(sourc
 
 
 def test_both_tokens_of_a_distilled_transformer_are_features(sources, home):
-    from timm.models.deit import VisionTransformerDistilled
-
     torch.manual_seed(0)
     settings = Preprocessing((16, 32), (16, 32), "squash")
     model = VisionTransformerDistilled((16, 32), 8, num_classes=3, embed_dim=12, depth=1, num_heads=2).eval()
@@ -186,3 +198,46 @@ def test_an_oblong_map_is_the_same_in_every_layout(image, grid, extra):
     tokens = torch.cat([torch.zeros(2, extra, 48), cells.flatten(2).transpose(1, 2)], 1)
     for output in (cells, cells.permute(0, 2, 3, 1), tokens):
         assert torch.equal(as_map(output, image), cells)
+
+
+def test_a_last_map_of_one_cell_is_still_the_default_layer(tiny):
+    network = described(tiny(), Preprocessing(32, 32))
+    assert (network.width, network.tail) == (tiny().fc.in_features, "linear")
+
+
+def odd_model(name):
+    """A very small member of a family whose head is not one linear layer on a pooled map."""
+    vit = {"img_size": 32, "patch_size": 8, "num_classes": 5, "embed_dim": 24, "depth": 1, "num_heads": 2}
+    if name == "attention pool":
+        return VisionTransformer(**vit, global_pool="map", class_token=False)
+    if name == "volo":
+        sizes = {"embed_dims": (8, 16, 16, 16), "num_heads": (2, 2, 2, 2), "stem_hidden_dim": 8}
+        return VOLO([1, 1, 1, 1], img_size=32, num_classes=5, **sizes)
+    if name == "levit":
+        return LevitDistilled(32, num_classes=5, embed_dim=(32,), key_dim=8, depth=(1,), num_heads=(2,))
+    return torchvision.models.squeezenet1_1(num_classes=5)
+
+
+@pytest.mark.parametrize(
+    ("name", "width", "tail"),
+    [
+        ("attention pool", 24, "linear"),
+        ("levit", 32, "linear"),
+        ("volo", 16, "relu"),
+        ("squeezenet", 512, "relu"),
+    ],
+)
+def test_the_default_features_give_the_logits_exactly(name, width, tail):
+    torch.manual_seed(0)
+    model, settings = odd_model(name), Preprocessing(32, 32)
+    network, images = described(model, settings), example(settings, 3)
+    assert (network.width, network.tail) == (width, tail)
+    own = model(normalise(images, settings))
+    if tail == "linear":
+        weight, bias = map(torch.tensor, head_arrays(model, network).values())
+        contributions = Tap(model, network)(images)[0][:, None] * weight
+    else:
+        *_, classes, contributions, bias = Explainer(model, network)(images)
+        own = own.gather(1, classes)
+    assert contributions.any()
+    np.testing.assert_allclose(bias + contributions.sum(2), own, atol=1e-4 * own.abs().max())
