@@ -23,20 +23,25 @@ def default_layer(model: nn.Module, network: Network, calls: list[Call], logits:
     inputs = distinct(head.vectors[0] for head in heads if head.vectors)
     widths = [tensor[0].numel() for tensor in inputs]
     before = calls[: calls.index(heads[0])]
-    if last := next((call for call in reversed(before) if call.grid != (1, 1)), None):
+    if last := _last_map(before):
         between = before[before.index(last) + 1 :]
         hidden = [call for call in between if call.weighted and not call.name.startswith(f"{heads[0].name}.")]
         if not hidden and set(widths) == {last.channels}:
             return Layer(POOLED, sum(widths), last.name, "head", last.grid)
-        # On small images the backbone's own convolutions shrink the map to one cell; they are no head.
-        in_head = not any(_slides(call.module) for call in hidden)
-        if in_head and len(last.shape) == 4 and _decides(model, network, last, logits):
+        if len(last.shape) == 4 and _decides(model, network, last, logits):
             return last.layer(POOLED)
     return Layer(POOLED, sum(widths), "", "head")
 
 
-def _slides(module: nn.Module) -> bool:
-    return isinstance(module, nn.Conv2d) and (module.stride != (1, 1) or module.padding != (0, 0))
+def _last_map(calls: list[Call]) -> Call | None:
+    """None where the backbone's own convolutions have shrunk the map to one cell, as on small images."""
+    for call in reversed(calls):
+        if call.grid != (1, 1):
+            return call
+        module = call.module
+        if isinstance(module, nn.Conv2d) and (module.stride != (1, 1) or module.padding != (0, 0)):
+            break
+    return None
 
 
 def _before_last_weights(model: nn.Module, network: Network, calls: list[Call], logits: Tensor) -> Layer:
@@ -48,9 +53,8 @@ def _before_last_weights(model: nn.Module, network: Network, calls: list[Call], 
     # Without scorers the head is the model's own code, and modules that end in it give the logits again.
     before = [call for call in before if scorers or call.shape[1:].numel() != network.own_outputs] or calls
     # A map comes before the vector that is pooled from it, because it also says where each feature is.
-    maps = [call for call in before if call.grid != (1, 1)][-1:]
-    if maps and (len(maps[0].shape) == 4 or maps[0] is before[-1]):
-        before = [*before, *maps]
+    if (last := _last_map(before)) and len(last.shape) == 4:
+        before = [*before, last]
     for call in reversed(before):
         if _decides(model, network, call, logits):
             return call.layer(POOLED, "token" if call.has_token else "mean")
