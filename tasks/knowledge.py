@@ -25,7 +25,7 @@ from .workspace import Workspace
 if TYPE_CHECKING:
     from ..graph.sources.conceptnet import Assertions
 
-WORDNET, CONCEPTNET = "synset/", "term/"  # each is a scope, and the key of the Source node that describes it
+WORDNET, CONCEPTNET = "synset/", "term/"  # key prefixes; each is also the key of its Source node
 _COPY = "lexicon.msgpack"
 
 
@@ -37,13 +37,13 @@ def ingest_wordnet(
     receipt = Receipt(space, WORDNET, ("wordnet",), fingerprint(location))
     if not force and (result := receipt.unchanged()):
         return result
-    with ThreadPoolExecutor(1) as pool:  # a new server needs as long to get ready
+    with ThreadPoolExecutor(1) as pool:  # read while a new server starts
         reading = pool.submit(read_wordnet, location)
         with space.writing() as transaction:
             synsets = reading.result()
             anchor = Nodes.one("Source", WORDNET, name="WordNet 3.0")
             first = receipt.write(transaction, anchor, _wordnet_parts(synsets)).first
-    if first:  # later, users' own links may be in the graph too
+    if first:  # After a later load, the graph may also hold users' edits, which this list lacks.
         _keep_copy(space, _checksum(space), synsets)
     space.store.write("library/find/index")
     links = {"is_a": sum(len(s.parents) for s in synsets), "has_part": sum(len(s.parts) for s in synsets)}

@@ -1,12 +1,15 @@
-"""WordNet 3.0's nouns, found where NLTK keeps them."""
+"""WordNet 3.0's nouns, found where NLTK keeps them and read with its reader."""
 
 import hashlib
 import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from ...errors import SynsightError
 from .records import Synset
@@ -17,9 +20,8 @@ NOUN_FILES = ("data.noun", "index.noun", "cntlist.rev", "lexnames")
 NOUNS = 82_115
 
 _NEEDED = "give a folder or zip of WordNet 3.0, or none to have it downloaded"
-_EXAMPLE = re.compile('"[^"]*"')
-_PARENT = re.compile(r" @i? (\d+) n 0000")  # 0000: between whole synsets, not between two of their lemmas
-_PART = re.compile(r" %p (\d+) n 0000")
+# What NLTK lets through from a file that is cut short or out of step with the others.
+_PARSING_ERRORS = (LookupError, ValueError, AssertionError, AttributeError, RuntimeError, StopIteration)
 
 
 def find_wordnet(folder: Path | None = None) -> Path:
@@ -46,64 +48,68 @@ def fingerprint(location: Path) -> str:
 
 def read_wordnet(location: Path) -> list[Synset]:
     """Every noun synset, in the order of its offset."""
-    files = {name: content.decode(errors="replace") for name, content in _noun_files(location).items()}
-    version = re.search(r"Word[nN]et (\S+) Copyright", files["data.noun"][:5000])
+    from nltk.corpus.reader.wordnet import WordNetError
+
+    files = _noun_files(location)
+    version = re.search(r"Word[nN]et (\S+) Copyright", files["data.noun"][:5000].decode(errors="replace"))
     if version is None or version[1] != "3.0":
         found = f"WordNet {version[1]}" if version else "a WordNet that states no version"
         raise SynsightError(f"{location} is {found}, whose ids are not those of ImageNet: {_NEEDED}.")
 
     try:
-        synsets = _parse(files)
-    except (LookupError, ValueError) as error:
+        with _reader(files) as reader:
+            # `Lemma.count` searches this file anew for each lemma, which adds five seconds.
+            counts = {
+                key: int(count) for key, _, count in map(str.split, reader.raw("cntlist.rev").splitlines())
+            }
+            nouns = list(reader.all_synsets("n"))
+            if len(nouns) != NOUNS:
+                raise SynsightError(f"{location} has {len(nouns):,} nouns, not {NOUNS:,}: {_NEEDED}.")
+            return [_record(reader, noun, counts) for noun in nouns]
+    except (WordNetError, *_PARSING_ERRORS) as error:
         raise SynsightError(f"{location} is a damaged WordNet: {_NEEDED}.") from error
-    if len(synsets) != NOUNS:
-        raise SynsightError(f"{location} has {len(synsets):,} nouns, not {NOUNS:,}: {_NEEDED}.")
-    return synsets
 
 
-def _parse(files: dict[str, str]) -> list[Synset]:
-    """The format is that of WordNet's wndb(5). NLTK's reader gives the same, several times slower."""
-    categories = {row[0]: row[1] for row in map(str.split, _lines(files["lexnames"]))}
-    tagged = {key: int(count) for key, _, count in map(str.split, _lines(files["cntlist.rev"]))}
-    senses = {row[0]: row[-int(row[2]) :] for row in map(str.split, _lines(files["index.noun"]))}
-    lines = _lines(files["data.noun"])
-    ids = {}
-    for line in lines:
-        offset, _, _, _, word, _ = line.split(" ", 5)
-        word = word.lower()
-        ids[offset] = f"{word}.n.{senses[word].index(offset) + 1:02d}"
-
-    synsets = []
-    for line in lines:
-        entry, gloss = line.split("|")
-        offset, category, _, size, rest = entry.split(" ", 4)
-        *fields, pointers = rest.split(" ", 2 * int(size, 16))
-        lemmas, ranks, counts = [], [], []
-        for lemma, number in zip(fields[::2], fields[1::2], strict=True):
-            word = lemma.lower()
-            lemmas.append(lemma.replace("_", " "))
-            ranks.append(senses[word].index(offset) + 1)
-            counts.append(tagged.get(f"{word}%1:{category}:{int(number, 16):02d}::", 0))
-        synsets.append(
-            Synset(
-                ids[offset],
-                f"n{offset}",
-                tuple(lemmas),
-                _EXAMPLE.sub("", gloss).strip().strip("; "),
-                categories[category],
-                tuple(ranks),
-                tuple(counts),
-                parents=tuple(sorted({ids[target] for target in _PARENT.findall(pointers)})),
-                parts=tuple(sorted({ids[target] for target in _PART.findall(pointers)})),
-                instance=" @i " in pointers,
-            )
-        )
-    return synsets
+def _record(reader: Any, noun: Any, counts: dict[str, int]) -> Synset:
+    names, instance_of = noun.lemma_names(), noun.instance_hypernyms()
+    return Synset(
+        noun.name(),
+        f"n{noun.offset():08d}",
+        tuple(name.replace("_", " ") for name in names),
+        noun.definition(),
+        noun.lexname(),
+        ranks=tuple(reader.synsets(name, "n").index(noun) + 1 for name in names),
+        counts=tuple(counts.get(lemma.key(), 0) for lemma in noun.lemmas()),
+        parents=tuple(sorted({parent.name() for parent in (*noun.hypernyms(), *instance_of)})),
+        parts=tuple(sorted(part.name() for part in noun.part_meronyms())),
+        instance=bool(instance_of),
+    )
 
 
-def _lines(text: str) -> list[str]:
-    """Without the licence, whose lines are indented."""
-    return [line for line in text.splitlines() if line and line[0] != " "]
+@contextmanager
+def _reader(files: dict[str, bytes]) -> Iterator[Any]:
+    """NLTK's reader over a private copy of the noun files. The other parts of speech are left empty.
+
+    NLTK reads only under `nltk.data.path`, and only files that other users cannot write.
+    """
+    import nltk.data
+    from nltk.corpus.reader import CorpusReader, WordNetCorpusReader
+
+    class Reader(WordNetCorpusReader):
+        def map_wn(self, version: str = "wordnet") -> None:
+            """Skip the mapping to NLTK's own copy of WordNet, which only translations need."""
+
+    parts = ("noun", "verb", "adj", "adv")
+    empty = {name: b"" for part in parts for name in (f"data.{part}", f"index.{part}", f"{part}.exc")}
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        for name, content in (empty | files).items():
+            Path(folder, name).touch(0o600)
+            Path(folder, name).write_bytes(content)
+        nltk.data.path.append(folder)
+        try:
+            yield Reader(folder, omw_reader=CorpusReader(folder, []))
+        finally:
+            nltk.data.path.remove(folder)
 
 
 def _noun_files(location: Path) -> dict[str, bytes]:
