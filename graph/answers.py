@@ -1,68 +1,127 @@
 """Run a query that a user chose, and give its answer as values that JSON can hold."""
 
+import marshal
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
-from neo4j import Result
+from neo4j import Result, ResultSummary
 from neo4j.exceptions import Neo4jError
 from neo4j.graph import Node, Path, Relationship
 from neo4j.spatial import Point
 from neo4j.time import Date, DateTime, Duration, Time
 
+from .. import cypher
 from ..console import say
 from ..errors import SynsightError
+from . import read_only
 from .store import Row, Store, lent
 
 T = TypeVar("T")
+
+MOST_ROWS = 1_000_000
+MOST_BYTES = 250_000_000  # of packed values; as Python objects they take about four times as much
+_COUNT_AT = 20_000  # an answer that reaches this many rows is counted by the server before more are read
+
+_EXPLAIN = "EXPLAIN\n"
+_PROFILE = re.compile(r"((?:\s|//.*|/\*(?s:.*?)\*/|CYPHER|[\d.]|\w+\s*=\s*\w+)*+)PROFILE\b", re.IGNORECASE)
+_POSITION = re.compile(r"\(line (\d+), column (\d+) \(offset: (\d+)\)\)")
 
 
 def answer(
     store: Store, text: str, parameters: Mapping[str, Any], *, write: bool = False
 ) -> tuple[list[str], list[Row]]:
-    """The columns, which an empty answer has too, and the rows."""
+    """The columns, which an empty answer has too, and the rows. Unless `write`, the query may only read."""
 
     def read(result: Result) -> tuple[list[str], list[Row]]:
-        columns = list(result.keys())
-        rows = [dict(zip(columns, map(plain, record), strict=True)) for record in result]
+        columns, rows, size = list(result.keys()), [], 0
+        for record in result:
+            values = list(map(plain, record))
+            rows.append(dict(zip(columns, values, strict=True)))
+            size += len(marshal.dumps(values))
+            long = len(rows) == _COUNT_AT and not write and _has_too_many_rows(store, text, parameters)
+            if long or len(rows) > MOST_ROWS or size > MOST_BYTES:
+                ran = f" The query ran. {_changes(result.consume())}" if write else ""
+                raise SynsightError(
+                    f"The answer is past the limit of {MOST_ROWS:,} rows or {MOST_BYTES // 10**6} MB; "
+                    f"return less, or read it in parts with SKIP and LIMIT.{ran}"
+                )
         if write:
-            counts = vars(result.consume().counters)
-            changes = [f"{name.replace('_', ' ')}: {n:,}" for name, n in counts.items() if name[0] != "_"]
-            say(f"{'; '.join(changes) or 'nothing changed'}.".capitalize())
+            say(_changes(result.consume()))
         return columns, rows
 
-    return run(store, text, parameters, write, read)
+    return run(store, text, parameters, read, write=write)
 
 
 def run(
-    store: Store, text: str, parameters: Mapping[str, Any], write: bool, read: Callable[[Result], T]
+    store: Store,
+    text: str,
+    parameters: Mapping[str, Any],
+    read: Callable[[Result], T],
+    *,
+    write: bool = False,
 ) -> T:
     """What `read` makes of the result. The query commits by itself, so it may use `IN TRANSACTIONS`."""
-    with store.session(write=write) as session, lent(parameters) as sent:
-        try:
-            return read(session.run(cast(Any, text), sent))
-        except Neo4jError as error:
-            if line := _advice(error, write):
-                raise SynsightError(line) from error
-            raise
-        except (OverflowError, TypeError, ValueError) as error:
-            raise SynsightError(f"The query or a parameter cannot be sent to Neo4j: {error}") from error
+    if not write:
+        text = check(store, text, parameters)
+    with store.session(write=write) as session, lent(parameters) as sent, _user_errors(write):
+        return read(session.run(cast(Any, text), sent))
 
 
-def _advice(error: Neo4jError, write: bool) -> str | None:
-    code, message = error.code or "", error.message or ""
-    if not write and (
-        code.endswith(".AccessMode") or re.search("(overridden by|restricted to) READ", message)
-    ):
-        return (
-            "This query writes, and queries are read-only; add --write (in Python, write=True) to allow it."
-        )
-    if code.endswith(".ParameterMissing"):
-        return f"Neo4j: {message}. Give each with -p KEY=VALUE."
-    if position := re.search(r"\(line \d+, column \d+ \(offset: \d+\)\)", message):
-        return f"Neo4j: {' '.join(message[: position.end()].split())}"
-    return None
+def check(store: Store, text: str, parameters: Mapping[str, Any]) -> str:
+    """Plan a query without running it, and refuse it unless it only reads. Returns the text to run.
+
+    That text has blanks in place of PROFILE, which cannot follow EXPLAIN, and whose figures no answer shows.
+    """
+    if profiled := _PROFILE.match(text):
+        text = profiled[1].ljust(profiled.end()) + text[profiled.end() :]
+    with store.session(write=False) as session, lent(parameters) as sent, _user_errors(False, _EXPLAIN):
+        explained = session.run(cast(Any, _EXPLAIN + text), sent).consume()
+    read_only.check(store, text, explained)
+    return text
+
+
+def as_subquery(text: str) -> str:
+    return text.strip().removesuffix(";")
+
+
+def _has_too_many_rows(store: Store, text: str, parameters: Mapping[str, Any]) -> bool:
+    """The server counts a million rows in a fraction of the time that the driver takes to read them."""
+    counting = cypher.load("answers/count", query=as_subquery(text))
+    try:
+        return run(store, counting, {**parameters, "_most": MOST_ROWS + 1}, Result.value)[0] > MOST_ROWS
+    except SynsightError:  # a query with a column that has no AS is no valid subquery
+        return False
+
+
+def _changes(summary: ResultSummary) -> str:
+    counts = vars(summary.counters)
+    changes = [f"{name.replace('_', ' ')}: {n:,}" for name, n in counts.items() if name[0] != "_"]
+    return f"{'; '.join(changes) or 'nothing changed'}.".capitalize()
+
+
+@contextmanager
+def _user_errors(write: bool, prefix: str = "") -> Iterator[None]:
+    """Word the mistakes that a user can make in a query. `prefix` is whole lines that were sent before it."""
+    try:
+        yield
+    except Neo4jError as error:
+        code, message = error.code or "", error.message or ""
+        if not write and (
+            code.endswith(".AccessMode") or re.search("(overridden by|restricted to) READ", message)
+        ):
+            raise SynsightError(read_only.WRITES) from error
+        if code.endswith(".ParameterMissing"):
+            raise SynsightError(f"Neo4j: {message}. Give each with -p KEY=VALUE.") from error
+        if at := _POSITION.search(message):
+            line, offset = int(at[1]) - prefix.count("\n"), int(at[3]) - len(prefix)
+            cause = " ".join(message[: at.start()].split())
+            raise SynsightError(f"Neo4j: {cause} (line {line}, column {at[2]} (offset: {offset}))") from error
+        raise
+    except (OverflowError, TypeError, ValueError) as error:
+        raise SynsightError(f"The query or a parameter cannot be sent to Neo4j: {error}") from error
 
 
 def plain(value: Any) -> Any:

@@ -1,9 +1,10 @@
 """A connection to Neo4j, which runs the queries in cypher/ and turns failures into one line."""
 
+import asyncio
 import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import neo4j
@@ -36,8 +37,11 @@ def side_by_side(job: Callable[[T], U], batches: Iterable[T]) -> list[U]:
 
 
 class _Lent(list[Any]):
-    """A copy of a list for the driver. That formats each parameter for its log, even with the log off, which
-    takes 30 times as long as packing it."""
+    """A list with a short repr.
+
+    The driver formats each parameter for its log even when the log is off, which for a long list takes 30
+    times as long as sending it.
+    """
 
     def __repr__(self) -> str:
         return f"<{len(self)} items>"
@@ -45,7 +49,10 @@ class _Lent(list[Any]):
 
 @contextmanager
 def lent(parameters: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """Parameters for one query. Its lists are emptied afterwards, as the driver keeps them in a cycle."""
+    """Parameters for one query, with copies of its lists.
+
+    The copies are emptied afterwards, because a reference cycle in the driver would keep them in memory.
+    """
     lists = {name: _Lent(each) for name, each in parameters.items() if isinstance(each, list)}
     try:
         yield {**parameters, **lists}
@@ -109,7 +116,7 @@ class Store:
             return Transaction(transaction).run(name, parts, **parameters)
 
         with self.session(write=True) as session:
-            while True:  # the other side of a deadlock always gets through
+            while True:  # Retrying ends, because one transaction of each deadlock completes.
                 try:
                     return session.execute_write(work)
                 except TransientError as error:
@@ -125,7 +132,7 @@ class Store:
     def session(self, *, write: bool) -> Iterator[neo4j.Session]:
         mode = neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS
         with (
-            self._plain_errors(),
+            self._plain_errors(write=write),
             self._driver.session(
                 database=self.database, default_access_mode=mode, bookmark_manager=self._bookmarks
             ) as session,
@@ -133,9 +140,9 @@ class Store:
             try:
                 yield session
             except KeyboardInterrupt:
-                # A reply may be half read. Closing in order would wait for the rest, or misread it.
-                with suppress(Exception):
-                    session._connection.kill()  # pyright: ignore
+                # A reply may be half read, and an orderly close would wait for the rest or misread it.
+                # A session that is left as cancelled drops its connection instead.
+                session.__exit__(asyncio.CancelledError, asyncio.CancelledError(), None)
                 raise
 
     @contextmanager
@@ -165,7 +172,7 @@ class Store:
         return found
 
     @contextmanager
-    def _plain_errors(self) -> Iterator[None]:
+    def _plain_errors(self, *, write: bool = False) -> Iterator[None]:
         server = self.uri.rpartition("@")[2]
         try:
             yield
@@ -178,15 +185,18 @@ class Store:
                 f"Cannot reach Neo4j at {server}. Start it, or check NEO4J_URI, and run the command again."
             ) from error
         except Neo4jError as error:
-            if "MemoryPoolOutOfMemory" in (error.code or ""):
-                raise SynsightError(
-                    "Neo4j has too little memory for this. Give it more (SYNSIGHT_HEAP=8g) and restart it."
-                ) from error
-            if (error.code or "").startswith(("Neo.DatabaseError.Transaction", "Neo.TransientError.General")):
-                raise SynsightError(
-                    f"Neo4j cannot write: {error.message} Check the disk's free space, stop the server "
-                    "(`synsight db stop`), and run the command again."
-                ) from error
-            raise SynsightError(f"Neo4j: {error.message}") from error
+            raise SynsightError(_explain(error, write)) from error
         except DriverError as error:
             raise SynsightError(f"Cannot use Neo4j at {server}: {error}") from error
+
+
+def _explain(error: Neo4jError, write: bool) -> str:
+    code = error.code or ""
+    if "OutOfMemory" in code:
+        return "Neo4j has too little memory for this. Give it more (SYNSIGHT_HEAP=8g) and restart it."
+    if code.startswith(("Neo.DatabaseError.Transaction", "Neo.TransientError.General")):
+        restart = "the server (`synsight db stop`), and run the command again."
+        if write:
+            return f"Neo4j cannot write: {error.message} Check the disk's free space, stop {restart}"
+        return f"Neo4j cannot read the graph: {error.message} Stop {restart}"
+    return f"Neo4j: {error.message}"

@@ -56,7 +56,10 @@ def arrays(
 
 
 def _numbered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """As np.unique with its inverse, in a fifth of the time. Memory that is never touched costs nothing."""
+    """The distinct values and each value's place among them, five times as fast as np.unique.
+
+    The table of places is as long as the largest id, but only the pages that are written take memory.
+    """
     ordered = np.sort(values, axis=None)
     distinct = ordered[np.diff(ordered, prepend=-1) > 0]
     places = np.empty(distinct[-1] + 1, np.int64)
@@ -104,8 +107,8 @@ def _wrapped(
     parameters: Mapping[str, Any],
     read: Callable[[Record, Iterator[Record]], T],
 ) -> T:
-    """What `read` makes of the first row, and of the others, of the query `name` around the user's."""
-    query, started = cypher.load(f"subgraph/{name}", edges=text.strip().removesuffix(";")), False
+    """Run the user's query inside cypher/subgraph/`name`, and pass `read` the first row and the others."""
+    query, started = cypher.load(f"subgraph/{name}", edges=answers.as_subquery(text)), False
 
     def rows(result: Result) -> T:
         nonlocal started
@@ -115,11 +118,11 @@ def _wrapped(
         return read(first, rest)
 
     try:
-        return answers.run(store, query, parameters, False, rows)
+        return answers.run(store, query, parameters, rows)
     except SynsightError as error:
         if started:
             raise
-        answers.run(store, text, parameters, False, Result.keys)  # for a mistake's position in this text
+        answers.check(store, text, parameters)  # reports a mistake by its position in the user's own text
         raise SynsightError(
             f"Return edges, or lists of them, as `r`, as in MATCH ()-[r]->() RETURN r. {error}"
         ) from error

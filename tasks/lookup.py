@@ -20,7 +20,6 @@ MODEL_TYPES = {  # each with what to say when no model is of that type
     "aligned model": "This needs an aligned network; run `synsight train align --model NAME`.",
     "weighted model": "This needs a linear head on at most 4,096 features; try `synsight explain`.",
 }
-MOST_ROWS = 1_000_000
 
 
 class Lookup:
@@ -159,6 +158,8 @@ class Lookup:
 
 
 def _count(text: str) -> int:
+    from ..graph.answers import MOST_ROWS  # not above, as listing the library loads no driver
+
     if not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= MOST_ROWS):
         raise SynsightError(f"The limit is {text!r}; give a whole number from 1 to {MOST_ROWS:,}.")
     return int(text)

@@ -1,5 +1,6 @@
 """Writing to folders that other commands share, from a process that may be killed at any moment."""
 
+import errno
 import os
 import shutil
 import tempfile
@@ -16,13 +17,15 @@ SCRATCH = "scratch-"
 
 @contextmanager
 def writing_in(folder: Path) -> Iterator[None]:
-    """Turn a full disk or a missing permission into one line."""
+    """Turn a failure of the file system into one line, which blames free space only where that ran out."""
     try:
         yield
     except OSError as error:
-        raise SynsightError(
-            f"Cannot write in {folder}: {error.strerror or error}. Check its free space and permissions."
-        ) from error
+        cause = error.strerror or error
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise SynsightError(f"Cannot write in {folder}: {cause}. Check its free space.") from error
+        where = error.filename or f"a file while working in {folder}"
+        raise SynsightError(f"Cannot use {where}: {cause}. Check the path and its permissions.") from error
 
 
 @contextmanager
@@ -30,7 +33,7 @@ def holding(file: Path, activity: str) -> Iterator[None]:
     """Hold a lock, which the system frees if its holder dies. `activity` is what another holder is doing."""
     from filelock import FileLock
 
-    with writing_in(file.parent):
+    try:
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = FileLock(file)
         try:
@@ -38,10 +41,14 @@ def holding(file: Path, activity: str) -> Iterator[None]:
         except TimeoutError:
             say(f"Waiting for another Synsight command that is {activity}")
             lock.acquire()
-        try:
+    except OSError as error:
+        advice = "Check the path, its permissions and its free space."
+        raise SynsightError(f"Cannot write in {file.parent}: {error.strerror}. {advice}") from error
+    try:
+        with writing_in(file.parent):
             yield
-        finally:
-            lock.release()
+    finally:
+        lock.release()
 
 
 @contextmanager

@@ -105,9 +105,10 @@ class LocalServer:
             return self._bring_up(preferred)
         except SynsightError:
             self._stop()
-            if not journal.mend(self.root):
+            if not (kept := journal.mend(self.root)):
                 raise
-        say("Mended the log that a full disk had damaged; nothing that was stored is lost")
+        files = ", ".join(map(str, kept))
+        say(f"Cut a repeated end, such as a full disk leaves, off Neo4j's log. The bytes are kept in {files}")
         return self._bring_up(preferred)
 
     def _bring_up(self, preferred: tuple[int, int]) -> Address:

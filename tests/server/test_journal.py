@@ -18,14 +18,16 @@ SOUND = random.Random(0).randbytes(40 * 4096)
     ],
     ids=lambda content: str(len(content)),
 )
-def test_only_a_repeat_is_cut(tmp_path, content, left):
+def test_only_a_repeat_is_cut_and_it_is_kept(tmp_path, content, left):
     (tmp_path / LOG).parent.mkdir(parents=True)
     (tmp_path / LOG).write_bytes(content)
-    assert journal.mend(tmp_path) == (content != left)
+    kept = journal.mend(tmp_path)
     assert (tmp_path / LOG).read_bytes() == left
+    assert [left + file.read_bytes() for file in kept] == ([content] if content != left else [])
+    assert list((tmp_path / LOG).parent.iterdir()) == [tmp_path / LOG]
 
 
-def test_a_graph_opens_after_its_disk_filled_in_mid_write(crowded, ask, tmp_path, monkeypatch):
+def test_a_graph_opens_after_its_disk_filled_in_mid_write(crowded, ask, tmp_path, monkeypatch, capsys):
     address, start = crowded.server.running(), (crowded.server.root / LOG).stat().st_size
     before = ask(address, "MATCH (n) RETURN count(n)")
     ask(address, "UNWIND range(1, 2000) AS i CREATE (:Filler {text: 'number ' + i})")
@@ -39,3 +41,5 @@ def test_a_graph_opens_after_its_disk_filled_in_mid_write(crowded, ask, tmp_path
         assert ask(copy.start(), "MATCH (n) RETURN count(n)") == before
     finally:
         copy.stop()
+    (kept,) = (copy.root / journal.KEPT).iterdir()
+    assert str(kept) in capsys.readouterr().err
