@@ -74,10 +74,10 @@ class Computed:
 def compute_all(job: Job, sources: Sequence[Source], few: bool) -> Generator[Computed, None, None]:
     """Each thread decodes a few images and then runs them, so the two kinds of work overlap."""
     runtime = start(job.network, job.home, job.precision, job.gradients, few, job.device)
-    yield from in_threads(partial(_compute, job, runtime), groups(sources, runtime.batch), runtime.threads)
+    yield from in_threads(partial(compute, job, runtime), groups(sources, runtime.batch), runtime.threads)
 
 
-def _compute(job: Job, runtime: Runtime, sources: Sequence[Source]) -> Computed:
+def compute(job: Job, runtime: Runtime, sources: Sequence[Source]) -> Computed:
     crops, faults = {}, {}
     for source in sources:
         try:
