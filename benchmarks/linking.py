@@ -9,7 +9,7 @@ DATA holds ade20k/ADE20K_2016_07_26, with its index, and imagenet/synset_words.t
 import csv
 import random
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -188,7 +188,7 @@ def fit(data: Path) -> None:
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
 def report(data: Path) -> None:
     lexicon = Lexicon(read_wordnet(find_wordnet()))
-    outcomes = []
+    outcomes, doubted = [], []
     print("| Names | Test names | With several senses | First sense | Each name alone | Linked together |")
     print("|---|---|---|---|---|---|")
     measured = {"Open Images": listed("open_images")} | sources(lexicon, data)
@@ -203,11 +203,16 @@ def report(data: Path) -> None:
         outcomes += [
             (links[name].confidence, is_right(links, name, labels)) for name in test if name in links
         ]
+        doubted += [(links[name].doubt, is_right(links, name, labels)) for name in test if name in links]
         print(f"| {source} | {len(test)} | {several} | {share(first)} | {share(alone)} | {share(hits)} |")
     print("\n| Confidence | n | Mean confidence | Right |\n|---|---|---|---|")
     for low, high in ((0, DOUBTFUL), (DOUBTFUL, 0.9), (0.9, 1)):
         confidences, hits = zip(*(pair for pair in outcomes if low <= pair[0] < high), strict=True)
         print(f"| {low} to {high} | {len(hits)} | {np.mean(confidences):.3f} | {share(list(hits))} |")
+    print("\n| Reason for doubt | Right links | Wrong links |\n|---|---|---|")
+    counts = Counter(doubted)
+    for why in dict.fromkeys(why for why, _ in doubted):
+        print(f"| {why} | {counts[why, True]:,} | {counts[why, False]:,} |")
 
 
 if __name__ == "__main__":

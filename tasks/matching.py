@@ -110,7 +110,7 @@ def stored_classes(rows: Sequence[Row]) -> dict[str, ClassLink]:
 
 def _classes(images: Sequence[Image]) -> dict[str, ClassLink]:
     one_each = {image.label: image for image in images if image.label}
-    return {label: ClassLink(i.concept, i.doubtful) for label, i in one_each.items()}
+    return {label: ClassLink(i.concept, i.doubtful, i.corrected) for label, i in one_each.items()}
 
 
 def _homonyms(link: ClassLink, output: Output) -> bool:

@@ -28,7 +28,7 @@ def drops_a_part(lexicon: Lexicon, parsed: ParsedName, chosen: Candidate) -> boo
     implied = lexicon.kinds(synset.id) | set(map(squeeze, wholes))
 
     def is_implied(part: str) -> bool:
-        compounds = look_up(lexicon, f"{part} {chosen.phrase}")  # `bat (baseball)` is a baseball bat
+        compounds = look_up(lexicon, f"{part} {chosen.phrase}")  # `mouse (computer)` is a computer mouse
         return bool(forms(part) & implied) or any(each.sense.synset == synset for each in compounds)
 
     guessed = chosen.method in ("head", "spelling")  # from the first part, which has no word left over

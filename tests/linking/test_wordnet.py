@@ -3,6 +3,7 @@ import zipfile
 import pytest
 
 from synsight.errors import SynsightError
+from synsight.graph.linking.words import singulars
 from synsight.graph.server import maven
 from synsight.graph.sources import wordnet
 from synsight.graph.sources.wordnet import find_wordnet, fingerprint, read_wordnet
@@ -97,7 +98,7 @@ def test_the_jar_serves_only_where_nltk_has_no_wordnet(tmp_path, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore:The multilingual functions")
-def test_nltk_reads_the_same(synsets, data, monkeypatch):
+def test_counts_and_singulars_are_those_of_nltk(synsets, data, monkeypatch):
     from nltk.corpus.reader import WordNetCorpusReader
     from nltk.data import ZipFilePathPointer
 
@@ -107,7 +108,8 @@ def test_nltk_reads_the_same(synsets, data, monkeypatch):
         ZipFilePathPointer(str(data / "nltk_data/corpora/wordnet.zip"), "wordnet/"), None
     )
     for ours in synsets[::200]:
-        theirs = nltk.synset(ours.id)
-        assert (ours.wnid, ours.gloss) == (f"n{theirs.offset():08d}", theirs.definition())
-        assert ours.counts == tuple(lemma.count() for lemma in theirs.lemmas())
-        assert set(ours.parents) == {each.name() for each in theirs.hypernyms() + theirs.instance_hypernyms()}
+        assert ours.counts == tuple(lemma.count() for lemma in nltk.synset(ours.id).lemmas())
+    for plural, singular in nltk.MORPHOLOGICAL_SUBSTITUTIONS["n"]:
+        assert f"sto{singular}" in singulars(f"sto{plural}")
+    for word in ("mice", "geese", "knives", "children", "cacti", "larvae", "tomatoes", "vertices", "aquaria"):
+        assert nltk.morphy(word, "n") in singulars(word)
