@@ -1,6 +1,7 @@
 """The command line: options in, tables out. Each command imports its job when it runs."""
 
 import gc
+import io
 import sys
 import warnings
 from pathlib import Path
@@ -40,6 +41,9 @@ def main() -> None:
 
     Start with: synsight demo
     """
+    for stream in (sys.stdout, sys.stderr):  # Windows and some locales default to a legacy encoding.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     gc.set_threshold(100_000)  # jobs make millions of small objects, and hardly a cycle
     warnings.simplefilter("ignore", FutureWarning)  # they are for libraries' authors, not for users
 

@@ -11,7 +11,7 @@ PROPERTIES: dict[str, tuple[str, ...]] = {
     "Concept": ("id",),
     "Synset": ("wnid", "lemmas", "gloss", "category", "ranks", "counts", "instance"),
     "Term": (),
-    "Dataset": ("root", "digest", "columns"),
+    "Dataset": ("root", "digest", "columns", "drawn"),
     "Image": ("path", "sha256", "split", "annotated", "prediction", "confidence", "predicted_by"),
     "Object": ("hint",),
     "Class": ("hint",),
