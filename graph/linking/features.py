@@ -31,7 +31,7 @@ _GLOSS_CUES = {
 
 
 def describe(lexicon: Lexicon, parsed: ParsedName) -> list[Features]:
-    """The features of each candidate of a parsed."""
+    """The features of each candidate of a name."""
     rows = []
     for candidate in parsed.candidates:
         rivals = [other for other in parsed.candidates if other.phrase == candidate.phrase]
