@@ -9,9 +9,9 @@ from functools import cache
 from .schema import concept_key, plain_name
 from .store import Store
 
-_VAGUE = 5  # a synset with no more ancestors than this (`whole`, `artifact`) passes nothing on to its kinds
-_NEAR = 2  # steps of IS_A over which a fact about a concept still holds
-_ALIKE = 0.75  # Wu-Palmer similarity
+_VAGUE = 5  # Nothing is inherited from a synset with this few ancestors, such as `whole` or `artifact`.
+_NEAR = 2  # A fact about a concept still holds this many steps of IS_A away.
+_ALIKE = 0.75  # the Wu-Palmer similarity from which two concepts are `similar`
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,8 +25,8 @@ class Thing:
 @dataclass(frozen=True, slots=True)
 class Relation:
     name: str  # kind, part, contents, similar, context or unknown
-    fact: str  # that it follows from
-    loose: bool = False  # the fact holds for many a scene, so it does not say which this is
+    fact: str  # what the relation follows from
+    loose: bool = False  # true if the fact holds of many scenes, and so does not tell them apart
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +57,8 @@ class Relations:
     def between(self, whole: Thing, thing: Thing, beside: Iterable[Thing] = ()) -> Relation:
         """What `thing` is to the class `whole`: the closest relation that some fact supports.
 
-        `beside` are seen with it. If one is a kind of it, its relation counts: the appliance is a stove.
+        `beside` are the concepts seen with it. It takes the relation of any that is a kind of it, so
+        "appliance" belongs to a kitchen where the appliance is a stove.
         """
         kinds = [each for each in beside if each != thing and thing.concept in self._lineage(each.concept)]
         found = [
@@ -70,6 +71,16 @@ class Relations:
             )
         ]
         return min(found, key=lambda each: each.loose) if found else self._otherwise(whole, thing)
+
+    def beyond(self, classes: Iterable[Thing], things: Iterable[Thing]) -> list[Thing]:
+        """The things that are neither one of the classes nor above one, and so could be context."""
+        own = {
+            key
+            for whole in classes
+            for key in (plain_name(whole.name), whole.concept, *self._lineage(whole.concept))
+            if key
+        }
+        return [thing for thing in things if own.isdisjoint((plain_name(thing.name), thing.concept))]
 
     def _as_kind(self, whole: Thing, thing: Thing) -> Iterator[Relation]:
         above = self._lineage(whole.concept)
@@ -90,7 +101,7 @@ class Relations:
                 yield Relation("part", f"{word} has {name}", loose=self._places)
 
     def _as_contents(self, scene: Thing, thing: Thing) -> Iterator[Relation]:
-        """Not inherited, as anything is found in some room."""
+        """A scene does not inherit contents, because nearly anything is found in some kind of room."""
         above = self._lineage(scene.concept)
         close = [self._nodes[each] for each in self._close(thing.concept) if each not in above]
         for node in close:

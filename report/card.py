@@ -20,14 +20,14 @@ _ROW, _PANEL, _GAP = 0.56, 1.75, 0.16
 
 def draw(card: Card, file: IO[bytes]) -> list[str]:
     """Write a PNG file. Returns the characters that no installed font has, which are drawn as escapes."""
-    panel = _PANEL * min(1, card.image.height / card.image.width)
+    panel = _PANEL * min(1, card.image.height / card.image.width) if card.heat_maps else 0
     height = 6.15 + panel
     figure = Figure((_WIDTH, height), facecolor="white")
     page = _Page(figure.add_axes((0, 0, 1, 1), xlim=(0, _WIDTH), ylim=(height, 0)))
     _heading(page, card)
     page.picture(card.image, _MARGIN, 1.15, 4.9, 3.7)
     _bars(page, card, 5.55, 1.15)
-    for at, (reason, heat) in enumerate(zip(card.reasons, card.heat_maps, strict=True)):
+    for at, (reason, heat) in enumerate(zip(card.reasons, card.heat_maps, strict=False)):
         left = _MARGIN + at * (_PANEL + _GAP)
         page.picture(heat, left, 5.1, _PANEL, panel)
         colour = _FOR if reason["contribution"] > 0 else _AGAINST
@@ -62,8 +62,10 @@ class _Page:
             note = "No installed font has some characters, so they are shown as Unicode escapes."
             self.text(_MARGIN, foot, note, 145, size=9, color=_AGAINST)
         for x, y, text, width, lines, style in self._texts:
-            rows = textwrap.wrap(fonts.legible(text), width)
-            shown = "\n".join([*rows[: lines - 1], shortened(" ".join(rows[lines - 1 :]), width)]).rstrip()
+            rows = textwrap.wrap(fonts.legible(text), width) if lines > 1 else [fonts.legible(text)]
+            rows[lines - 1 :] = [shortened(" ".join(rows[lines - 1 :]), width)]
+            # The left-to-right mark keeps a line in order when it starts with an Arabic or Hebrew name.
+            shown = "\n".join(f"\u200e{row}" for row in rows if row)
             style = {"color": _INK, "family": fonts.families, **style}
             self.axes.text(x, y, shown, va="center", parse_math=False, **style)
         return sorted(fonts.missing)
@@ -84,8 +86,8 @@ def _quiet_font_search() -> Iterator[None]:
 def _heading(page: _Page, card: Card) -> None:
     found = card.explanation
     notes = [found["image"], f"model {found['model']}"]
-    if found["unfamiliar"]:
-        notes.append("like none of the scenes that it knows; this is the nearest")
+    if card.caveat:
+        notes.append(card.caveat)
     if found["correct"] is False:
         notes.append(f"wrong: the label is {found['label']}")
     page.text(_MARGIN, 0.45, f"{found['prediction']}  {found['confidence']:.0%}", 60, size=21, weight="bold")

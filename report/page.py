@@ -2,11 +2,12 @@
 
 import base64
 import hashlib
+import re
 from pathlib import Path
 from typing import Any
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from .chart import HEIGHT, WIDTH
 from .pictures import data_uri
@@ -25,6 +26,7 @@ def render(**content: Any) -> str:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters |= {
         "uri": data_uri,
+        "code": _with_code,
         "count": "{:,}".format,
         "percent": lambda share, digits=0: "" if share is None else f"{share:.{digits}%}",
     }
@@ -35,6 +37,11 @@ def render(**content: Any) -> str:
     )
     fixed = {"style": Markup(style), "script": Markup(script), "policy": policy, "size": (WIDTH, HEIGHT)}
     return environment.get_template("report.html").render(**fixed, **content)
+
+
+def _with_code(message: str) -> Markup:
+    """A message as HTML, with the commands that it names set as code."""
+    return Markup(re.sub(r"`(synsight [^`]*)`", r"<code>\1</code>", escape(message)))
 
 
 def _digest(text: str) -> str:

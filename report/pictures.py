@@ -25,7 +25,14 @@ class Card:
     explanation: Mapping[str, Any]
     image: Image.Image
     reasons: list[Reason]
-    heat_maps: list[Image.Image]
+    heat_maps: list[Image.Image]  # one for each reason, or none if the model has no maps
+
+    @property
+    def caveat(self) -> str:
+        """Why the answer at the top of the card is only the nearest, if it is."""
+        if self.explanation["unfamiliar"]:
+            return "like none of the scenes that it knows; this is the nearest"
+        return "none of its labels; this is the nearest" if self.explanation.get("positives") == [] else ""
 
     @property
     def arithmetic(self) -> str:

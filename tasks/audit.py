@@ -1,17 +1,21 @@
-"""What each class leans on, and whether that belongs to the class or is mere context."""
+"""Find spurious correlations: the concepts that a class relies on, and that are mere context to it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from ..console import some, warn
 from ..errors import SynsightError
 from ..graph.relations import Relation, Relations, Thing
-from ..ml.audit import Detectors, Tally
-from .datasets import Image
+from ..ml.audit import Answers, Detectors, Tally
+from ..ml.heads import Linear
 from .models import Model, load_model
-from .survey import namings, subjects, survey
+from .namings import namings
+from .predictor import Verdicts, load_predictor
+from .survey import Survey, survey
 from .workspace import Workspace
 
 Finding = dict[str, Any]
@@ -22,98 +26,162 @@ COLUMNS = (
 _DETAILS = ("separation", "concept_id", "verified", "images", "error_images")
 EXAMPLES = 5
 SUSPECT = ("context", "unknown")
+MOST_POSITIVES = 20  # of a multi-label model's outputs that are audited for one image
+
+
+@dataclass(frozen=True)
+class Audit:
+    findings: list[Finding]  # with their images as `Image`s
+    concepts: list[str]  # all that could have been found
+    scope: list[str]  # sentences on what was and was not looked for
 
 
 def audit(space: Workspace, model: str, dataset: str | None = None) -> list[Finding]:
-    """One row for each class and concept that it leans on, the most suspicious first. Stores nothing.
+    """One row for each class and concept that it relies on, the most suspicious first. Stores nothing.
 
-    Without `dataset`, on the model's own data set, or else on the photographs that it has explained.
+    Without `dataset`, on the model's own data set, or else on the images that it has explained. A warning
+    says what the audit could not see.
     """
     loaded = load_model(space, model)
-    if loaded.kind == "network" and not loaded.alignment:
+    if not has_names(loaded):
         raise SynsightError(
             f"The features of {model!r} have no names; run `synsight train align --model {model}` first."
         )
-    photos = subjects(space, loaded, dataset)[1]
-    if not photos:
+    found = survey(space, loaded, dataset)
+    if not found.images:
         raise SynsightError(
             f"{model!r} has no data set in this graph, and has explained nothing; name one with --dataset."
         )
     return [
         finding | {name: [str(image.file) for image in finding[name]] for name in ("images", "error_images")}
-        for finding in findings(space, loaded, photos)
+        for finding in run_audit(space, loaded, found).findings
     ]
 
 
+def has_names(model: Model) -> bool:
+    return model.kind == "scenes" or bool(model.alignment)
+
+
 def brief(finding: Finding) -> Finding:
-    """What fits a terminal."""
+    """The columns that fit a terminal."""
     mark = "" if finding["verified"] else "?"
     shown = {name: finding[name] for name in COLUMNS if name not in _DETAILS}
     return shown | {"concept": finding["concept"] + mark}
 
 
-def findings(space: Workspace, model: Model, photos: Sequence[Image]) -> list[Finding]:
-    """As `audit`, with the evidence as `Image`s."""
-    scenes = model.kind == "scenes"
+def run_audit(space: Workspace, model: Model, found: Survey) -> Audit:
+    scenes, predictor = model.kind == "scenes", load_predictor(space, model)
     things, detectors, verified = _detectors(space, model)
     tally = Tally(detectors)
-    for verdicts, truth in survey(space, model, photos):
-        winners, logits = verdicts.classes[:, 0], np.take_along_axis(verdicts.logits, verdicts.classes, 1)
-        wrong = (truth >= 0) & (truth != winners)
-        margins = logits[:, 0] - logits[:, 1]
-        tally.add(verdicts.rows, winners, wrong, margins, verdicts.activations, verdicts.contributions)
+    for verdicts in predictor.predict([image.source for image in found.images]):
+        tally.add_images(verdicts.activations)
+        for answers in _answers(verdicts, found.scores.task, predictor.head.linear):
+            wrong = found.scores.refutes(verdicts.rows[answers.places], answers.outputs)
+            tally.add_answers(verdicts.rows, verdicts.activations, answers, wrong)
 
-    leanings = list(tally.leanings())
-    classes = {each.output: model.outputs[each.output] for each in leanings}
-    wholes = {at: Thing(output.name, output.concept) for at, output in classes.items()}
-    used = things if scenes else {things[each.concept] for each in leanings}
-    relations = Relations(space.store, wholes.values(), used, places=scenes)
+    reliances, classes = list(tally.reliances()), [Thing(each.name, each.concept) for each in model.outputs]
+    predicted = [classes[at] for at in np.flatnonzero(tally.counts)]
+    used = things if scenes else {things[each.concept] for each in reliances}
+    relations = Relations(space.store, predicted, used, places=scenes)
     rows = []
-    for leaning in leanings:
-        whole, thing = wholes[leaning.output], things[leaning.concept]
-        beside = [things[at] for at in tally.beside(leaning)] if scenes else []
+    for reliance in reliances:
+        whole, thing = classes[reliance.output], things[reliance.concept]
+        beside = [things[at] for at in tally.beside(reliance)] if scenes else []
         relation = relations.between(whole, thing, beside)
-        if relation.name in SUSPECT and not leaning.seen:
+        if relation.name in SUSPECT and not reliance.seen:
             relation = Relation("shared", "too few of its features fire to show that it is there")
-        upheld = leaning.rows[~np.isin(leaning.rows, leaning.errors)]
+        doubt = f" (if {whole.name} means {whole.concept})" if model.outputs[reliance.output].doubtful else ""
         rows.append(
             {
                 "class": whole.name,
                 "concept": thing.name,
                 "relation": relation.name,
-                "suspicion": leaning.suspicion(relation.name, relation.loose),
-                "share": leaning.share,
-                "separation": leaning.separation,
-                "predictions": leaning.predictions,
-                "resting": leaning.resting,
-                "errors": len(leaning.errors),
-                "fact": relation.fact,
+                "suspicion": reliance.suspicion(relation.name, relation.loose),
+                "share": reliance.share,
+                "separation": reliance.separation,
+                "predictions": reliance.predictions,
+                "resting": reliance.resting,
+                "errors": reliance.errors,
+                "fact": relation.fact + doubt * (relation.name != "shared" and thing.name != whole.name),
                 "concept_id": thing.concept,
                 "verified": thing in verified,
-                "images": [photos[row] for row in upheld[:EXAMPLES]],
-                "error_images": [photos[row] for row in leaning.errors[:EXAMPLES]],
+                "images": [found.images[row] for row in reliance.rows[~reliance.wrong][:EXAMPLES]],
+                "error_images": [found.images[row] for row in reliance.rows[reliance.wrong][:EXAMPLES]],
             }
         )
-    return sorted(rows, key=lambda row: (-row["suspicion"], -row["share"], row["class"], row["concept"]))
+    rows.sort(key=lambda row: (-row["suspicion"], -row["share"], row["class"], row["concept"]))
+
+    scope = _scope(model, things, relations.beyond(classes, things), tally.unnamed_share())
+    if found.scores.task == "multilabel":
+        most = MOST_POSITIVES if predictor.head.linear else 2
+        if most < len(classes):
+            scope.append(f"Of an image's outputs above 0.5, only the {most} highest were audited.")
+    for sentence in scope:
+        warn(sentence)
+    return Audit(rows, sorted({thing.name for thing in things}), scope)
+
+
+def _scope(model: Model, things: Sequence[Thing], others: Sequence[Thing], unnamed: float) -> list[str]:
+    """`others` are the concepts that could be context, and `unnamed` the share of evidence with no name."""
+    own = "the model's classes and their ancestors"
+    names = sorted({thing.name for thing in others})
+    if names:
+        looked = f"Looked for {len(names):,} concepts that features are named after: {some(names, 8)}."
+        looked += f" Other names are {own}." if len(others) < len(things) else ""
+    elif things:
+        looked = f"Looked for no background or other context: features are named only after {own}."
+    else:
+        looked = "Looked for nothing: no feature has a name."
+    missed = "Not looked for: any background, object, colour or watermark that no feature is named after."
+    if unnamed >= 0.005:
+        missed += f" Features with no name give {unnamed:.0%} of the evidence."
+    remedy = (
+        "Label what you suspect as objects, and train the model again."
+        if model.kind == "scenes"
+        else "Ingest images with what you suspect labelled as objects, and run `synsight train align` again."
+    )
+    return [looked, missed, f"So this audit cannot rule out a shortcut. {remedy}"]
+
+
+def _answers(verdicts: Verdicts, task: str, linear: Linear | None) -> Iterator[Answers]:
+    """Each image's winner; or, for a multi-label model, its outputs above 0 from the highest down."""
+    if task != "multilabel":
+        winners, given = verdicts.classes[:, 0], verdicts.contributions
+        logits = np.take_along_axis(verdicts.logits, verdicts.classes, axis=1)
+        margins, leads = logits[:, 0] - logits[:, 1], given[:, 0] - given[:, 1]
+        yield Answers(np.arange(len(winners)), winners, given[:, 0], margins, leads)
+        return
+    # A head that is not linear gives contributions for its top two outputs only.
+    order = np.argsort(-verdicts.logits, axis=1)[:, :MOST_POSITIVES] if linear else verdicts.classes
+    for rank, outputs in enumerate(order.T[: verdicts.logits.shape[1]]):
+        logits = verdicts.logits[np.arange(len(outputs)), outputs]
+        if len(at := np.flatnonzero(logits > 0)):
+            if linear:
+                given = linear.contributions(verdicts.activations[at], outputs[at, None])[:, 0]
+            else:
+                given = verdicts.contributions[at, rank]
+            yield Answers(at, outputs[at], given, logits[at], given)
 
 
 def _detectors(space: Workspace, model: Model) -> tuple[list[Thing], Detectors, set[Thing]]:
     """What the features detect, which of them detect each, and what is verified."""
-    found = namings(space, model)
+    found, hidden = namings(space, model), model.kind != "scenes"
     pairs = [(each.column, Thing(each.name, each.concept)) for each in found]
     verified = {thing for (_, thing), each in zip(pairs, found, strict=True) if each.verified}
-    if model.kind == "scenes":  # an object with no synset is a concept all the same
+    if not hidden:  # An object with no synset is a concept all the same.
         linked = {column for column, _ in pairs}
         pairs += [(at, Thing(each.name, None)) for at, each in enumerate(model.features) if at not in linked]
+    pairs = list(dict.fromkeys(pairs))
     places = {thing: at for at, thing in enumerate(dict.fromkeys(thing for _, thing in pairs))}
     cells = np.array([(column, places[thing]) for column, thing in pairs], np.int64).reshape(-1, 2)
     members = sparse.csr_array(
         (np.ones(len(cells), np.float32), tuple(cells.T)), shape=(len(model.features), len(places))
     )
-    hidden = model.kind == "network"
     owners, selves = np.full(len(model.features), -1), np.full(len(model.outputs), -1)
-    outputs = {output.concept: at for at, output in enumerate(model.outputs)} if hidden else {}
+    outputs = {
+        key: at for at, each in enumerate(model.outputs) for key in (each.name, each.concept) if hidden
+    }
     for column, thing in pairs:
-        if thing.concept in outputs:
-            owners[column], selves[outputs[thing.concept]] = outputs[thing.concept], places[thing]
+        if (output := outputs.get(thing.concept or thing.name)) is not None:
+            owners[column], selves[output] = output, places[thing]
     return list(places), Detectors(members, hidden, owners, selves), verified

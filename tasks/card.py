@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..console import say, some
+from ..console import some, warn
 from ..errors import SynsightError
 from ..extract.disk import whole
 from ..extract.photos import Source, decode
@@ -30,7 +30,7 @@ def draw_card(space: Workspace, explanation: Explanation, out: str | Path) -> No
     with whole(out) as draft, draft.open("wb") as file:
         missing = draw(card, file)
     if missing:
-        say(
+        warn(
             f"No installed font has {some(missing)}, so the card shows Unicode escapes in their place. "
             "Install a font for that script, such as one of the Noto family."
         )
@@ -44,13 +44,13 @@ def make_card(
     image, reasons = decode(source, at_least=size)[0], chief_reasons(explanation["reasons"])
     image = image.resize(_fitted(image.size, size))
     ground = image.resize(_fitted(image.size, small))
-    maps, box = predictor.maps(source)
-    columns = {feature.id: at for at, feature in enumerate(model.features)}
-    pictures = []
-    for reason in reasons:
-        heat, activation = maps[columns[reason["feature"]]], reason["activation"]
-        strength = activation**0.5 if model.kind == "scenes" else 1  # An unlikely concept is drawn faint.
-        pictures.append(heat_map(ground, heat * np.sign(activation), box, strength))
+    columns, pictures = {feature.id: at for at, feature in enumerate(model.features)}, []
+    if drawn := predictor.maps(source):
+        maps, box = drawn
+        for reason in reasons:
+            heat, activation = maps[columns[reason["feature"]]], reason["activation"]
+            strength = activation**0.5 if model.kind == "scenes" else 1  # An unlikely concept is faint.
+            pictures.append(heat_map(ground, heat * np.sign(activation), box, strength))
     return Card(explanation, image, reasons, pictures)
 
 

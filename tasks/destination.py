@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..console import say
+from ..console import warn
 from ..errors import SynsightError
 from ..extract.disk import file_digest
 from ..graph.schema import AD_HOC
@@ -28,7 +28,7 @@ def warn_if_among_images(space: Workspace, card: Path) -> None:
     for row in space.store.rows("datasets/all"):
         roots = (Path(row["root"]), Path(row["root"]).resolve())
         if row["name"] != AD_HOC and any(map(Path.is_relative_to, places, roots)):
-            say(
+            warn(
                 f"{card} is in the folder of the data set {row['name']!r}, where the next ingest can take it "
                 "for an image; move it before then."
             )

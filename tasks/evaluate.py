@@ -1,17 +1,30 @@
-"""Measure a model of either kind."""
+"""Measure a model."""
 
 from typing import Any
 
+from ..console import say, some
 from ..errors import SynsightError
 from .models import load_model
 from .workspace import Workspace
 
 
 def evaluate(
-    space: Workspace, model: str, dataset: str | None = None, *, folds: int | None = None
+    space: Workspace,
+    model: str,
+    dataset: str | None = None,
+    *,
+    split: str | None = None,
+    folds: int | None = None,
 ) -> dict[str, Any]:
-    """A scene model's accuracy and the truth of its reasons, or a network's alignment and names."""
-    if load_model(space, model).kind == "scenes":
+    """A model's accuracy, and how true a scene model's reasons or a network's names are.
+
+    The accuracy is on `split`: train, val, test, extra or all. The default is the first of test, val and all
+    that has labelled images. With `split`, a scene model's controls are not trained.
+    """
+    loaded = load_model(space, model)
+    if split and folds:
+        raise SynsightError("Cross-validation uses every labelled image; drop --split or --folds.")
+    if loaded.kind == "scenes" and not split:
         from .scenes.evaluate import evaluate_scenes
 
         return evaluate_scenes(space, model, dataset, folds=folds)
@@ -19,6 +32,25 @@ def evaluate(
         raise SynsightError(
             f"Only a scene model can be cross-validated, and {model!r} is a network; drop --folds."
         )
-    from .features.evaluate import evaluate_network
+    from .accuracy import evaluate_accuracy
+    from .survey import own_dataset
 
-    return evaluate_network(space, model, dataset)
+    result: dict[str, Any] = {"model": model}
+    if measured_on := dataset or own_dataset(space, loaded):
+        result |= {"dataset": measured_on, **evaluate_accuracy(space, loaded, measured_on, split)}
+    elif split or not loaded.alignment:
+        raise SynsightError(f"{model!r} has no data set of its own in this graph; name one with --dataset.")
+    if loaded.alignment:
+        from .features.evaluate import evaluate_alignment
+
+        return result | evaluate_alignment(space, loaded, dataset)
+    if result["accuracy"] is None:
+        classes = f" ({some(result['unmatched'])})" if result["unmatched"] else ""
+        outputs = some(output.name for output in loaded.outputs)
+        raise SynsightError(
+            f"No image of {measured_on!r} has a class{classes} that matches an output of {model!r} "
+            f"({outputs}); make the names agree, or give another --dataset."
+        )
+    if loaded.kind != "scenes":
+        say(f"For more than accuracy, run `synsight train align --model {model}`.")
+    return result

@@ -15,7 +15,8 @@ from ..report.chart import FEWEST, Chart, Point, chart
 from ..report.pictures import data_uri
 from .datasets import Image
 from .models import Model
-from .survey import namings
+from .namings import namings
+from .survey import Survey
 from .workspace import Workspace
 
 THUMBNAIL = 88  # pixels a side
@@ -42,14 +43,14 @@ class Album:
     def place(self, image: Image) -> int | None:
         if image.key not in self._places and not self.full:
             try:
-                photo = decode(image.source, at_least=THUMBNAIL)[0]
+                picture = decode(image.source, at_least=THUMBNAIL)[0]
             except Unreadable:
                 self._places[image.key] = None
             else:
                 label = self._classes.get(image.label or "", image.label)
                 caption = image.file.name + (f" ({label})" if label else "")
                 self._places[image.key] = len(self.pictures)
-                self.pictures.append((data_uri(ImageOps.fit(photo, (THUMBNAIL, THUMBNAIL)), 55), caption))
+                self.pictures.append((data_uri(ImageOps.fit(picture, (THUMBNAIL, THUMBNAIL)), 55), caption))
                 self._left -= sum(map(len, self.pictures[-1]))
         return self._places.get(image.key)
 
@@ -58,7 +59,7 @@ class Album:
 
 
 def gallery(
-    space: Workspace, model: Model, overview: Overview, photos: Sequence[Image], album: Album
+    space: Workspace, model: Model, overview: Overview, images: Sequence[Image], album: Album
 ) -> dict[str, Any]:
     """The features, most used first, as rows that the page's script reads: they are too many for HTML."""
     names: dict[int, list[tuple[str, float | None, bool]]] = {}
@@ -69,30 +70,33 @@ def gallery(
     for at in progress(
         "Making thumbnails", np.argsort(-overview.use, kind="stable")[:MOST_FEATURES].tolist()
     ):
-        top = album.places(photos[row] for row in overview.top(at)) if len(photos) >= FEWEST else []
+        top = album.places(images[row] for row in overview.top(at)) if len(images) >= FEWEST else []
         feature = model.features[at]
         rows.append([feature.name, feature.id, names.get(at, []), supports.get(at, []), top])
     return {"features": rows, "outputs": [output.name for output in model.outputs]}
 
 
-def photograph_map(model: Model, overview: Overview, photos: Sequence[Image], album: Album) -> list[Chart]:
-    rows = list(overview.vectors)
+def image_map(model: Model, overview: Overview, found: Survey, album: Album) -> list[Chart]:
+    rows, images, scores = list(overview.vectors), found.images, found.scores
     if len(rows) < FEWEST:
         return []
-    answers = [model.outputs[winner].name for winner in overview.winners[rows]]
+    silent = (scores.confidences <= 0.5) & (scores.task == "multilabel")
+    answers = ["no label" if silent[row] else model.outputs[scores.winners[row]].name for row in rows]
     legend = [name for name, _ in Counter(answers).most_common(_COLOURS)]
     points = []
     for row, answer in zip(rows, answers, strict=True):
-        truth = overview.truth[row]
-        wrong = bool(0 <= truth != overview.winners[row])
-        note = f"{photos[row].file.name}: {answer}" + (f", not {model.outputs[truth].name}" if wrong else "")
+        wrong, label = (
+            bool(scores.wrong[row]),
+            ", ".join(model.outputs[at].name for at in scores.true_outputs(row)),
+        )
+        note = f"{images[row].file.name}: {answer}" + (f"; the label is {label or 'none'}" if wrong else "")
         group = legend.index(answer) if answer in legend else -1
-        points.append(Point(answer, note, group, wrong, album.place(photos[row])))
+        points.append(Point(answer, note, group, wrong, album.place(images[row])))
     about = (
-        f"{len(rows):,} of {len(photos):,} photographs, placed by their activations and named by the model's "
+        f"{len(rows):,} of {len(images):,} images, placed by their activations and named by the model's "
         "answer. A ring marks an error."
     )
-    return [chart("Photographs", about, legend, points, np.stack(list(overview.vectors.values())))]
+    return [chart("Images", about, legend, points, np.stack(list(overview.vectors.values())))]
 
 
 def model_map(model: Model, overview: Overview) -> list[Chart]:

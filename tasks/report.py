@@ -1,150 +1,144 @@
 """One HTML file about a model, to send to a colleague."""
 
-from collections.abc import Sequence
+from collections import Counter
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..console import progress, say
+from ..console import progress, warn
 from ..extract.disk import whole
 from ..extract.photos import Unreadable
+from ..ml.confusion import confusion
 from ..ml.overview import Overview
+from ..ml.scoring import Scores, SingleLabel
 from ..report.page import render
 from ..report.pictures import Card
-from .audit import Finding, brief, findings
+from .accuracy import accuracy, learnt_images
+from .audit import Finding, brief, has_names, run_audit
 from .card import make_card
-from .datasets import Image
 from .destination import destination
 from .explain import explanations_of
-from .gallery import MOST_POINTS, Album, gallery, model_map, photograph_map
+from .gallery import MOST_POINTS, Album, gallery, image_map, model_map
 from .matching import truths
 from .models import Model, load_model
 from .predictor import load_predictor
-from .survey import subjects, survey
+from .survey import Survey, survey
 from .workspace import Workspace
 
 CARDS = 12
-SUSPECTS = 15  # findings that are shown with their photographs
+SUSPECTS = 15  # findings that are shown with their images
 MOST_FINDINGS = 8000
 MOST_CLASSES = 1000  # in the table
-_WORTH_A_LOOK = 0.05
-_MATRIX, _CONFUSIONS, _EXAMPLES = 16, 10, 3
+_WORTH_A_LOOK = 0.05  # the least suspicion of a finding that is shown with its images
+_CONFUSIONS, _EXAMPLES = 10, 3
 
 
 def report(space: Workspace, model: str, out: str | Path, dataset: str | None = None) -> dict[str, Any]:
-    """Metrics, explanations, the audit, features and maps, on the photographs that `audit` takes.
+    """Metrics, explanations, the audit, features and maps, on the images that `audit` takes.
 
     What those cannot give is left out, with a sentence in its place. Stores nothing in the graph.
     """
     out, loaded = destination(space, out, ".html", ".htm"), load_model(space, model)
-    dataset, photos = subjects(space, loaded, dataset)
-    sample = np.random.default_rng(0).permutation(len(photos))[:MOST_POINTS]
-    overview = Overview(len(photos), len(loaded.features), sample)
-    for verdicts, truth in survey(space, loaded, photos):
-        overview.add(
-            verdicts.rows, truth, verdicts.logits, verdicts.activations, verdicts.contributions[:, 0]
-        )
+    found = survey(space, loaded, dataset)
+    images = found.images
+    overview = Overview(len(loaded.features), np.random.default_rng(0).permutation(len(images))[:MOST_POINTS])
+    for verdicts in load_predictor(space, loaded).predict([image.source for image in images]):
+        found.scores.add(verdicts.rows, verdicts.logits)
+        overview.add(verdicts.rows, verdicts.activations, verdicts.contributions[:, 0])
 
-    classes = {label: loaded.outputs[at].name for label, at in truths(loaded, photos).items()}
-    album, unseen = Album(classes), _unseen(loaded, photos)
-    tested = np.flatnonzero(unseen & (overview.truth >= 0))
-    metrics = _metrics(loaded, overview, tested, photos, album) if len(tested) else None
-    cards = _cards(space, loaded, [photos[row] for row in _examples(overview, unseen)])
-    named = loaded.kind == "scenes" or bool(loaded.alignment)
-    found = findings(space, loaded, photos) if named else []
-    suspects = [_suspect(row, album) for row in found[:SUSPECTS] if row["suspicion"] >= _WORTH_A_LOOK]
-    maps = photograph_map(loaded, overview, photos, album) + model_map(loaded, overview)
-    features = gallery(space, loaded, overview, photos, album)
+    album = Album({label: loaded.outputs[at].name for label, at in truths(loaded, found.listed).items()})
+    measured = accuracy(space, loaded, found)
+    errors = _errors(loaded, found, measured.rows, album) if len(measured.rows) else None
+    preferred = (
+        np.isin(np.arange(len(images)), measured.rows) if errors else ~learnt_images(space, loaded, found)
+    )
+    cards = _cards(space, loaded, found, _examples(found.scores, preferred))
+    audited = run_audit(space, loaded, found) if images and has_names(loaded) else None
+    findings = audited.findings if audited else []
+    suspects = [_suspect(row, album) for row in findings[:SUSPECTS] if row["suspicion"] >= _WORTH_A_LOOK]
+    maps = image_map(loaded, overview, found, album) + model_map(loaded, overview)
+    features = gallery(space, loaded, overview, images, album)
 
     page = render(
         model=loaded,
-        dataset=dataset,
-        photographs=len(photos),
-        seen=int((~unseen).sum()),
-        named=named,
-        metrics=metrics,
+        dataset=found.dataset,
+        images=len(images),
+        multilabel=found.scores.task == "multilabel",
+        metrics=measured.figures,
+        notes=measured.notes,
+        errors=errors,
         cards=cards,
-        classes=classes,
+        audit=audited,
         suspects=suspects,
         maps=maps,
         album_full=album.full,
         data=features
-        | {"leanings": [_leaning(row) for row in found[:MOST_FINDINGS]], "pictures": album.pictures},
+        | {"findings": list(map(_listed, findings[:MOST_FINDINGS])), "pictures": album.pictures},
     ).encode(errors="replace")
     with whole(out) as draft:
         draft.write_bytes(page)
+    headline = ("on", "images", "accuracy", "interval", "baseline", "mean_average_precision")
     return {
         "model": model,
-        "dataset": dataset,
-        "photographs": len(photos),
-        "accuracy": metrics and metrics["accuracy"],
+        "dataset": found.dataset,
+        "photographs": len(images),
+        **{name: measured.figures[name] for name in headline if name in measured.figures},
         "cards": len(cards),
         "features": len(features["features"]),
-        "findings": len(found),
+        "findings": len(findings),
         "file": str(out),
         "bytes": len(page),
     }
 
 
-def _unseen(model: Model, photos: Sequence[Image]) -> np.ndarray:
-    """Which photographs the model did not learn from, as far as is known."""
-    if model.kind != "scenes":
-        return np.ones(len(photos), bool)
-    from .scenes.reading import digests
-    from .scenes.storage import scene_model
-
-    return ~np.isin(digests([image.source for image in photos]), scene_model(model).seen)
-
-
-def _metrics(
-    model: Model, overview: Overview, rows: np.ndarray, photos: Sequence[Image], album: Album
-) -> dict[str, Any]:
-    metrics, names = overview.metrics(rows), [output.name for output in model.outputs]
-    cells, sizes = metrics.pop("cells"), {row["class"]: row["photographs"] for row in metrics["classes"]}
-    pairs = [pair for pair, _ in cells.most_common() if pair[0] != pair[1]]
-    confusions = []
-    for label, answer in pairs[:_CONFUSIONS]:
-        own = rows[(overview.truth[rows] == label) & (overview.winners[rows] == answer)]
-        pictures = album.places(photos[row] for row in own[:_EXAMPLES])
-        confusions.append(
-            {"label": names[label], "answer": names[answer], "n": len(own), "pictures": pictures}
-        )
-    shown = list(dict.fromkeys([*(each for pair in pairs for each in pair), *sizes]))[:_MATRIX]
-    shown = sorted(shown) if len(sizes) <= _MATRIX else shown
-    matrix = [
-        (
-            names[label],
-            [(cells[label, answer], cells[label, answer] / sizes.get(label, 1)) for answer in shown],
-        )
-        for label in shown
-    ]
-    classes = [row | {"class": names[row["class"]]} for row in metrics["classes"][:MOST_CLASSES]]
-    return metrics | {"classes": classes, "confusions": confusions, "matrix": matrix}
+def _errors(model: Model, found: Survey, rows: np.ndarray, album: Album) -> dict[str, Any]:
+    """The table of classes; and where outputs compete, the confusion matrix and the commonest confusions."""
+    scores, names = found.scores, [output.name for output in model.outputs]
+    classes = [row | {"class": names[row["class"]]} for row in scores.classes(rows)]
+    table = {"classes": classes[:MOST_CLASSES], "count": len(classes)}
+    if not isinstance(scores, SingleLabel):
+        return table
+    wrong = rows[scores.wrong[rows]]
+    labels, answers, confusions = scores.truth[wrong], scores.winners[wrong], []
+    pairs = Counter(sorted(zip(labels.tolist(), answers.tolist(), strict=True)))
+    for (label, answer), count in pairs.most_common(_CONFUSIONS):
+        examples = wrong[(labels == label) & (answers == answer)][:_EXAMPLES]
+        pictures = album.places(found.images[row] for row in examples)
+        confusions.append({"label": names[label], "answer": names[answer], "n": count, "pictures": pictures})
+    matrix = confusion(scores.truth[rows], scores.winners[rows])
+    return table | {"confusions": confusions, "matrix": matrix}
 
 
-def _examples(overview: Overview, unseen: np.ndarray) -> list[int]:
-    """A sample of the answers, then the surest errors: of many classes, and unseen where they can be."""
-    order = np.random.default_rng(0).permutation(np.flatnonzero(overview.winners >= 0))
-    wrong = (overview.truth >= 0) & (overview.truth != overview.winners)
-    order = order[np.lexsort((np.where(wrong, -overview.confidences, 0)[order], ~unseen[order]))]
+def _examples(scores: Scores, preferred: np.ndarray) -> list[int]:
+    """A sample of the answers, then the most confident errors: of many classes, and `preferred` first."""
+    order, wrong = np.random.default_rng(0).permutation(np.flatnonzero(scores.winners >= 0)), scores.wrong
+    order = order[np.lexsort((np.where(wrong, -scores.confidences, 0)[order], ~preferred[order]))]
 
     def varied(rows: np.ndarray, count: int) -> list[int]:
-        first = np.sort(np.unique(overview.winners[rows], return_index=True)[1])
+        first = np.sort(np.unique(scores.winners[rows], return_index=True)[1])
         return list(islice(dict.fromkeys([*rows[first].tolist(), *rows[:count].tolist()]), count))
 
     errors = varied(order[wrong[order]], CARDS // 2)
     return varied(order[~wrong[order]], CARDS - len(errors)) + errors
 
 
-def _cards(space: Workspace, model: Model, photos: Sequence[Image]) -> list[Card]:
-    cards, predictor, by_path = [], load_predictor(space, model), {str(each.file): each for each in photos}
-    for found in progress("Drawing cards", explanations_of(space, model, photos)):
+def _cards(space: Workspace, model: Model, found: Survey, rows: list[int]) -> list[Card]:
+    cards, predictor, scores = [], load_predictor(space, model), found.scores
+    by_path = {str(found.images[row].file): row for row in rows}
+    for each in progress("Drawing cards", explanations_of(space, model, [found.images[row] for row in rows])):
+        row = by_path[each["path"]]
         try:
-            cards.append(make_card(model, predictor, by_path[found["path"]].source, found, 420, 160))
+            card = make_card(model, predictor, found.images[row].source, each, 420, 160)
         except Unreadable as error:
-            say(f"{error} It gets no card.")
+            warn(f"{error} It gets no card.")
+            continue
+        if scores.scored[row]:  # An explanation does not judge a multi-label answer, and the scores do.
+            label = ", ".join(model.outputs[at].name for at in scores.true_outputs(row)) or "none"
+            card = replace(card, explanation={**each, "label": label, "correct": not scores.wrong[row]})
+        cards.append(card)
     return cards
 
 
@@ -154,5 +148,5 @@ def _suspect(row: Finding, album: Album) -> Finding:
     }
 
 
-def _leaning(row: Finding) -> list[Any]:
+def _listed(row: Finding) -> list[Any]:
     return [round(value, 3) if isinstance(value, float) else value for value in brief(row).values()]

@@ -1,57 +1,70 @@
-"""Run a model over the photographs that an audit or a report is about. Stores nothing."""
+"""The images that an evaluation, an audit or a report is about, and the truth about them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import SynsightError
-from ..graph.schema import prediction_key
+from ..graph.schema import DOUBTFUL, prediction_key
+from ..ml.scoring import MultiLabel, Scores, SingleLabel
+from .copies import distinct
 from .datasets import Image, images, photographs
-from .matching import truths
+from .matching import outputs_for, truths
 from .models import Model
-from .predictor import Verdicts, load_predictor
 from .workspace import Workspace
 
 
-@dataclass(frozen=True, slots=True)
-class Naming:
-    """A concept that a feature is named after."""
-
-    column: int
-    concept: str
-    name: str
-    verified: bool
-    auc: float | None  # None: no photograph has tested it
+@dataclass(frozen=True)
+class Survey:
+    dataset: str | None  # None: the images are those that the model has explained
+    listed: list[Image]  # with their copies
+    images: list[Image]  # one of each group of copies: the one in the earliest of train, val and test
+    scores: Scores  # for `images`; empty until the model's logits are added
 
 
-def subjects(space: Workspace, model: Model, dataset: str | None) -> tuple[str | None, list[Image]]:
-    """The data set named, else the model's own, else no data set and whatever the model has explained.
+def survey(space: Workspace, model: Model, dataset: str | None) -> Survey:
+    """Of the data set named, else of the model's own, else of whatever the model has explained."""
+    dataset = dataset or own_dataset(space, model)
+    listed = photographs(space, dataset) if dataset else _explained(space, model)
+    kept, classes = distinct(space, listed), truths(model, listed)
+    truth = np.array([classes.get(image.label or "", -1) for image in kept], np.int64)
+    task = model.network.task
+    scores = _multi_label(space, model, kept, truth) if task == "multilabel" else SingleLabel(truth, task)
+    return Survey(dataset, listed, kept, scores)
 
-    Copies of a photograph count once.
+
+def own_dataset(space: Workspace, model: Model) -> str | None:
+    """What the model was trained or probed on, unless that has been removed."""
+    return next(
+        (row["name"] for row in space.store.rows("datasets/all") if row["name"] == model.dataset), None
+    )
+
+
+def _explained(space: Workspace, model: Model) -> list[Image]:
+    found = []
+    for row in space.store.rows("audit/explained", scope=prediction_key(model.name)):
+        keys = set(row["keys"])
+        found += [image for image in images(space, row["dataset"], absent=False) if image.key in keys]
+    return found
+
+
+def _multi_label(space: Workspace, model: Model, found: Sequence[Image], classes: np.ndarray) -> MultiLabel:
+    """An output is true of an image that has it as an object or as its class.
+
+    It is false only where the labels would have shown it: an image whose objects nobody listed is no
+    negative example of an object.
     """
-    if not dataset and any(row["name"] == model.dataset for row in space.store.rows("datasets/all")):
-        dataset = model.dataset
-    found = photographs(space, dataset) if dataset else []
-    if not dataset:
-        for row in space.store.rows("audit/explained", scope=prediction_key(model.name)):
-            keys = set(row["keys"])
-            found += [image for image in images(space, row["dataset"], absent=False) if image.key in keys]
-    return dataset, list({image.sha256: image for image in found}.values())
-
-
-def survey(space: Workspace, model: Model, photos: Sequence[Image]) -> Iterator[tuple[Verdicts, np.ndarray]]:
-    """Batches of verdicts, each with the right output [N] of its photographs, or -1."""
-    truth = truths(model, photos)
-    right = np.array([truth.get(image.label or "", -1) for image in photos], np.int64)
-    for verdicts in load_predictor(space, model).predict([image.source for image in photos], {}):
-        if not (np.isfinite(verdicts.logits).all() and np.isfinite(verdicts.activations).all()):
-            raise SynsightError("The model gives NaN or infinity; check its weights, and ingest it again.")
-        yield verdicts, right[verdicts.rows]
-
-
-def namings(space: Workspace, model: Model) -> list[Naming]:
-    """Without the names of hidden features that photographs have refuted."""
-    found = [Naming(*row) for row in space.store.columns("audit/names", model=model.key)["rows"]]
-    kept = [each for each in found if model.kind == "scenes" or each.verified or each.auc is None]
-    return sorted(kept, key=lambda each: (each.column, each.concept))
+    places = {image.key: at for at, image in enumerate(found)}
+    rows = space.store.rows("report/objects", keys=list(places), doubtful=DOUBTFUL)
+    objects = outputs_for(model, {row["name"]: row["concept"] for row in rows})
+    outputs = np.array(sorted({*objects.values(), *classes[classes >= 0].tolist()}), np.int64)
+    truth = classes[:, None] == outputs
+    for row in rows:
+        if row["name"] in objects:
+            truth[[places[key] for key in row["images"]], np.searchsorted(outputs, objects[row["name"]])] = (
+                True
+            )
+    annotated = np.array([image.annotated for image in found], bool)
+    as_object = annotated[:, None] & np.isin(outputs, list(objects.values()))
+    as_class = (classes >= 0)[:, None] & np.isin(outputs, classes)
+    return MultiLabel(outputs, truth, truth | as_object | as_class)

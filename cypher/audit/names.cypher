@@ -1,3 +1,4 @@
-// The concepts that a model's features are named after.
-MATCH (:Synsight:Model {key: $model})<-[:OF]-(f:Feature:Synsight)-[d:DETECTS]->(c:Concept:Synsight)
-RETURN collect([f.column, c.id, c.name, coalesce(d.verified, true), d.auc]) AS rows
+// What a model's features are named after: a concept, or the user's own word for an output, class or object.
+MATCH (:Synsight:Model {key: $model})<-[:OF]-(f:Feature:Synsight)-[d:DETECTS]->(c:Synsight)
+WITH f, d, c ORDER BY f.column, d.rank, c.key
+RETURN collect([f.column, CASE WHEN c:Concept THEN c.id END, c.name, coalesce(d.status, 'untested'), d.auc]) AS rows

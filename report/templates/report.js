@@ -58,8 +58,8 @@ searchable(
 );
 
 searchable(
-  "leanings",
-  data.leanings,
+  "findings",
+  data.findings,
   100,
   (name, concept, relation) => [name, concept, relation],
   (name, concept, relation, _suspicion, share, predictions, resting, errors, fact) =>

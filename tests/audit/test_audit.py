@@ -1,10 +1,13 @@
 import csv
 import io
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from synsight.tasks.audit import audit
+from synsight.tasks.explain import explain
+from synsight.tasks.ingest import ingest_images
 
 
 @pytest.fixture(scope="module")
@@ -39,13 +42,34 @@ def test_what_belongs_to_a_class_is_listed_and_cleared(space, scene_model):
     )
 
 
-def test_a_network_is_audited_on_a_data_set_or_on_what_it_has_explained(space, network_model, rooms_dataset):
+def test_a_network_is_audited_on_a_data_set_or_on_what_it_has_explained(
+    space, network_model, rooms, rooms_dataset, capsys
+):
     findings = audit(space, network_model, rooms_dataset)
+    assert "cannot rule out a shortcut" in capsys.readouterr().err
     assert "shared" in {row["relation"] for row in findings}
-    assert all(
-        0 < row["share"] <= 1 and row["errors"] <= row["resting"] <= row["predictions"] for row in findings
-    )
-    assert audit(space, network_model)
+    answers = Counter(each["prediction"] for each in explain(space, [rooms], network_model))
+    assert findings and all(row["predictions"] == answers[row["class"]] for row in findings)
+    assert answers.most_common(1)[0][0] in dict(pairs(audit(space, network_model)))
+
+
+def test_every_wrong_answer_is_marked_even_if_it_does_not_rest_on_the_concept(
+    space, scene_model, rooms, tmp_path
+):
+    """All the kitchens but two are labelled as streets."""
+    with (rooms / "labels.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    right = {str(rooms / f"kitchen/kitchen{at}.png") for at in (0, 1)}
+    lines = [
+        f"{rooms / row['image']},{'kitchen' if str(rooms / row['image']) in right else 'street'}"
+        for row in rows
+    ]
+    (table := tmp_path / "labels.csv").write_text("\n".join(["image,class", *lines]))
+    ingest_images(space, table, "audit-mislabelled")
+    found = [row for row in audit(space, scene_model, "audit-mislabelled") if row["class"] == "kitchen"]
+    assert any(len(row["error_images"]) > row["errors"] for row in found)
+    for row in found:
+        assert set(row["images"]) <= right and right.isdisjoint(row["error_images"])
 
 
 def test_the_command_prints_a_table_json_and_csv(cli, scene_model):

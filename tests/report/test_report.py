@@ -53,7 +53,7 @@ def test_it_agrees_with_evaluate_and_keeps_this_machine_to_itself(
 ):
     out, result = page
     text = out.read_text(encoding="utf-8")
-    assert result["accuracy"] == evaluate(space, marked_up)["accuracy"] < 1
+    assert result["accuracy"] == evaluate(space, marked_up)["accuracy"] == 16 / 18
     assert (result["cards"], result["bytes"]) == (12, out.stat().st_size)
     assert re.search(r"kitchen <small>taken for</small> street", text)
     for secret in (str(rooms), str(space.home), server.running().password, "http:", "https:", SCENE):
@@ -80,8 +80,8 @@ def test_it_opens_offline_searches_and_keeps_labels_as_text(page):
         assert features.count() == 1 and features.locator("img").count() == 4
         tab.fill("#features-search", "window.hit")
         assert SCENE in features.first.inner_text()
-        tab.fill("#leanings-search", "</script>")
-        assert set(tab.locator("#leanings-list td:first-child").all_inner_texts()) == {SCENE}
+        tab.fill("#findings-search", "</script>")
+        assert set(tab.locator("#findings-list td:first-child").all_inner_texts()) == {SCENE}
         assert SCENE in tab.inner_text("#explanations")
         assert tab.evaluate("window.hit") is None
         assert (
@@ -114,7 +114,7 @@ def test_a_model_with_no_data_set_says_what_is_left_out(space, scene_model, room
     with pytest.raises(SynsightError, match="--dataset"):
         audit(space, bare.name)
     assert report(space, bare.name, out)["cards"] == 0
-    assert "There is no photograph to explain" in out.read_text(encoding="utf-8")
+    assert "There is no image to explain" in out.read_text(encoding="utf-8")
 
     Image.open(rooms / "kitchen" / "kitchen0.png").rotate(90).save(photo := tmp_path / "mine.png")
     explain(space, [photo], bare.name)
@@ -151,16 +151,12 @@ def test_a_heat_map_lights_its_cell_within_the_box():
     assert light[20, 180] == light[80, 60] == np.asarray(heat_map(photo, heat * 0, (0, 0, 1, 1)))[0, 0, 0]
 
 
-def test_top_images_and_metrics_do_not_depend_on_batches():
-    random = np.random.default_rng(0)
-    activations, logits, truth = random.random((30, 5)), random.random((30, 3)), random.integers(3, size=30)
+def test_top_images_do_not_depend_on_batches():
+    activations = np.random.default_rng(0).random((30, 5))
     activations[:, 4] = 1
-    overview = Overview(30, 5, np.array([3, 20]))
+    overview = Overview(5, np.array([3, 20]))
     for rows in np.array_split(np.arange(30), 4):
-        overview.add(rows, truth[rows], logits[rows], activations[rows], activations[rows])
+        overview.add(rows, activations[rows], activations[rows])
     assert overview.top(2) == np.argsort(-activations[:, 2])[:4].tolist()
     assert overview.top(4) == []
     assert list(overview.vectors) == [3, 20]
-    metrics = overview.metrics(np.arange(30))
-    assert metrics["accuracy"] == (logits.argmax(axis=1) == truth).mean()
-    assert metrics["cells"][0, 1] == ((truth == 0) & (logits.argmax(axis=1) == 1)).sum()

@@ -1,0 +1,149 @@
+"""A model's accuracy, split by split. `evaluate` and the report both take theirs from here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..console import some, warn
+from ..errors import SynsightError
+from ..graph.sources.splits import SPLIT_NAMES, SPLITS
+from ..ml.scoring import MultiLabel
+from .datasets import Image
+from .matching import matching_notes, unmatched
+from .models import Model
+from .predictor import load_predictor
+from .survey import Survey, survey
+from .workspace import Workspace
+
+_IN_EACH_SPLIT = ("accuracy", "interval", "baseline", "mean_average_precision", "macro_f1")
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    rows: np.ndarray  # the images that the headline figures are about
+    figures: dict[str, Any]
+    notes: list[str]  # what a reader of the figures must know
+
+
+def evaluate_accuracy(space: Workspace, model: Model, dataset: str, split: str | None) -> dict[str, Any]:
+    """Run the model on a data set's labelled images, and measure it."""
+    split = split and SPLIT_NAMES.get(split.lower(), split.lower())
+    if split not in (None, *SPLITS, "all"):
+        raise SynsightError(f"There is no split {split!r}; choose {', '.join(SPLITS)} or all.")
+    found = survey(space, model, dataset)
+    wanted = found.scores.known & [split in (None, "all", image.split) for image in found.images]
+    rows, predictor = np.flatnonzero(wanted), load_predictor(space, model)
+    for batch in predictor.source.read([found.images[row].source for row in rows]):
+        assert batch.logits is not None
+        if not np.isfinite(batch.logits).all():
+            raise SynsightError("The model gives NaN or infinity; check its weights, and ingest it again.")
+        found.scores.add(rows[batch.rows], batch.logits)
+    measured = accuracy(space, model, found, split)
+    if split and found.scores.known.any() and not len(measured.rows):
+        others = {image.split for image, known in zip(found.images, found.scores.known, strict=True) if known}
+        choices = some(name for name in SPLITS if name in others - {split})
+        raise SynsightError(
+            f"The split {split!r} of {dataset!r} has no labelled image that is new to the model; "
+            + (f"give --split one of {choices}." if choices else "use another --dataset.")
+        )
+    return measured.figures
+
+
+def accuracy(space: Workspace, model: Model, found: Survey, split: str | None = None) -> Accuracy:
+    """From a survey that has its logits. The headline is on `split`, else on test, val or all images.
+
+    A split that Synsight drew says nothing about a network that was trained elsewhere, so it counts only
+    when it is asked for.
+    """
+    scores, learnt = found.scores, learnt_images(space, model, found)
+    trained_here = model.kind == "scenes"
+    if split not in (None, "all") or (trained_here and found.dataset == model.dataset):
+        stored = [image.split for image in found.images]
+    else:
+        stored = [None] * len(learnt) if trained_here else _given_splits(space, found.images)
+    splits = np.where(learnt, "train", np.array([name or "" for name in stored], str))
+    groups = {name: np.flatnonzero(scores.scored & (splits == name)) for name in SPLITS}
+    groups = {name: rows for name, rows in groups.items() if len(rows) and split in (None, "all", name)}
+    chosen = split or next((name for name in ("test", "val") if name in groups), "all")
+    rows = np.flatnonzero(scores.scored & (~learnt if chosen == "all" else splits == chosen))
+
+    notes = _notes(model, found)
+    if learnt.any() and chosen == "all":
+        notes.append(f"The {learnt.sum():,} images that the model learnt from are left out of its accuracy.")
+    if chosen == "all" and (training := (splits[rows] == "train").sum()):
+        notes.append(f"The accuracy includes {training:,} images of the train split, so it may be too high.")
+    elif chosen == "all" and len(rows) and not trained_here:
+        notes.append("Synsight cannot tell whether the network was trained on these images.")
+    for note in notes:
+        warn(note)
+
+    figures: dict[str, Any] = {"accuracy": None, "images": 0}
+    if len(rows):
+        everything = "all unseen images" if trained_here else "all images"
+        figures = {"on": everything if chosen == "all" else f"{chosen} split", "images": len(rows)}
+        figures |= scores.summary(rows)
+    if groups:
+        figures["splits"] = [
+            {"split": name, "images": len(own_rows)}
+            | {key: value for key, value in scores.summary(own_rows).items() if key in _IN_EACH_SPLIT}
+            for name, own_rows in groups.items()
+        ]
+    if isinstance(scores, MultiLabel):
+        figures["classes"] = [
+            row | {"class": model.outputs[row["class"]].name} for row in scores.classes(rows)
+        ]
+    left_out = {"copies": len(found.listed) - len(found.images), "unmatched": unmatched(model, found.listed)}
+    return Accuracy(rows, figures | left_out, notes)
+
+
+def learnt_images(space: Workspace, model: Model, found: Survey) -> np.ndarray:
+    """Which images the model is known to have learnt from. Of a network's training nothing is known."""
+    if model.kind != "scenes":
+        return np.zeros(len(found.images), bool)
+    from .scenes.reading import digests
+    from .scenes.storage import scene_model
+
+    learnt = np.isin(digests([image.source for image in found.listed]), scene_model(model).seen)
+    keys = {image.key for image, own in zip(found.listed, learnt, strict=True) if own}
+    return np.array([image.key in keys for image in found.images], bool)
+
+
+def _notes(model: Model, found: Survey) -> list[str]:
+    notes = matching_notes(model, found.listed)
+    if isinstance(found.scores, MultiLabel):
+        known = set(found.scores.outputs.tolist())
+        if left := [output.name for at, output in enumerate(model.outputs) if at not in known]:
+            notes.append(
+                f"Outputs that match no object or class are not scored ({len(left):,}): {some(left)}."
+            )
+    if copies := len(found.listed) - len(found.images):
+        notes.append(
+            f"Copies of other images are left out ({copies:,}). An image that is in two splits counts in the "
+            "first of train, val and test."
+        )
+    return notes
+
+
+def _given_splits(space: Workspace, images: Sequence[Image]) -> list[str | None]:
+    """Each image's split, or None where Synsight drew it.
+
+    Releases up to 0.2.1 did not record which they drew. There a split counts as given if a folder names it.
+    """
+    drawn = {row["key"]: row["drawn"] for row in space.store.rows("report/drawn_splits")}
+    splits, unsure = [], False
+    for image in images:
+        _, dataset, _, *path = image.key.split("/")  # dataset/NAME/image/PATH
+        if (names := drawn[f"dataset/{dataset}/"]) is None:
+            given = image.split in {SPLIT_NAMES.get(folder.lower()) for folder in path}
+            unsure |= bool(image.split) and not given
+        else:
+            given = image.split not in names
+        splits.append(image.split if given else None)
+    if unsure:
+        warn(
+            "An older release ingested these images, and did not record whether their splits were given or "
+            "drawn. Ingest them again, or measure one with `synsight evaluate --split`."
+        )
+    return splits
