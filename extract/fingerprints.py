@@ -3,26 +3,25 @@
 import numpy as np
 from PIL import Image
 
-SIDE, COLOUR_SIDE = 16, 4
-DECODED_SIDE = 8 * SIDE  # the least size to which a JPEG is reduced while it is decoded
-FINGERPRINT = np.dtype(
-    [
-        ("luma", "u1", (SIDE, SIDE)),
-        ("chroma", "u1", (2, COLOUR_SIDE, COLOUR_SIDE)),
-        ("size", "<u4", 2),  # width and height of the upright image; 0 where the file could not be read
-        ("step", "u1"),  # the encoder's quantisation step at low frequencies; 0 for a lossless file
-    ]
-)
+from ..ml.copies import COLOUR_SIDE, FINGERPRINT, SIDE
+
+THUMBNAIL_SIDE = 4 * SIDE
+DECODED_SIDE = 2 * THUMBNAIL_SIDE  # the least size to which a JPEG is reduced while it is decoded
+# This filter responds to text and texture, but not to the straight edges of a page's layout.
+_DETAIL = np.outer([1, 1, -1, -1], [1, -1, -1, 1]) / 4
 # WebP, AVIF and HEIC files do not state their quality, so each is taken for a JPEG of about quality 30.
 _UNKNOWN_STEP = 24
 _LOSSLESS = ("PNG", "BMP", "TIFF")
 
 
 def fingerprint(thumbnail: Image.Image, size: tuple[int, int], step: int) -> bytes:
-    """One `FINGERPRINT` record, from an upright RGB thumbnail of `SIDE` pixels."""
-    colours = thumbnail.convert("YCbCr")
-    chroma = np.asarray(colours.reduce(SIDE // COLOUR_SIDE)).transpose(2, 0, 1)[1:]
-    return np.array((np.asarray(colours)[..., 0], chroma, size, step), FINGERPRINT).tobytes()
+    """One `FINGERPRINT` record, from an upright RGB thumbnail of `THUMBNAIL_SIDE` pixels."""
+    grey = thumbnail.convert("F")
+    luma = np.asarray(grey.resize((SIDE, SIDE), Image.Resampling.BILINEAR))
+    detail = np.einsum("yixj,ij->yx", np.asarray(grey).reshape(SIDE, 4, SIDE, 4), _DETAIL).clip(-127, 127)
+    colours = np.asarray(thumbnail.reduce(THUMBNAIL_SIDE // COLOUR_SIDE).convert("YCbCr"))
+    chroma = colours.transpose(2, 0, 1)[1:]
+    return np.array((luma.round(), detail.round(), chroma, size, step), FINGERPRINT).tobytes()
 
 
 def quantisation_step(image: Image.Image) -> int:

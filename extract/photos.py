@@ -17,9 +17,10 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from ..console import progress
 from ..errors import SynsightError
+from ..ml.copies import FINGERPRINT
 from ..threads import batched, cores, in_threads
 from .disk import database
-from .fingerprints import DECODED_SIDE, FINGERPRINT, SIDE, fingerprint, quantisation_step
+from .fingerprints import DECODED_SIDE, THUMBNAIL_SIDE, fingerprint, quantisation_step
 
 MAX_PIXELS = 128_000_000
 MAX_BYTES = 512 * 2**20
@@ -28,7 +29,7 @@ FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF")
 HEIC_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif", b"ftypmsf")
 SIDEWAYS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 SCHEMA = "CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, sha256 TEXT) WITHOUT ROWID"
-FINGERPRINTS = "CREATE TABLE IF NOT EXISTS fingerprints (sha256 TEXT PRIMARY KEY, record BLOB)"
+FINGERPRINTS = "CREATE TABLE IF NOT EXISTS thumbnails (sha256 TEXT PRIMARY KEY, record BLOB)"
 
 Box = tuple[float, float, float, float]
 
@@ -72,7 +73,7 @@ def inspect(paths: Iterable[Path], home: Path, total: int | None = None) -> Iter
         for found, files, records in in_threads(_check_new, batches, cores()):
             with memo:
                 memo.executemany("REPLACE INTO files VALUES (?, ?, ?)", files)
-                memo.executemany("REPLACE INTO fingerprints VALUES (?, ?)", records)
+                memo.executemany("REPLACE INTO thumbnails VALUES (?, ?)", records)
             bar.update(len(found))
             yield from found
 
@@ -88,13 +89,13 @@ def fingerprints(sources: Sequence[Source], home: Path) -> np.ndarray:
         return records
 
     with database(home / "photos.sqlite", FINGERPRINTS) as memo:
-        lookup = "SELECT sha256, record FROM fingerprints WHERE sha256=?"
+        lookup = "SELECT sha256, record FROM thumbnails WHERE sha256=?"
         known = dict(row for source in sources for row in memo.execute(lookup, (source.sha256,)))
         batches = list(batched((source for source in sources if source.sha256 not in known), 32))
         with progress("Looking for copies", total=sum(map(len, batches))) as bar:
             for records in in_threads(compute, batches, cores()):
                 with memo:
-                    memo.executemany("REPLACE INTO fingerprints VALUES (?, ?)", records)
+                    memo.executemany("REPLACE INTO thumbnails VALUES (?, ?)", records)
                 known.update(records)
                 bar.update(len(records))
     blank = bytes(FINGERPRINT.itemsize)
@@ -185,7 +186,7 @@ def _decode(content: bytes, at_least: int | None) -> tuple[Image.Image, tuple[in
 
 def _fingerprint(image: Image.Image) -> bytes:
     size, box = _load(image, DECODED_SIDE)
-    thumbnail = _rgb(image).resize((SIDE, SIDE), Image.Resampling.BILINEAR, box, reducing_gap=8)
+    thumbnail = _rgb(image).resize((THUMBNAIL_SIDE,) * 2, Image.Resampling.BILINEAR, box, reducing_gap=4)
     return fingerprint(_turn(thumbnail, image), size, quantisation_step(image))
 
 

@@ -1,14 +1,13 @@
 """A trained scene model: features to concept scores to scenes. Needs nothing but numpy."""
 
-from dataclasses import dataclass, field, fields, replace
-from typing import IO, Any
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..copies import SeenImages
 from .calibration import sigmoid
 from .familiarity import Familiarity
 from .hierarchy import Hierarchy
-from .precision import halve
 from .recipes import Refinement
 
 
@@ -68,44 +67,7 @@ class SceneModel:
     bias: np.ndarray  # [scenes]
     familiarity: Familiarity
     memory: Memory
-    # The first 8 bytes of the SHA-256 of each photograph that it learnt from: none of these may test it.
-    seen: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))
+    seen: SeenImages = field(default_factory=SeenImages)  # its training images, and those of borrowed heads
 
     def logits(self, scores: np.ndarray) -> np.ndarray:
         return scores @ self.weight + self.bias
-
-    def save(self, file: IO[bytes]) -> None:
-        np.savez_compressed(file, allow_pickle=False, **_flatten(self))
-
-    @staticmethod
-    def load(file: IO[bytes]) -> "SceneModel":
-        with np.load(file, allow_pickle=False) as arrays:
-            return _build(SceneModel, arrays)
-
-
-_PARTS = (Heads, Hierarchy, Familiarity, Memory)
-
-
-def _flatten(part: Any, prefix: str = "") -> dict[str, np.ndarray]:
-    arrays = {}
-    for each in fields(part):
-        value = getattr(part, each.name)
-        if each.type in _PARTS:
-            arrays |= _flatten(value, f"{prefix}{each.name}.")
-        else:
-            value = np.asarray(value)
-            small = value.dtype == np.float32 and np.array_equal(value, halve(value))
-            arrays[prefix + each.name] = value.astype(np.float16) if small else value
-    return arrays
-
-
-def _build(kind: Any, arrays: Any, prefix: str = "") -> Any:
-    values = {}
-    for each in fields(kind):
-        if each.type in _PARTS:
-            values[each.name] = _build(each.type, arrays, f"{prefix}{each.name}.")
-        else:
-            array = arrays[prefix + each.name]
-            array = array.astype(np.float32) if array.dtype == np.float16 else array
-            values[each.name] = array if array.ndim else array.item()
-    return kind(**values)

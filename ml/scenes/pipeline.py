@@ -1,18 +1,19 @@
 """The seven steps of section 5.5 of Daniels et al. The first, linking, has been done in the graph."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ...errors import SynsightError
+from ..metrics import separation
+from ..verification import verify
 from .calibration import platt, sigmoid, soft_f1
 from .familiarity import fit_familiarity
 from .hierarchy import Hierarchy
 from .layer import ROUGH, Examples, Layer, fit_layer, relevant, thin
-from .metrics import separation
 from .model import Heads, Memory, SceneModel
 from .precision import halve
 from .recipes import PAPER_IMAGES, Recipe
@@ -79,6 +80,13 @@ def revisit(model: SceneModel, study: Study, recipe: Recipe, features: np.ndarra
     return Fit(model, Sight(features), concepts, gather(study, concepts, scores, recipe))
 
 
+def with_validation(study: Study, recipe: Recipe, seed: int) -> Study:
+    """Fine-tuning stops on a val split. Where there is none, an eighth of the labelled images becomes one."""
+    if not recipe.finetune or (study.pictured & (study.splits == "val")).any():
+        return study
+    return replace(study, splits=np.where(study.folds(8, seed) == 0, "val", study.splits))
+
+
 def choose_concepts(study: Study, recipe: Recipe) -> np.ndarray:
     """Steps 2 and 3: the places in the taxonomy of the concepts that are neither rare nor redundant."""
     taxonomy, shown = study.taxonomy, study.take(study.pictured & study.annotated)
@@ -124,7 +132,7 @@ def learn_heads(study: Study, concepts: np.ndarray, recipe: Recipe, sight: Sight
     rounded = halve(weight)
     bias += features.mean(axis=0) @ (weight - rounded)
     names = np.array([study.taxonomy.ids[concept] for concept in concepts])
-    hierarchy, p = study.taxonomy.hierarchy(concepts), np.minimum(1, evidence[1] * len(concepts))
+    hierarchy, p = study.taxonomy.hierarchy(concepts), verify(evidence[1])[0]
     heads = Heads(names, rounded, bias, hierarchy, recipe.refinement, evidence[0], p)
     return heads, heads.refine(chances[shown.labelled])
 

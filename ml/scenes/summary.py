@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from .metrics import average_precision, calibration_error, f1, wilson
+from ..metrics import accuracy, average_precision, calibration_error, f1, per_class
 from .trial import CORRECTED, Trial
 
 _CONFUSIONS = 10
@@ -27,19 +27,14 @@ def summarise(trials: Sequence[Trial], scenes: Sequence[str]) -> dict[str, Any]:
     black_box = control("black box")
     before, after, pairs = np.sum([trial.violations for trial in trials], axis=0).tolist()
     classes = [
-        {
-            "class": scenes[label],
-            "n": int((labels == label).sum()),
-            "accuracy": float(right[labels == label].mean()),
-        }
-        for label in np.unique(labels)
+        {"class": scenes[row["class"]], "n": row["images"], "accuracy": row["recall"]}
+        for row in per_class(labels, answers)
     ]
     confusions = Counter(sorted(zip(labels[~right].tolist(), answers[~right].tolist(), strict=True)))
     corrected = [{"share": share, "accuracy": control(f"corrected {share}")} for share in CORRECTED]
     return {
-        "accuracy": float(right.mean()),
+        **accuracy(right, labels),
         "n": len(labels),
-        "interval": list(wilson(int(right.sum()), len(labels))),
         "balanced_accuracy": float(np.mean([row["accuracy"] for row in classes])),
         "calibration_error": calibration_error(chances.max(axis=1), right),
         "unfamiliar": float(_joined(trials, "unfamiliar").mean()),

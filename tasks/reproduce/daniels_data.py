@@ -14,6 +14,7 @@ from ...ml.scenes.study import Study
 from ..ingest import ingest_ade20k
 from ..knowledge import has_wordnet, ingest_wordnet
 from ..scenes.reading import Reading, read
+from ..scenes.seen import digests
 from ..workspace import Workspace
 
 DATASET = "daniels-2020"
@@ -84,7 +85,9 @@ def load_data(space: Workspace, folder: Path, seed: int) -> Data:
     sentence += f" The hierarchy of the paper's recipe is {source}."
     sets = {"initial": Taxonomy.of(whole.objects, {}), "expanded": Taxonomy.of(whole.objects, parents)}
     held_out = photos.study.splits == "test"
-    content = digest(study.objects.indices, study.objects.indptr, study.labels, study.splits, whole.digests())
+    content = digest(
+        study.objects.indices, study.objects.indptr, study.labels, study.splits, digests(whole.sources)
+    )
     return Data(main.study, photos.take(~held_out), photos.take(held_out), unseen, sets, sentence, content)
 
 

@@ -13,9 +13,9 @@ from sklearn.naive_bayes import BernoulliNB, GaussianNB
 
 from ...extract import load
 from ...extract.runtime import chosen_precision
+from ...ml.metrics import average_precision, f1
 from ...ml.scenes.fewshot import add_scenes
 from ...ml.scenes.layer import fit_layer
-from ...ml.scenes.metrics import average_precision, f1
 from ...ml.scenes.model import Heads
 from ...ml.scenes.pipeline import Sight, choose_concepts, fit, gather, learn_heads
 from ...ml.scenes.recipes import DEFAULT, PAPER, Recipe

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...ml.scenes.metrics import wilson
+from ...ml.metrics import wilson
 
 Row = dict[str, Any]
 Results = Mapping[str, Any]

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ...console import some
 from ...errors import SynsightError
@@ -19,14 +19,22 @@ def concept_name(concept: str) -> str:
     return re.sub(r"\.n\.\d+$", "", concept).replace("_", " ")
 
 
-def find_concepts(space: Workspace, typed: Sequence[str], concepts: Sequence[str]) -> list[list[int]]:
-    """For each text, the concepts with that id, else that name, else that synonym. A plural will do."""
+def find_concepts(
+    space: Workspace,
+    typed: Sequence[str],
+    concepts: Sequence[str],
+    own_words: Mapping[str, str] | None = None,
+) -> list[list[int]]:
+    """For each text, the concepts with that id, else that name, else that synonym. A plural will do.
+
+    `own_words` has the shown name of each concept that is not called after its synset.
+    """
     keys = [synset_key(concept) for concept in concepts]
     lemmas = dict(space.store.columns("scenes/lemmas", keys=keys)["rows"]) if typed else {}
-    names = [plain_name(concept_name(concept)) for concept in concepts]
+    names = [(own_words or {}).get(concept) or concept_name(concept) for concept in concepts]
     tiers = (
         [{plain_name(concept), plain_name(f"concepts/{concept}")} for concept in concepts],
-        [{name} for name in names],
+        [set(map(plain_name, [name, *name.split(" / ")])) for name in names],
         [set(map(plain_name, lemmas.get(concept, ()))) for concept in concepts],
     )
     found = []

@@ -19,8 +19,8 @@ from ...ml.scenes.model import SceneModel
 from ..models import Model
 from ..predictor import Edits, Predictor, Verdicts, linear_verdicts
 from ..workspace import Workspace
-from .names import concept_name, find_concepts
-from .storage import scene_model
+from .names import find_concepts
+from .storage import scene_model, shown_names
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,7 @@ class ConceptHead:
 
     space: Workspace
     model: SceneModel
+    names: Mapping[str, str]  # of the concepts, by id
 
     @property
     def linear(self) -> Linear:
@@ -78,7 +79,9 @@ class ConceptHead:
         concepts, above = self.model.heads.concepts.tolist(), self.model.heads.hierarchy.above
         values: list[tuple[int, float]] = []
         for (text, value), found in zip(
-            interventions.items(), find_concepts(self.space, list(interventions), concepts), strict=True
+            interventions.items(),
+            find_concepts(self.space, list(interventions), concepts, self.names),
+            strict=True,
         ):
             if not 0 <= value <= 1:
                 raise SynsightError(f"A concept is set to a value from 0 to 1, not {text}={value:g}.")
@@ -90,7 +93,7 @@ class ConceptHead:
         for kind, high in values:
             for general, low in values:
                 if above[kind, general] and high > low:
-                    child, parent = concept_name(concepts[kind]), concept_name(concepts[general])
+                    child, parent = self.names[concepts[kind]], self.names[concepts[general]]
                     raise SynsightError(
                         f"{child}={high:g} contradicts {parent}={low:g}, as one is a kind of the other; "
                         "set only one."
@@ -100,4 +103,6 @@ class ConceptHead:
 
 def load(space: Workspace, model: Model) -> Predictor:
     trained = scene_model(model)
-    return Predictor(ConceptSource(model.network, space.home, trained), ConceptHead(space, trained))
+    return Predictor(
+        ConceptSource(model.network, space.home, trained), ConceptHead(space, trained, shown_names(model))
+    )

@@ -4,22 +4,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ...extract import run
 from ...extract.network import Network
 from ...extract.photos import Source
-from ...graph.schema import dataset_key, synset_key
+from ...graph.schema import DOUBTFUL, dataset_key, synset_key
 from ...graph.store import side_by_side
 from ...ml.scenes.concepts import Taxonomy, incidence
 from ...ml.scenes.study import Study
 from ...threads import groups
+from ..copies import identities, precedence
 from ..datasets import Image, images
 from ..workspace import Workspace
 from .names import UNLINKED, find_concepts
 
-_SPLITS = ("train", "val", "test", "extra")
+Row = tuple[Image, int, tuple[int, ...]]  # an image, the number of its data set, and its objects' columns
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,13 @@ class Reading:
     sources: list[Source]  # by the numbers in `study.photos`
     meanings: Mapping[str, str | None]  # each class's synset
     objects: list[str]  # the names of the columns of `study.objects`
+    own_words: Mapping[str, str]  # the user's name for each synset that only doubtful links lead to
+
+    @property
+    def held_out_split(self) -> str:
+        """The split that evaluation scores and training leaves out: val where no test image has a class."""
+        splits = set(self.study.splits[self.study.pictured & self.study.labelled].tolist())
+        return "val" if "test" not in splits and {"train", "val"} <= splits else "test"
 
     def take(self, rows: np.ndarray) -> "Reading":
         study = self.study.take(rows)
@@ -36,8 +45,8 @@ class Reading:
         return replace(self, study=replace(study, photos=numbers), sources=sources)
 
     def training(self) -> "Reading":
-        """Without the test split, and without the classes that only it has."""
-        kept = self.take(self.study.splits != "test")
+        """Without the held-out images, and without the classes that only they have."""
+        kept = self.take(~np.isin(self.study.splits, ["test", self.held_out_split]))
         scenes = [kept.study.scenes[label] for label in np.unique(kept.study.labels[kept.study.labelled])]
         return kept.relabel(scenes, {scene: at for at, scene in enumerate(scenes)})
 
@@ -51,7 +60,7 @@ class Reading:
     def without(self, space: Workspace, concepts: Sequence[str]) -> "Reading":
         if not concepts:
             return self
-        found = find_concepts(space, concepts, self.study.taxonomy.ids)
+        found = find_concepts(space, concepts, self.study.taxonomy.ids, self.own_words)
         return replace(self, study=self.study.without(np.concatenate(found)))
 
     def look(self, network: Network, home: Path) -> tuple["Reading", np.ndarray]:
@@ -60,36 +69,32 @@ class Reading:
         photos = np.where(np.isin(self.study.photos, readable), self.study.photos, -1)
         return replace(self, study=replace(self.study, photos=photos)).take(np.arange(len(photos))), features
 
-    def digests(self) -> np.ndarray:
-        """[images]: the first 8 bytes of each photograph's SHA-256, or 0."""
-        return np.append(digests(self.sources), np.uint64(0))[self.study.photos]
-
-
-def digests(sources: Sequence[Source]) -> np.ndarray:
-    return np.array([int(source.sha256[:16], 16) for source in sources], dtype=np.uint64)
-
 
 def read(space: Workspace, *datasets: str, label_extra: bool = False) -> Reading:
     """The images of some data sets, copies of a photograph as one, in an order that only content decides.
 
     The split `extra` is for the concept heads, so its classes are left out unless asked for.
     """
-    names: list[str] = []
-    meanings: list[str] = []
-    copies: dict[str, list[tuple[Image, int, tuple[int, ...]]]] = {}
+    links: list[Mapping[str, Any]] = []
+    listed: list[tuple[str, Row]] = []
     for number, dataset in enumerate(datasets):
         found, scope = images(space, dataset), dataset_key(dataset)
         columns = {}
-        for row in space.store.rows("scenes/objects", scope=scope):
-            columns[row["id"]] = len(meanings)
-            names.append(row["name"])
-            meanings.append(row["synset"] or UNLINKED + row["name"])
+        for link in space.store.rows("scenes/objects", scope=scope):
+            columns[link["id"]] = len(links)
+            links.append(link)
         objects = _contents(space, [image.key for image in found], columns)
         for image in found:
-            identity = image.sha256 or f"{number} {image.key.removeprefix(scope)}"
-            copies.setdefault(identity, []).append((image, number, objects.get(image.key, ())))
+            row = image, number, objects.get(image.key, ())
+            listed.append((image.sha256 or f"{number} {image.key.removeprefix(scope)}", row))
+    files = [image.source for _, (image, _, _) in listed if image.sha256]
+    same = dict(zip((file.sha256 for file in files), identities(space, files), strict=True))
+    copies: dict[str, list[Row]] = {}
+    for identity, row in listed:
+        copies.setdefault(same.get(identity, identity), []).append(row)
     rows = [min(copies[identity], key=_precedence) for identity in sorted(copies)]
 
+    meanings = [link["synset"] or UNLINKED + link["name"] for link in links]
     labels = [image.label if label_extra or image.split != "extra" else None for image, _, _ in rows]
     places = {scene: at for at, scene in enumerate(sorted(set(filter(None, labels))))}
     pictured = np.array([image.sha256 is not None for image, _, _ in rows], dtype=bool)
@@ -104,7 +109,17 @@ def read(space: Workspace, *datasets: str, label_extra: bool = False) -> Reading
         np.array([image.split or "train" for image, _, _ in rows]),
     )
     sources = [image.source for image, _, _ in rows if image.sha256]
-    return Reading(study, sources, {image.label: image.concept for image, _, _ in rows if image.label}, names)
+    classes = {image.label: image.concept for image, _, _ in rows if image.label}
+    return Reading(study, sources, classes, [link["name"] for link in links], _own_words(links))
+
+
+def _own_words(links: Sequence[Mapping[str, Any]]) -> dict[str, str]:
+    trusted = {link["synset"] for link in links if link["confidence"] >= DOUBTFUL}
+    words: dict[str, set[str]] = {}
+    for link in links:
+        if link["synset"] not in trusted:
+            words.setdefault(link["synset"], set()).add(link["name"])
+    return {synset: " / ".join(sorted(names)) for synset, names in words.items()}
 
 
 def _contents(space: Workspace, keys: list[str], columns: Mapping[int, int]) -> dict[str, tuple[int, ...]]:
@@ -123,11 +138,6 @@ def read_taxonomy(space: Workspace, meanings: Sequence[str]) -> Taxonomy:
     return Taxonomy.of(meanings, dict(space.store.columns("scenes/ancestors", keys=keys)["rows"]))
 
 
-def _precedence(row: tuple[Image, int, tuple[int, ...]]) -> tuple[int, bool, int, str]:
+def _precedence(row: Row) -> tuple[Any, ...]:
     image, _, objects = row
-    return (
-        _SPLITS.index(image.split) if image.split in _SPLITS else 0,
-        not image.label,
-        -len(objects),
-        image.label or "",
-    )
+    return *precedence(image), -len(objects), image.label or "", image.sha256 or ""

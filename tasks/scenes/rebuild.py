@@ -11,6 +11,8 @@ from scipy import sparse
 
 from ...errors import SynsightError
 from ...extract import load
+from ...ml.copies import coarsened
+from ...ml.scenes.file import save
 from ...ml.scenes.pipeline import Sight, fit
 from ...ml.scenes.recipes import DEFAULT
 from ...ml.scenes.study import Study
@@ -19,6 +21,7 @@ from ...ml.scenes.trial import try_model, with_controls
 from ..workspace import Workspace
 from .reading import Reading, read, read_taxonomy
 from .ready import CARD, FOLDER
+from .seen import listed
 from .storage import FILE
 from .train import MOST_EPOCHS
 
@@ -26,6 +29,7 @@ RECIPE = replace(DEFAULT, balance=0.5)  # a user's photograph is not 30 times as
 FEWEST_PHOTOS = 5  # of a scene, for training
 SAME = 0.88  # a cosine above which two photographs are one, at another size or crop
 SUBJECTS = ("structure.n.01", "geological_formation.n.01")
+LEVELS = 8  # the fingerprints' rounding, which keeps the package under 2 MB and its thumbnails crude
 SEED = 0
 
 
@@ -42,7 +46,8 @@ def rebuild(space: Workspace, datasets: list[str], folder: Path = FOLDER) -> dic
     study = reading.relabel(scenes, {scene: at for at, scene in enumerate(scenes)}).study
 
     fitted = fit(study.take(training), RECIPE, lambda *_: Sight(features), SEED)
-    seen = np.sort(reading.digests()[study.pictured & (training | copies)])
+    seen = listed(space, reading.take(training | copies).sources)
+    seen = replace(seen, fingerprints=coarsened(seen.fingerprints, LEVELS))
     test = study.take(~training & ~copies & study.pictured & study.labelled)
     trial = try_model(fitted.model, features, test, SEED)
     figures = summarise([with_controls(trial, fitted, study.take(training), test, RECIPE, SEED)], scenes)
@@ -56,7 +61,7 @@ def rebuild(space: Workspace, datasets: list[str], folder: Path = FOLDER) -> dic
     }
     folder.mkdir(exist_ok=True)
     with (folder / FILE).open("wb") as file:
-        replace(fitted.model, seen=seen).save(file)
+        save(replace(fitted.model, seen=seen), file)
     (folder / CARD).write_text(json.dumps(card, indent=1) + "\n")
     return figures
 

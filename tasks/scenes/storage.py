@@ -11,6 +11,7 @@ import numpy as np
 from ...errors import SynsightError
 from ...graph.change import Edges
 from ...graph.schema import synset_key
+from ...ml.scenes.file import load, save
 from ...ml.scenes.model import SceneModel
 from ..models import Feature, Model, Output
 from ..workspace import Workspace
@@ -18,17 +19,21 @@ from .names import UNLINKED, concept_name
 
 FILE = "scenes.npz"
 LAYER = "concepts"
-_SIGNIFICANT = 0.05
 
 
 def read_file(folder: Path) -> SceneModel:
     try:
         with (folder / FILE).open("rb") as file:
-            return SceneModel.load(file)
+            return load(file)
     except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile, zlib.error) as error:
         raise SynsightError(
             f"{folder / FILE} is missing or damaged; restore it from a backup, or train the model again."
         ) from error
+
+
+def shown_names(model: Model) -> dict[str, str]:
+    """The name of each concept of a stored model, by the concept's id."""
+    return {feature.id.removeprefix(f"{LAYER}/"): feature.name for feature in model.features}
 
 
 def scene_model(model: Model) -> SceneModel:
@@ -37,25 +42,40 @@ def scene_model(model: Model) -> SceneModel:
     return read_file(model.folder)
 
 
-def store(space: Workspace, model: Model, trained: SceneModel, meanings: Mapping[str, str | None]) -> Model:
-    """Publish `trained` as `model`, whose folder is a draft and whose features and outputs are set here."""
+def store(
+    space: Workspace,
+    model: Model,
+    trained: SceneModel,
+    meanings: Mapping[str, str | None],
+    own_words: Mapping[str, str] | None = None,
+) -> Model:
+    """Publish `trained` as `model`, whose folder is a draft and whose features and outputs are set here.
+
+    `meanings` has each scene's synset, and `own_words` the names that concepts have in place of WordNet's.
+    A `model` that was loaded from the graph replaces only the run that it was loaded from.
+    """
+    from ...ml.verification import VERIFIED, statuses
     from ..publish import publish
 
     with (model.folder / FILE).open("wb") as file:
-        trained.save(file)
+        save(trained, file)
     heads, concepts = trained.heads, trained.heads.concepts.tolist()
+    names = [(own_words or {}).get(concept) or concept_name(concept) for concept in concepts]
     model = replace(
         model,
-        features=[Feature(f"{LAYER}/{own}", LAYER, at, concept_name(own)) for at, own in enumerate(concepts)],
+        features=[Feature(f"{LAYER}/{own}", LAYER, at, names[at]) for at, own in enumerate(concepts)],
         outputs=[Output(scene, scene, meanings.get(scene)) for scene in trained.scenes.tolist()],
     )
     features, outputs = model.feature_keys, model.output_keys
     linked = [at for at, concept in enumerate(concepts) if not concept.startswith(UNLINKED)]
     p = heads.p[linked]
+    status = statuses(p)
     evidence = {
         "auc": heads.auc[linked].round(4).tolist(),
         "p": p.tolist(),
-        "verified": (p < _SIGNIFICANT).tolist(),
+        "verified": (status == VERIFIED).tolist(),
+        "status": status.tolist(),
+        "rank": [1] * len(linked),
     }
     starts, ends = np.nonzero(trained.weight)
     weights = {"weight": trained.weight[starts, ends].tolist()}
@@ -69,4 +89,4 @@ def store(space: Workspace, model: Model, trained: SceneModel, meanings: Mapping
         ),
         Edges("SUPPORTS", "model", [features[at] for at in starts], [outputs[at] for at in ends], weights),
     ]
-    return publish(space, model, edges, weights=trained.weight.T)
+    return publish(space, model, edges, weights=trained.weight.T, replaces=model.run or None)

@@ -16,14 +16,14 @@ from ...graph.linking.senses import link_names
 from ...graph.schema import plain_name
 from ...graph.server.disk import holding
 from ...ml.scenes.fewshot import add_scenes
+from ..copies import identities
 from ..datasets import sources
 from ..knowledge import has_wordnet, load_lexicon
 from ..models import load_model
 from ..publish import draft_folder
 from ..workspace import Workspace
-from .names import concept_name
-from .reading import digests
-from .storage import scene_model, store
+from .seen import listed, training_images
+from .storage import scene_model, shown_names, store
 
 ENOUGH = 5
 
@@ -33,15 +33,17 @@ def teach(space: Workspace, scene: str, photos: Iterable[str | Path], model: str
     scene = scene.strip()
     if not (scene and scene.isprintable() and len(scene) <= 200):
         raise SynsightError("A scene's name needs 1 to 200 printable characters; choose another.")
-    distinct = {source.sha256: source for source in sources(space, photos)}
-    files = [distinct[digest] for digest in sorted(distinct)]
-    with holding(space.home / "teach.lock", "teaching a scene"):  # or one of two lessons would be lost
-        return _teach(space, scene, files, model)
+    given = {source.sha256: source for source in sources(space, photos)}
+    files = [given[digest] for digest in sorted(set(identities(space, list(given.values()))))]
+    # Without the lock, the later of two simultaneous lessons would be refused.
+    with holding(space.home / "teach.lock", "teaching a scene"), draft_folder(space) as folder:
+        return _teach(space, scene, files, model, folder)
 
 
-def _teach(space: Workspace, scene: str, files: list[Source], model: str) -> dict[str, Any]:
+def _teach(space: Workspace, scene: str, files: list[Source], model: str, folder: Path) -> dict[str, Any]:
     loaded = load_model(space, model)
-    before = scene_model(loaded)
+    before, seen, names = scene_model(loaded), training_images(loaded), shown_names(loaded)
+    shutil.copytree(loaded.folder, folder, dirs_exist_ok=True)  # first, as a new training would delete it
     known = {plain_name(name): (at, name) for at, name in enumerate(before.scenes.tolist())}
     at, scene = known.get(plain_name(scene), (len(before.scenes), scene))
     if at < before.memory.trained:
@@ -51,14 +53,12 @@ def _teach(space: Workspace, scene: str, files: list[Source], model: str) -> dic
 
     _, features = run.features(loaded.network, files, space.home)
     after = add_scenes(before, {scene: features})
-    after = replace(after, seen=np.union1d(before.seen, digests(files)))
+    after = replace(after, seen=seen | listed(space, files))
     meanings = {output.id: output.concept for output in loaded.outputs}
     if scene not in meanings and has_wordnet(space):
         link = link_names(load_lexicon(space), [*meanings, scene], {}, kind="class").get(scene)
         meanings[scene] = link and link.synset
-    with draft_folder(space) as folder:
-        shutil.copytree(loaded.folder, folder, dirs_exist_ok=True)
-        store(space, replace(loaded, folder=folder), after, meanings)
+    store(space, replace(loaded, folder=folder), after, meanings, names)
 
     scores = after.heads.scores(features)
     lift = scores.mean(axis=0) * after.weight[:, at]
@@ -69,7 +69,5 @@ def _teach(space: Workspace, scene: str, files: list[Source], model: str) -> dic
         "photographs": len(features),
         "recognised": int((after.logits(scores).argmax(axis=1) == at).sum()),
         "scenes": len(after.scenes),
-        "rests_on": [
-            concept_name(str(after.heads.concepts[each])) for each in np.argsort(-lift)[:5] if lift[each] > 0
-        ],
+        "rests_on": [names[after.heads.concepts[each]] for each in np.argsort(-lift)[:5] if lift[each] > 0],
     }

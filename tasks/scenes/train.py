@@ -1,7 +1,7 @@
 """Train a scene model on a data set in the graph."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,9 @@ from ...console import say, some
 from ...errors import SynsightError, check_seed
 from ...extract import load
 from ...extract.network import Network
+from ...ml.copies import SeenImages
 from ...ml.scenes.model import Heads
-from ...ml.scenes.pipeline import Fit, See, Sight, fit, fit_on_heads
+from ...ml.scenes.pipeline import Fit, See, Sight, fit, fit_on_heads, with_validation
 from ...ml.scenes.recipes import RECIPES, Recipe
 from ...ml.scenes.study import Study
 from ..datasets import photographs
@@ -22,6 +23,7 @@ from ..workspace import Workspace
 from . import ready
 from .names import UNLINKED, concept_name, find_concepts
 from .reading import Reading, read
+from .seen import listed
 from .storage import store
 
 MOST_EPOCHS = 100
@@ -36,11 +38,12 @@ class Trainer:
     see: See
     seed: int
     borrowed: Heads | None = None
+    seen: SeenImages = field(default_factory=SeenImages)  # the images that borrowed heads learnt from
 
     def fit(self, study: Study) -> Fit:
         if self.borrowed:
             return fit_on_heads(study, self.recipe, self.see(study, study.labels), self.borrowed, self.seed)
-        return fit(study, self.recipe, self.see, self.seed)
+        return fit(with_validation(study, self.recipe, self.seed), self.recipe, self.see, self.seed)
 
 
 def train_scenes(
@@ -68,9 +71,12 @@ def train_scenes(
     require_wordnet(space)
     epochs = epochs or MOST_EPOCHS
     settings = {"recipe": recipe, "backbone": backbone, "without": sorted(without), "epochs": epochs}
-    reading, trainer = prepare(space, read(space, dataset).training(), dataset, settings, seed)
+    reading = read(space, dataset)
+    if reading.held_out_split == "val":
+        say(f"{dataset!r} has no labelled test split, so its val split is kept for `synsight evaluate`.")
+    reading, trainer = prepare(space, reading.training(), dataset, settings, seed)
     fitted = trainer.fit(reading.study)
-    trained = replace(fitted.model, seen=np.sort(reading.digests()[reading.study.pictured]))
+    trained = replace(fitted.model, seen=trainer.seen | listed(space, reading.sources))
     concepts = trained.heads.concepts.tolist()
     if unlinked := [concept_name(concept) for concept in concepts if concept.startswith(UNLINKED)]:
         say(f"Concepts with no synset, so no place in the hierarchy: {some(unlinked)}. See `synsight link`.")
@@ -87,6 +93,7 @@ def train_scenes(
             Model(name, "scenes", network, [], [], folder, settings, seed, dataset),
             trained,
             reading.meanings,
+            reading.own_words,
         )
     return {
         "model": name,
@@ -104,7 +111,7 @@ def prepare(
     space: Workspace, reading: Reading, dataset: str, settings: dict[str, Any], seed: int
 ) -> tuple[Reading, Trainer]:
     """Check that the data can train such a model, and compute the features that every fit will share."""
-    recipe, borrowed = RECIPES[settings["recipe"]], None
+    recipe, borrowed, seen = RECIPES[settings["recipe"]], None, SeenImages()
     study = reading.study
     _check(study, dataset)
     if study.annotated.any() and all(each.startswith(UNLINKED) for each in study.taxonomy.ids):
@@ -113,7 +120,7 @@ def prepare(
         reading = reading.without(space, settings["without"])
         backbone = load.backbone(settings["backbone"] or recipe.backbone or load.DEFAULT_BACKBONE)
     else:
-        backbone, borrowed = _borrow(space, dataset, settings)
+        backbone, borrowed, seen = _borrow(space, dataset, settings)
     if recipe.finetune:
         from .tuning import Tuner
 
@@ -121,7 +128,7 @@ def prepare(
         return reading, Trainer(recipe, backbone, tuner, seed)
     reading, features = reading.look(backbone, space.home)
     _check(reading.study, dataset)  # again, as photographs may have proved unreadable
-    return reading, Trainer(recipe, backbone, lambda *_: Sight(features), seed, borrowed)
+    return reading, Trainer(recipe, backbone, lambda *_: Sight(features), seed, borrowed, seen)
 
 
 def _check(study: Study, dataset: str) -> None:
@@ -132,8 +139,9 @@ def _check(study: Study, dataset: str) -> None:
         )
 
 
-def _borrow(space: Workspace, dataset: str, settings: dict[str, Any]) -> tuple[Network, Heads]:
-    network, heads = ready.backbone(), ready.shipped().heads
+def _borrow(space: Workspace, dataset: str, settings: dict[str, Any]) -> tuple[Network, Heads, SeenImages]:
+    network, shipped = ready.backbone(), ready.shipped()
+    heads = shipped.heads
     if settings["recipe"] != "default" or settings["backbone"] not in (None, network.architecture):
         raise SynsightError(
             f"No photograph of {dataset!r} has objects to learn from. Ingest a table with an objects "
@@ -144,4 +152,4 @@ def _borrow(space: Workspace, dataset: str, settings: dict[str, Any]) -> tuple[N
         heads = heads.without(
             np.concatenate(find_concepts(space, settings["without"], heads.concepts.tolist()))
         )
-    return network, heads
+    return network, heads, shipped.seen

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageDraw, ImageFont
 
-from synsight.extract.fingerprints import FINGERPRINT
 from synsight.extract.photos import fingerprints, inspect
-from synsight.ml.copies import are_copies, copy_groups
+from synsight.ml.copies import FINGERPRINT, are_copies, copy_groups
 from synsight.tasks import datasets
 from synsight.tasks.copies import distinct, identities
 from synsight.tasks.workspace import Workspace
@@ -87,7 +86,7 @@ def swatch(seed):
     return Image.new("RGB", (32, 32), (200, 30, 30 + 2 * seed))
 
 
-@pytest.mark.parametrize("suffix", ["png", "jpg"])
+@pytest.mark.parametrize("suffix", ["png", "jpg", "webp"])
 @pytest.mark.parametrize("draw", [sea, bird, letter, swatch])
 def test_different_images_that_look_alike_stay_apart(tmp_path, draw, suffix):
     assert groups_of(saved(tmp_path, [draw(seed) for seed in range(10)], suffix), tmp_path) == [*range(10)]

@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 import torch
-from scipy import optimize, sparse, special, stats
+from scipy import optimize, sparse, special
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
-from synsight.ml.scenes import metrics, ridge
+from synsight.ml.scenes import ridge
 from synsight.ml.scenes.calibration import platt, soft_f1
 from synsight.ml.scenes.finetune import PATIENCE, finetune
 from synsight.ml.scenes.layer import Examples, fit_layer, thin
@@ -95,25 +94,6 @@ def test_the_scene_layer_is_logistic_regression(examples, l1, form):
 def test_thinning_keeps_the_inputs_that_matter(examples):
     weight, _ = thin(examples, fit_layer(examples), 1, np.ones(12))
     assert np.argwhere(weight).tolist() == [[0, 0], [1, 1], [2, 2]]
-
-
-def test_metrics_agree_with_the_libraries_on_tied_scores(logits_and_truth):
-    scores, truth = special.expit(logits_and_truth[0] + 2).round(1), logits_and_truth[1]
-    auc, p = metrics.separation(scores, truth)
-    slow = stats.mannwhitneyu(scores[truth[:, 0], 0], scores[~truth[:, 0], 0], alternative="greater")
-
-    np.testing.assert_allclose(
-        metrics.average_precision(scores, truth), average_precision_score(truth, scores, average=None)
-    )
-    np.testing.assert_allclose(metrics.f1(scores, truth), f1_score(truth, scores > 0.5, average=None))
-    np.testing.assert_allclose(auc, roc_auc_score(truth, scores, average=None))
-    assert np.log(p[0]) == pytest.approx(np.log(slow.pvalue), rel=0.05)
-    assert metrics.wilson(35, 39) == pytest.approx(
-        stats.binomtest(35, 39).proportion_ci(method="wilson"), abs=1e-4
-    )
-    assert metrics.calibration_error(
-        np.array([0.95, 0.95, 0.15, 0.15]), np.array([1, 0, 0, 0])
-    ) == pytest.approx(0.3)
 
 
 @pytest.mark.parametrize("agree", [True, False])

@@ -8,7 +8,7 @@ import pytest
 
 from synsight.ml.scenes.concepts import Taxonomy, incidence
 from synsight.ml.scenes.fewshot import add_scenes
-from synsight.ml.scenes.model import SceneModel
+from synsight.ml.scenes.file import load, save
 from synsight.ml.scenes.pipeline import Sight, choose_concepts, fit
 from synsight.ml.scenes.recipes import DEFAULT, PAPER
 from synsight.ml.scenes.study import Study
@@ -129,9 +129,9 @@ def test_a_data_set_that_never_names_a_concept_does_not_deny_it(world):
 
 def test_a_saved_model_gives_the_same_scores(world, fitted):
     file, model = io.BytesIO(), fitted.model
-    model.save(file)
+    save(model, file)
     file.seek(0)
-    loaded = SceneModel.load(file)
+    loaded = load(file)
     np.testing.assert_array_equal(
         loaded.logits(loaded.heads.scores(world[2])), model.logits(model.heads.scores(world[2]))
     )

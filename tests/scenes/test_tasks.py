@@ -10,6 +10,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from synsight.errors import SynsightError
+from synsight.ml.scenes.fewshot import add_scenes
 from synsight.tasks.datasets import sources
 from synsight.tasks.explain import explain
 from synsight.tasks.ingest import ingest_images
@@ -28,7 +29,7 @@ SMALL = "resnet18.tv_in1k"
 def bedsits(tmp_path_factory):
     """Drawings with the red of a bed and the blue of a stove."""
     folder, random = tmp_path_factory.mktemp("bedsits"), np.random.default_rng(1)
-    for number in range(7):
+    for number in range(24):
         picture = Image.fromarray(random.integers(190, 230, (96, 96, 3), dtype=np.uint8))
         for colour, corner in zip(("red", "blue"), random.permutation(4), strict=False):
             x, y = 48 * (corner % 2) + 4, 48 * (corner // 2) + 4
@@ -147,21 +148,52 @@ def test_a_heat_map_is_hottest_on_its_object(space, scene_model, bedsits):
     assert box == (0, 0, 1, 1) and Image.open(bedsits[0]).getpixel((int(x), int(y))) == (255, 0, 0)
 
 
-def test_teaching_adds_a_scene_in_the_same_concepts(space, rooms_dataset, rooms, bedsits):
-    train_scenes(space, rooms_dataset, "scenes-pupil", backbone=SMALL)
+def test_teaching_adds_a_scene_in_the_same_concepts(space, rooms, bedsits, tmp_path):
+    # Images with no class show the concept heads a stove beside a bed, as none of the three scenes does.
+    unlabelled = [f"{path},,bed|stove" for path in bedsits[12:]]
+    dataset = table(space, rooms, tmp_path, "scenes-pupil", lambda rows: rows + unlabelled)
+    train_scenes(space, dataset, "scenes-pupil", backbone=SMALL)
     concepts = features(space, "scenes-pupil")
 
     lesson = teach(space, "bedsit", bedsits[:5], "scenes-pupil")
 
     assert lesson["recognised"] == 5 and lesson["concept"] == "bedsitting_room.n.01"
     assert features(space, "scenes-pupil") == concepts
-    answers = explain(space, [*bedsits[5:], rooms / "street/street0.png"], "scenes-pupil")
-    *unseen, street = (answer["prediction"] for answer in answers)
-    assert "bedsit" in unseen and street == "street"  # the heads never saw a stove by a bed, and can miss it
-    assert teach(space, "Bedsit", bedsits, "scenes-pupil")["scenes"] == 4
+    answers = explain(space, [*bedsits[5:12], rooms / "street/street0.png"], "scenes-pupil")
+    assert [answer["prediction"] for answer in answers] == ["bedsit"] * 7 + ["street"]
+    assert teach(space, "Bedsit", bedsits[:7], "scenes-pupil")["scenes"] == 4
     assert evaluate_scenes(space, "scenes-pupil")["accuracy"] > 0.8
     with pytest.raises(SynsightError, match="trained on 'kitchen' already"):
         teach(space, "Kitchen", bedsits, "scenes-pupil")
+
+
+def test_teaching_does_not_undo_a_training_that_ends_meanwhile(space, rooms_dataset, bedsits, monkeypatch):
+    train_scenes(space, rooms_dataset, "scenes-raced", backbone=SMALL)
+
+    def train_first(*arguments):
+        train_scenes(space, rooms_dataset, "scenes-raced", backbone=SMALL, without=["tree"])
+        return add_scenes(*arguments)
+
+    monkeypatch.setattr("synsight.tasks.scenes.teach.add_scenes", train_first)
+    with pytest.raises(SynsightError, match="was replaced"):
+        teach(space, "bedsit", bedsits[:7], "scenes-raced")
+
+    assert "tree" not in features(space, "scenes-raced")
+    assert len(load_model(space, "scenes-raced").outputs) == 3
+
+
+def test_a_doubtful_link_leaves_the_users_word_as_the_name(space, cypher, rooms, bedsits, tmp_path):
+    name = table(space, rooms, tmp_path, "scenes-words", lambda rows: rows)
+    cypher("""MATCH (o:Object {key: 'dataset/scenes-words/object/stove'})-[m:MEANS]->()
+              MATCH (s:Synset {id: 'widow.n.01'}) DELETE m CREATE (o)-[:MEANS {confidence: 0.3}]->(s)""")
+
+    train_scenes(space, name, name, backbone=SMALL)
+    lesson = teach(space, "bedsit", bedsits[:7], name)
+
+    assert "stove" in features(space, name) and not {"widow", "woman"} & features(space, name)
+    assert "stove" in lesson["rests_on"]
+    answer = explain(space, [rooms / "street/street0.png"], name, {"stove": 1, "car": 0, "bus": 0})[0]
+    assert answer["reasons"][0]["name"] == "stove"
 
 
 def test_the_papers_recipe_keeps_its_fine_tuned_network(space, rooms, tmp_path):
@@ -191,7 +223,7 @@ def test_mistakes_get_one_line_and_leave_no_model(space, rooms, rooms_dataset, s
             train_scenes(space, dataset, "scenes-never", **options)
     with pytest.raises(SynsightError, match="no model"):
         load_model(space, "scenes-never")
-    with pytest.raises(SynsightError, match="no unseen photograph"):
+    with pytest.raises(SynsightError, match="no unseen image"):
         evaluate_scenes(space, scene_model, "scenes-flat")
     with pytest.raises(SynsightError, match="use fewer folds"):
         evaluate_scenes(space, scene_model, folds=500)
