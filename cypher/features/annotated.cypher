@@ -1,4 +1,4 @@
-// The data sets that have a photograph with a linked object.
+// The data sets that have an image with a linked object.
 MATCH (d:Dataset) WHERE d:Synsight AND EXISTS {
   MATCH (d)<-[:IN]-(i:Image)-[:CONTAINS]->(:Object)-[:MEANS]->(:Concept) WHERE i.sha256 IS NOT NULL
 }

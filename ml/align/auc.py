@@ -20,7 +20,9 @@ def aucs(percentile: np.ndarray, shows: sparse.csr_array) -> np.ndarray:
     """[K, F] for `shows` [K, N], which marks each concept's images. It is 0.5 where all or none show it."""
     count, total = shows.sum(1)[:, None], shows.shape[1]  # pyright: ignore[reportOptionalSubscript]
     scale = total / np.maximum(count * (total - count), 1)
-    return (0.5 + (shows @ (percentile - np.float32(0.5))) * scale).astype(np.float32).clip(0, 1)
+    used = np.unique(shows.indices)
+    excess = shows[:, used] @ (percentile[used] - np.float64(0.5))
+    return (0.5 + excess * scale).astype(np.float32).clip(0, 1)
 
 
 def auc(percentile: np.ndarray, positives: np.ndarray) -> float:

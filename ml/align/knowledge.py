@@ -40,6 +40,21 @@ class Knowledge:
         """[len(concepts), size]: 1 for the concept itself and for all that it is a kind of."""
         return closure.ancestors(self.is_a, concepts)
 
+    def with_children(self, parents: np.ndarray) -> "Knowledge":
+        """With a further concept for each of `parents`, which is a kind of that one, or of nothing for -1."""
+        size, linked = self.size + len(parents), np.flatnonzero(parents >= 0)
+
+        def grown(matrix: Matrix) -> Matrix:
+            matrix = matrix.copy()
+            matrix.resize((size, size))
+            return matrix
+
+        return Knowledge(
+            Matrix(grown(self.is_a) + links(self.size + linked, parents[linked], size)),
+            *map(grown, (self.has_part, self.words, self.means)),
+            {name: grown(edges) for name, edges in self.relations.items()},
+        )
+
 
 def links(
     heads: np.ndarray | list, tails: np.ndarray | list, size: int, weights: list | None = None

@@ -6,15 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from .auc import auc, aucs, p_value
+from ..verification import UNTESTED, VERIFIED, verify
+from .auc import aucs, p_value
 from .knowledge import Knowledge, Matrix
 from .ridge import from_others
 
 GENERAL = 5  # classes that a general name spans, at least
 LEAST_AUC = 0.6  # a name that is expected to do worse is not proposed
 FEWEST_OBJECTS = 3  # images with the object, and without it, in each half
-# A name comes from the tail of a feature's classes, where the priors miss by more than on average.
+# Multiplies the priors' variance: a name is a feature's most extreme class, where priors err more than usual.
 TAIL = 3.0
+# The false discovery rate against shuffled names: of the verified names, the share that shuffling would give.
+SHUFFLED_RATE = 0.1
+TIE = 1e-5  # AUCs that differ by less differ only by rounding
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Half:
 @dataclass(frozen=True)
 class Proposal:
     concepts: np.ndarray  # [F], -1 for no name
-    expected: np.ndarray  # [F], the AUC that the choosing half foretells
+    expected: np.ndarray  # [F], the AUC that the choosing half predicts
 
     @staticmethod
     def given(concepts: np.ndarray) -> "Proposal":
@@ -41,16 +45,17 @@ class Proposal:
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """Each is [F]. A name with no image in the verifying half, or no name, has AUC 0.5 and p 1."""
+class Tests:
+    """How one name of each feature did on the verifying half. Each is [F]; with no test, p is NaN."""
 
-    auc: np.ndarray
-    p: np.ndarray
-    images: np.ndarray
+    auc: np.ndarray  # 0.5 where there was no test
+    images: np.ndarray  # that show the concept
+    chance: np.ndarray  # the p-value against images drawn at random
+    shuffled: np.ndarray  # the p-value against shuffled names: the share of features that fit the name better
 
     @staticmethod
-    def untested(features: int) -> "Verdict":
-        return Verdict(np.full(features, 0.5), np.ones(features), np.zeros(features, np.int64))
+    def none(features: int) -> "Tests":
+        return Tests(np.full(features, 0.5), np.zeros(features, np.int64), *np.full((2, features), np.nan))
 
 
 def halves(
@@ -58,7 +63,7 @@ def halves(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The positions of the choosing and the verifying images, at most `most` in all.
 
-    Only content decides, never a file's name or place. Copies count once, and each label is split evenly.
+    Only content decides, never a file's name or place. Equal files count once, and labels split evenly.
     """
     rows = np.random.default_rng(seed).permutation(np.unique(np.array(hashes, str), return_index=True)[1])
     label = np.unique(np.array(labels, str), return_inverse=True)[1]
@@ -68,7 +73,7 @@ def halves(
     return rows[::2], rows[1::2]
 
 
-def foretell(
+def expected_percentiles(
     percentiles: np.ndarray, members: Matrix, priors: list[np.ndarray], kernel: np.ndarray
 ) -> np.ndarray:
     """[K, F]: the mean percentile that new images of each class should reach. `members` is [K, N].
@@ -105,16 +110,19 @@ def name_by_classes(
     classes: np.ndarray,
     percentiles: np.ndarray,
     counts: np.ndarray,
-    testable: np.ndarray | None = None,
+    allowed: np.ndarray,
 ) -> tuple[Proposal, Proposal]:
     """Specific and general names, among `classes` [K] and their ancestors.
 
     `percentiles` [K, F] is what each class's images should reach, and `counts` [K] how common it is.
+    `allowed` [concepts] marks what may be a name.
     """
     family = Matrix(knowledge.ancestors(classes).T)
     span = family.sum(1)
-    candidates = np.flatnonzero((span > 0) & (span < len(classes)) & (True if testable is None else testable))
-    candidates = _lowest_first(knowledge, candidates)
+    # An ancestor of every class that has ancestors tells none apart: the others may be kinds of it too.
+    telling = (span > 0) & (span < np.sum(family.sum(0) > 1))
+    telling[classes] = span[classes] < len(classes)
+    candidates = _lowest_first(knowledge, np.flatnonzero(telling & allowed))
     weights = (counts / counts.sum()).astype(np.float32)
     share = (family[candidates] @ weights)[:, None]
     excess = family[candidates] @ (weights[:, None] * (percentiles - weights @ percentiles))
@@ -139,16 +147,32 @@ def name_by_objects(knowledge: Knowledge, objects: np.ndarray, choosing: Half, v
     return Proposal.best(objects, 0.5 + excess * spread / np.maximum(spread + noise, 1e-12))
 
 
-def verify(concepts: np.ndarray, half: Half) -> Verdict:
+def measure(concepts: np.ndarray, half: Half) -> Tests:
     """Test each feature's name, `concepts` [F], on images that took no part in choosing it."""
-    verdict = Verdict.untested(len(concepts))
+    tests, features = Tests.none(len(concepts)), len(concepts)
     starts, images = half.shows.indptr, half.shows.indices
-    for feature in np.flatnonzero(concepts >= 0):
-        positives = images[starts[concepts[feature]] : starts[concepts[feature] + 1]]
-        column = np.ascontiguousarray(half.percentiles[:, feature])
-        verdict.auc[feature], verdict.p[feature] = auc(column, positives), p_value(column, positives)
-        verdict.images[feature] = len(positives)
-    return verdict
+    for concept in np.unique(concepts[concepts >= 0]):
+        positives = images[starts[concept] : starts[concept + 1]]
+        if not len(positives):
+            continue
+        # Every feature's AUC for this concept: what the name would reach if names were shuffled.
+        rivals = aucs(half.percentiles, Matrix(half.shows[[concept]]))[0]
+        for feature in np.flatnonzero(concepts == concept):
+            tests.auc[feature], tests.images[feature] = rivals[feature], len(positives)
+            tests.chance[feature] = p_value(np.ascontiguousarray(half.percentiles[:, feature]), positives)
+            tests.shuffled[feature] = np.sum(rivals > rivals[feature] + TIE) / features
+    return tests
+
+
+def judge(tests: Sequence[Tests]) -> tuple[np.ndarray, np.ndarray]:
+    """The adjusted p-values and the statuses [len(tests), F] of one family of names.
+
+    With few classes nearly every feature separates some class, so beating chance is not enough: a verified
+    name also beats shuffled names. Where it beats only chance, the images cannot tell, and it stays untested.
+    """
+    p, status = verify(np.stack([each.chance for each in tests]))
+    shuffled, _ = verify(np.stack([np.maximum(each.chance, each.shuffled) for each in tests]))
+    return p, np.where((status == VERIFIED) & (shuffled > SHUFFLED_RATE), UNTESTED, status)
 
 
 def _lowest_first(knowledge: Knowledge, concepts: np.ndarray) -> np.ndarray:

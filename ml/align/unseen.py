@@ -13,7 +13,11 @@ from .likeness import likeness
 from .recipes import Placement
 
 NEAREST = 20  # features that vote under the paper's recipe
-FOCUS = 7.0  # of the softmax over the outputs that an image lies near
+FOCUS = 7.0  # the inverse temperature of the softmax that draws an image towards the outputs near it
+REFERENCES = 500  # synsets, spread over WordNet, that a concept is compared with
+SAME = 0.95  # the cosine above which two concepts rank images alike
+RELATED = 0.3  # the kernel value from which two concepts may well look alike
+MOST_CONFUSED = 0.02  # the share of references that may rank images as the concept does, though unrelated
 
 
 @dataclass(frozen=True)
@@ -39,24 +43,56 @@ class Scorer:
 
 
 def scorer(
-    placement: Placement, knowledge: Knowledge, concepts: np.ndarray, features: int, recipe: str
+    placement: Placement,
+    knowledge: Knowledge,
+    concepts: np.ndarray,
+    features: int,
+    recipe: str,
+    trusted: np.ndarray,
 ) -> Scorer:
-    """The default places any concept. The paper's recipe has only those that were in its graph."""
+    """The default embeds any concept, from the anchors among `trusted`. The paper's has only its own."""
     near = np.full((len(concepts), features), -np.inf, np.float32)
     if recipe == "paper":
         rows = np.flatnonzero(np.isin(concepts, placement.concepts))
         vectors = placement.concept_vectors[np.searchsorted(placement.concepts, concepts[rows])]
         near[np.ix_(rows, placement.features)] = -cdist(vectors, placement.feature_vectors)
         return Scorer(placement, near, None)
-    seeds = np.arange(len(placement.anchors))
-    kernel = likeness(knowledge, placement.anchors, concepts)
-    expected = ridge.place_concepts(kernel, placement.outputs, seeds)[len(seeds) :]
-    # Regression alone puts a broad concept among its relatives: a person among the animals.
-    kinds = knowledge.ancestors(placement.anchors)[:, concepts].T @ placement.outputs
-    vectors = ridge.unit(ridge.unit(expected) + ridge.unit(kinds))
+    vectors = _vectors(placement, knowledge, concepts, trusted)
     rows = np.flatnonzero(vectors.any(1))
     near[np.ix_(rows, placement.features)] = vectors[rows] @ placement.feature_vectors.T
     return Scorer(placement, near, vectors)
+
+
+def confusions(placement: Placement, knowledge: Knowledge, concept: int, trusted: np.ndarray) -> np.ndarray:
+    """Unrelated synsets for which the default ranks images as it does for `concept`, if they are many.
+
+    Few outputs span few directions, so that pizza and snow get one vector. A concept that covers some of the
+    outputs, and not all, is told apart by those.
+    """
+    anchors = placement.anchors[np.isin(placement.anchors, trusted)]
+    if concept in anchors or 0 < knowledge.ancestors(anchors)[:, [concept]].sum() < len(anchors):
+        return np.array([], np.int64)
+    synsets = np.flatnonzero(knowledge.is_a.sum(1))
+    sample = synsets[:: max(len(synsets) // REFERENCES, 1)]
+    vectors = _vectors(placement, knowledge, np.r_[concept, sample], trusted)
+    same = sample[vectors[1:] @ vectors[0] > SAME]
+    unrelated = same[likeness(knowledge, np.array([concept]), same)[1:, 0] < RELATED]
+    return unrelated if len(unrelated) > MOST_CONFUSED * len(sample) else unrelated[:0]
+
+
+def _vectors(
+    placement: Placement, knowledge: Knowledge, concepts: np.ndarray, trusted: np.ndarray
+) -> np.ndarray:
+    """[K, D] unit vectors, or zeros for a concept that is like no trusted anchor."""
+    seeds = np.isin(placement.anchors, trusted)
+    anchors, outputs = placement.anchors[seeds], placement.outputs[seeds]
+    if not len(anchors):
+        return np.zeros((len(concepts), outputs.shape[1]), np.float32)
+    kernel = likeness(knowledge, anchors, concepts)
+    expected = ridge.place_concepts(kernel, outputs, np.arange(len(anchors)))[len(anchors) :]
+    # Regression alone puts a broad concept among its relatives: a person among the animals.
+    kinds = knowledge.ancestors(anchors)[:, concepts].T @ outputs
+    return ridge.unit(ridge.unit(expected) + ridge.unit(kinds))
 
 
 def related_outputs(knowledge: Knowledge, anchors: np.ndarray, concepts: np.ndarray) -> np.ndarray:

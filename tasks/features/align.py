@@ -7,19 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from ...console import say, some
+from ...console import some, warn
 from ...errors import SynsightError, check_seed
 from ...extract import load
 from ...ml.align import recipes
 from ...ml.align.names import Proposal
 from ...ml.align.recipes import PaperSettings, Placement, Task
+from ...ml.verification import UNTESTED
 from ..models import Model
 from ..publish import draft_folder, publish_alignment
 from ..workspace import Workspace
 from . import names
+from .captions import Name, captions, detects, ranked
 from .concepts import Concepts, anchors_of, read_concepts
 from .edges import Wiring, load_network, load_wiring
-from .evidence import Evidence, class_evidence, object_datasets, object_evidence, objects_of
+from .evidence import Evidence, class_evidence, object_datasets, object_evidence
+from .labels import object_labels, output_concepts, output_labels, with_labels
 from .names import Names
 from .placement import embedding_of, save_placement
 from .top import TopImages
@@ -61,20 +64,22 @@ def train_align(
         placement = recipes.default_recipe(task)
         result |= mean_rates(recipes.default_rates(placement, task.knowledge, seed), len(outputs))
 
-    top = TopImages(len(network.features))
-    probe = class_evidence(space, network, concepts, seed)
-    for seen in probe.seen if probe else ():
-        top.add(seen)
+    top = TopImages(space, len(network.features))
+    concepts = with_labels(concepts, output_labels(network))
+    if probe := class_evidence(space, network, concepts, seed):
+        concepts = probe.concepts
+        top.add(probe)
     if recipe == "paper":
         nearest = Proposal.given(recipes.nearest_concepts(placement, len(network.features)))
         kinds, baselines = [Names.of("nearest", nearest, names.can_name(probe))], []
     else:
         kinds, baselines = _class_names(space, network, concepts, wiring, names.can_name(probe), seed)
         del probe
-        kinds += _object_names(space, network, concepts, datasets, top, seed)
-    kinds = names.with_corrected_p(kinds)
-    ranked = names.ranked(kinds)
-    captions = names.captions(network, concepts, ranked)
+        concepts, objects = _object_names(space, network, concepts, datasets, top, seed)
+        kinds += objects
+    kinds = names.judged_together(kinds)
+    named = [ranked(kinds, feature) for feature in range(len(network.features))]
+    _warn_of_doubts(network, named)
     result |= _report(network, task, placement, kinds, baselines)
 
     with draft_folder(space) as folder:
@@ -82,8 +87,9 @@ def train_align(
         embedding = embedding_of(
             network, concepts, outputs, placement, "euclidean" if recipe == "paper" else "cosine"
         )
-        edges = [names.detects(network, concepts, ranked), top.edges(network)]
-        publish_alignment(space, network, folder, result, {"name": captions}, edges, embedding)
+        edges = [detects(network, concepts, named), top.edges(network)]
+        columns = {"name": captions(network, concepts, named)}
+        publish_alignment(space, network, folder, result, columns, edges, embedding)
     return {"model": model, **result}
 
 
@@ -92,7 +98,8 @@ def task_of(
 ) -> tuple[np.ndarray, Task]:
     """The outputs that take part, and what the aligners read. The objects of `datasets` are placed too."""
     outputs, anchors = anchors_of(model, concepts)
-    objects = {concept for name in datasets for each in objects_of(space, name).values() for concept in each}
+    labels = (label for name in datasets for own in object_labels(space, name).values() for label in own)
+    objects = {label.concept for label in labels if label.concept}
     return outputs, Task(
         wiring.strengths[outputs],
         wiring.agreement[outputs],
@@ -126,11 +133,10 @@ def _class_names(
     """Specific and general names, and the baselines that they should beat."""
     if not probe:
         return names.names_from_edges(model, concepts, wiring.strengths), []
-    correlation = names.correlation_of(probe.seen[0])
+    correlation = names.correlation_of(probe.activations[0])
     head = load.effective_weights(model.network, space.home)
-    specific, general = names.names_from_classes(model, concepts, probe, correlation, head)
-    outputs, anchors = anchors_of(model, concepts)
-    strongest = np.where(correlation.any(0), anchors[correlation[outputs].argmax(0)], -1)
+    specific, general = names.names_from_classes(model, probe, correlation, head)
+    strongest = np.where(correlation.any(0), output_concepts(model, concepts)[correlation.argmax(0)], -1)
     shuffled = np.random.default_rng(seed).permutation(specific.or_better(general).proposal.concepts)
     baselines = {"strongest class": strongest, "shuffled": shuffled}
     return [specific, general], [names.baseline(kind, each, probe) for kind, each in baselines.items()]
@@ -138,15 +144,33 @@ def _class_names(
 
 def _object_names(
     space: Workspace, model: Model, concepts: Concepts, datasets: Sequence[str], top: TopImages, seed: int
-) -> list[Names]:
-    found, used = [], set()
+) -> tuple[Concepts, list[Names]]:
+    """The concepts with the objects that stand for themselves, and each feature's best object, if any."""
+    found, used = [], []
     for dataset in datasets:
         evidence = object_evidence(space, model, concepts, dataset, used, seed)
-        found.append(names.names_from_objects(concepts, evidence))
-        for seen in evidence.seen:
-            used.update(image.sha256 for image in seen.images)
-            top.add(seen)
-    return [reduce(Names.or_better, found)] if found else []
+        concepts = evidence.concepts
+        found.append(names.names_from_objects(evidence))
+        used += evidence.images
+        top.add(evidence)
+    return concepts, [reduce(Names.or_better, found)] if found else []
+
+
+def _warn_of_doubts(model: Model, named: Sequence[Sequence[Name]]) -> None:
+    if unlinked := [output.name for output in model.outputs if not output.concept]:
+        warn(f"{len(unlinked):,} outputs have no concept, and are not aligned: {some(unlinked)}.")
+    if doubtful := [output.name for output in model.outputs if output.doubtful]:
+        warn(
+            f"{len(doubtful):,} outputs have a doubtful link, so features get your own words for them: "
+            f"{some(doubtful)}. To settle a link, see `synsight link --help`."
+        )
+    if not any(name.images for own in named for name in own):
+        warn("No name is verified: for that, ingest the model with a --probe whose images have classes.")
+    elif undecided := sum(own[0].status == UNTESTED and bool(own[0].images) for own in named if own):
+        warn(
+            f"{undecided:,} of {len(named):,} features fire on the images of their name, but the test cannot "
+            "tell it from a shuffled name, so it ends in '?'. A probe with more classes can tell more."
+        )
 
 
 def _report(
@@ -156,13 +180,9 @@ def _report(
     if "general" in rows:
         rows = {"best": rows["specific"].or_better(rows["general"]), **rows}
     named = np.any([each.proposal.concepts >= 0 for each in kinds], axis=0)
-    if unlinked := [output.name for output in model.outputs if not output.concept]:
-        say(f"{len(unlinked):,} outputs have no concept, and take no part: {some(unlinked)}.")
-    if not any((each.verdict.images > 0).any() for each in kinds):
-        say("No name is verified: for that, ingest the model with a --probe whose photographs have classes.")
     return {
         "outputs": len(task.anchors),
-        "outputs_without_concept": len(unlinked),
+        "outputs_without_concept": len(model.outputs) - len(task.anchors),
         "features": len(model.features),
         "features_without_edge": len(model.features) - len(placement.features),
         "features_without_name": int((~named).sum()),

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ...errors import SynsightError
+from ...graph.schema import concept_key
 from ...ml.align.knowledge import Knowledge, links, present
 from ..knowledge import require_wordnet
 from ..models import Model
@@ -20,6 +21,7 @@ class Concepts:
     ids: list[str]  # sorted, so that nothing depends on the order in which they were stored
     names: list[str]
     knowledge: Knowledge
+    labels: frozenset[str] = frozenset()  # the ids that are the keys of users' labels; see labels.py
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -28,6 +30,10 @@ class Concepts:
     def find(self, ids: Iterable[str | None]) -> np.ndarray:
         """The number of each concept, and -1 for None."""
         return np.array([self.index.get(concept or "", -1) for concept in ids], np.int64)
+
+    def key(self, number: int) -> str:
+        """The key of a concept's node in the graph."""
+        return self.ids[number] if self.ids[number] in self.labels else concept_key(self.ids[number])
 
 
 def read_concepts(space: Workspace) -> Concepts:
@@ -65,9 +71,14 @@ def anchors_of(model: Model, concepts: Concepts) -> tuple[np.ndarray, np.ndarray
     """The outputs that have a concept, and those concepts."""
     meant = concepts.find(output.concept for output in model.outputs)
     outputs = np.flatnonzero(meant >= 0)
-    if len(np.unique(meant[outputs])) < 2:
+    if len(outputs) < 2:
         raise SynsightError(
-            f"Alignment needs outputs with at least two different concepts, and {model.name!r} lacks them; "
+            f"Alignment needs at least two outputs that have a concept, and {model.name!r} lacks them; "
             "with WordNet loaded, run `synsight ingest model` again with --classes."
         )
     return outputs, meant[outputs]
+
+
+def trusted_anchors(model: Model, concepts: Concepts) -> np.ndarray:
+    """The concepts of the outputs whose link is not doubtful."""
+    return concepts.find(output.concept for output in model.outputs if output.concept and not output.doubtful)

@@ -1,30 +1,33 @@
-"""Labelled photographs, as a network sees them."""
+"""Labelled images and a network's activations on them, split into a choosing and a verifying half."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...console import say, some
+from ...console import some, warn
 from ...errors import SynsightError
 from ...extract import run
-from ...graph.schema import dataset_key
 from ...ml.align.auc import percentiles
 from ...ml.align.knowledge import Matrix, present
 from ...ml.align.names import Half, halves
+from ..copies import identities
 from ..datasets import Image, dataset_root, photographs
 from ..models import Model
 from ..workspace import Workspace
 from .concepts import Concepts
+from .labels import Label, class_labels, object_labels, with_labels
 
-MOST_OF_PROBE = 20_000  # photographs
-MOST_WITH_OBJECTS = 2_000  # photographs of each data set
-MOST_VALUES = 120_000_000  # photographs times features
+MOST_OF_PROBE = 20_000  # images
+MOST_WITH_OBJECTS = 2_000  # images of each data set
+MOST_VALUES = 120_000_000  # images times features
+
+Labels = Mapping[str, Sequence[Label]]  # by the key of an image
 
 
 @dataclass(frozen=True)
-class Seen:
-    """The activations of N photographs."""
+class Activations:
+    """What a network computes for N images."""
 
     images: list[Image]
     features: np.ndarray  # [N, F]
@@ -34,15 +37,20 @@ class Seen:
 
 @dataclass(frozen=True)
 class Evidence:
-    """A data set's photographs, split into those that choose names and those that verify them."""
+    """A data set's images, split into those that choose names and those that verify them."""
 
     dataset: str
-    seen: tuple[Seen, Seen]
+    concepts: Concepts  # those that it was given, followed by its labels that stand for themselves
+    activations: tuple[Activations, Activations]
     halves: tuple[Half, Half]
-    labels: np.ndarray  # the concepts that its labels name
+    labels: np.ndarray  # the concept of each label of each choosing image, in the order of the images
+
+    @property
+    def images(self) -> list[Image]:
+        return [image for half in self.activations for image in half.images]
 
 
-def see(space: Workspace, model: Model, images: Sequence[Image]) -> Seen:
+def activations_of(space: Workspace, model: Model, images: Sequence[Image]) -> Activations:
     network, count = model.network, 0
     features = np.empty((len(images), network.width), np.float32)
     logits = np.empty((len(images), network.outputs), np.float32)
@@ -52,18 +60,36 @@ def see(space: Workspace, model: Model, images: Sequence[Image]) -> Seen:
         features[rows], logits[rows] = batch.features, batch.logits
         peaks[rows] = np.rint(255 * np.asarray(batch.peaks))
         kept += [images[row] for row in batch.rows]
-    return Seen(kept, features[:count], logits[:count], peaks[:count])
+    return Activations(kept, features[:count], logits[:count], peaks[:count])
 
 
 def class_evidence(space: Workspace, model: Model, concepts: Concepts, seed: int) -> Evidence | None:
-    """The probe's photographs whose class has a concept; where there is none, all of them, for top images."""
+    """The probe's images that have a class, or all if none has. None if the probe is absent or gone."""
     if not model.dataset:
         return None
-    found = photographs(space, model.dataset)
-    found = [image for image in found if image.concept] or found
-    labels = {image.key: [image.concept] for image in found if image.concept}
-    strata = [image.concept or "" for image in found]
-    return _evidence(space, model, concepts, model.dataset, found, labels, strata, MOST_OF_PROBE, seed)
+    try:
+        found = photographs(space, model.dataset)
+    except SynsightError:
+        warn(
+            f"Going on without the probe {model.dataset!r}, which was removed or has lost its images. "
+            "To test names on its classes, ingest it again under that name."
+        )
+        return None
+    classes = class_labels(space, model, model.dataset, found)
+    labels = {image.key: [classes[image.label]] for image in found if image.label in classes}
+    found = [image for image in found if image.key in labels] or found
+    strata = {key: label.concept or label.name for key, [label] in labels.items()}
+    parts = _split(space, found, strata, _most(model, MOST_OF_PROBE), seed)
+    return _evidence(space, model, concepts, model.dataset, parts, labels)
+
+
+def object_evidence(
+    space: Workspace, model: Model, concepts: Concepts, dataset: str, used: Sequence[Image], seed: int
+) -> Evidence:
+    """Copies of `used` are left out, so that no image chooses in one data set and verifies in another."""
+    found = [image for image in photographs(space, dataset) if image.annotated]
+    parts = _split(space, found, {}, _most(model, MOST_WITH_OBJECTS), seed, used)
+    return _evidence(space, model, concepts, dataset, parts, object_labels(space, dataset))
 
 
 def object_datasets(space: Workspace, wanted: Sequence[str] | None) -> list[str]:
@@ -73,64 +99,74 @@ def object_datasets(space: Workspace, wanted: Sequence[str] | None) -> list[str]
         if name not in known:
             photographs(space, name)
             raise SynsightError(
-                f"No photograph of {name!r} has an object with a concept; run `synsight link {name}`, "
+                f"No image of {name!r} has an object with a concept; run `synsight link {name}`, "
                 "or choose a data set with object labels."
             )
     if wanted is not None:
         return list(dict.fromkeys(wanted))
     if gone := [name for name in known if not dataset_root(space, name).is_dir()]:
-        say(f"Left out as evidence, because their folders are gone: {some(gone)}.")
+        warn(f"Left out as evidence, because their folders are gone: {some(gone)}.")
     return [name for name in known if name not in gone]
 
 
-def objects_of(space: Workspace, dataset: str) -> dict[str, list[str]]:
-    """The concepts of the objects in each photograph, by its key."""
-    found, objects = space.store.columns("features/objects", dataset=dataset_key(dataset)), {}
-    for key, concept in zip(found["images"], found["concepts"], strict=True):
-        objects.setdefault(key, []).append(concept)
-    return objects
-
-
-def object_evidence(
-    space: Workspace, model: Model, concepts: Concepts, dataset: str, used: set[str | None], seed: int
-) -> Evidence:
-    """Hashes in `used` are left out, so no photograph chooses in one set and verifies in another."""
-    found = [image for image in photographs(space, dataset) if image.annotated and image.sha256 not in used]
-    labels = objects_of(space, dataset)
-    return _evidence(
-        space, model, concepts, dataset, found, labels, [""] * len(found), MOST_WITH_OBJECTS, seed
-    )
-
-
-def shown(concepts: Concepts, images: Sequence[Image], labels: dict[str, list[str]]) -> Matrix:
+def shown(concepts: Concepts, images: Sequence[Image], labels: Labels) -> Matrix:
     """[concepts, images]: 1 where an image is labelled with the concept, or with any kind of it."""
     rows = [row for row, image in enumerate(images) for _ in labels.get(image.key, ())]
-    named = concepts.find(concept for image in images for concept in labels.get(image.key, ()))
-    distinct, column = np.unique(named, return_inverse=True)
+    named, column = np.unique(_label_concepts(concepts, images, labels), return_inverse=True)
     own = Matrix(
-        (np.ones(len(rows), np.float32), (np.array(rows, np.int64), column)),
-        shape=(len(images), len(distinct)),
+        (np.ones(len(rows), np.float32), (np.array(rows, np.int64), column)), shape=(len(images), len(named))
     )
-    return present(Matrix((own @ concepts.knowledge.ancestors(distinct)).T))
+    return present(Matrix((own @ concepts.knowledge.ancestors(named)).T))
+
+
+def unused(space: Workspace, images: Sequence[Image], used: Sequence[Image]) -> list[Image]:
+    """One of each group of copies among `images`, without the groups that have a copy in `used`."""
+    found = identities(space, [image.source for image in (*images, *used)])
+    first: dict[str, Image] = {}
+    for identity, image in zip(found, images, strict=False):
+        first.setdefault(identity, image)
+    taken = set(found[len(images) :])
+    return [image for identity, image in first.items() if identity not in taken]
+
+
+def _most(model: Model, images: int) -> int:
+    return min(images, MOST_VALUES // model.network.width)
+
+
+def _split(
+    space: Workspace,
+    images: Sequence[Image],
+    strata: Mapping[str, str],
+    most: int,
+    seed: int,
+    used: Sequence[Image] = (),
+) -> list[list[Image]]:
+    """Two halves with no copy among them. Sampling comes first, as finding copies reads every image."""
+
+    def halve(images: Sequence[Image]) -> list[list[Image]]:
+        hashes, labels = (
+            [each.source.sha256 for each in images],
+            [strata.get(each.key, "") for each in images],
+        )
+        return [[images[row] for row in rows] for rows in halves(hashes, labels, most, seed)]
+
+    taken = {image.sha256 for image in used}
+    choosing, verifying = halve([image for image in images if image.sha256 not in taken])
+    return halve(unused(space, [*choosing, *verifying], used))
 
 
 def _evidence(
-    space: Workspace,
-    model: Model,
-    concepts: Concepts,
-    dataset: str,
-    images: list[Image],
-    labels: dict[str, list[str]],
-    strata: list[str],
-    most: int,
-    seed: int,
+    space: Workspace, model: Model, concepts: Concepts, dataset: str, parts: list[list[Image]], labels: Labels
 ) -> Evidence:
-    most = min(most, MOST_VALUES // model.network.width)
-    parts = halves([image.source.sha256 for image in images], strata, most, seed)
-    choosing, verifying = (see(space, model, [images[row] for row in rows]) for rows in parts)
+    concepts = with_labels(concepts, (label for own in labels.values() for label in own))
+    choosing, verifying = (activations_of(space, model, images) for images in parts)
     first, second = (
-        Half(percentiles(seen.features), shown(concepts, seen.images, labels))
-        for seen in (choosing, verifying)
+        Half(percentiles(half.features), shown(concepts, half.images, labels))
+        for half in (choosing, verifying)
     )
-    named = concepts.find({concept for image in choosing.images for concept in labels.get(image.key, ())})
-    return Evidence(dataset, (choosing, verifying), (first, second), np.sort(named))
+    named = _label_concepts(concepts, choosing.images, labels)
+    return Evidence(dataset, concepts, (choosing, verifying), (first, second), named)
+
+
+def _label_concepts(concepts: Concepts, images: Sequence[Image], labels: Labels) -> np.ndarray:
+    return concepts.find(label.id for image in images for label in labels.get(image.key, ()))

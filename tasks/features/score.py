@@ -1,4 +1,4 @@
-"""Score photographs for a concept, whether or not the network has an output for it."""
+"""Score images for a concept, whether or not the network has an output for it."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,28 +6,31 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...console import say
+from ...console import say, warn
 from ...errors import SynsightError
 from ...extract import run
 from ...graph.linking.senses import link_names
 from ...ml.align import unseen
+from ...ml.align.likeness import likeness
 from ..datasets import photographs, sources
 from ..knowledge import load_lexicon
+from ..models import Model
 from ..workspace import Workspace
-from .concepts import Concepts, read_concepts
+from .concepts import Concepts, read_concepts, trusted_anchors
 from .edges import load_network, load_wiring
 from .placement import load_placement, recipe_of
 
 REASONS = 3
 FIRING = 0.5  # deviations above a feature's mean
+REMOTE = 0.2  # a kernel value below this means that two concepts share only the top of WordNet
 
 
 def score(
     space: Workspace, concept: str, model: str, dataset: str | None = None, photos: Sequence[str | Path] = ()
 ) -> pd.DataFrame:
-    """The photographs, likeliest first, each with its score and the nearest features that fire.
+    """The images, likeliest first, each with its score and the nearest features that fire.
 
-    `concept` is a word such as "giraffe", or an id such as `giraffe.n.01`. Scores rank; they are not chances.
+    `concept` is a word such as "giraffe", or an id such as `giraffe.n.01`. Scores are not probabilities.
     """
     if bool(dataset) == bool(photos):
         raise SynsightError("Give either photographs or --dataset.")
@@ -36,23 +39,46 @@ def score(
     named = [photos] if isinstance(photos, str | Path) else photos
     files = [image.source for image in photographs(space, dataset)] if dataset else sources(space, named)
     concepts, wiring = read_concepts(space), load_wiring(space, network)
-    wanted = concepts.find([_sense(space, concepts, concept)])
-    scorer = unseen.scorer(
-        load_placement(network, concepts), concepts.knowledge, wanted, len(network.features), recipe
-    )
-    if not np.isfinite(near := scorer.near[0]).any():
-        fix = "align it with the default recipe" if recipe == "paper" else "choose a more common concept"
-        raise SynsightError(f"The alignment of {model!r} has no place for {concepts.ids[wanted[0]]}; {fix}.")
+    scorer = _scorer(network, concepts, _sense(space, concepts, concept), recipe)
 
-    nearest, rows = np.argsort(-near, kind="stable")[: min(unseen.NEAREST, np.isfinite(near).sum())], []
+    near, rows = scorer.near[0], []
+    nearest = np.argsort(-near, kind="stable")[: min(unseen.NEAREST, np.isfinite(near).sum())]
+    weights = np.ones(len(nearest)) if recipe == "paper" else near[nearest]
     for batch in run.activations(network.network, files, space.home):
         standard = wiring.standardise(batch.features)
         for row, value, own in zip(batch.rows, scorer.scores(standard)[:, 0], standard, strict=True):
-            firing = nearest[own[nearest] > FIRING][:REASONS]
+            firing = nearest[(own[nearest] > FIRING) & (weights > 0)][:REASONS]
             reasons = dict.fromkeys(network.features[at].name for at in firing)
             rows.append((str(files[row].path), float(value), "; ".join(reasons)))
     table = pd.DataFrame(rows, columns=["image", "score", "because"])
     return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+
+
+def _scorer(model: Model, concepts: Concepts, concept: str, recipe: str) -> unseen.Scorer:
+    """Refuse a concept that the alignment has no vector for, or cannot tell from unrelated ones."""
+    placement, knowledge = load_placement(model, concepts), concepts.knowledge
+    wanted, trusted = concepts.find([concept]), trusted_anchors(model, concepts)
+    scorer = unseen.scorer(placement, knowledge, wanted, len(model.features), recipe, trusted)
+    if not np.isfinite(scorer.near).any():
+        fix = (
+            "align it with the default recipe"
+            if recipe == "paper"
+            else "choose a concept nearer to its classes"
+        )
+        if not np.isin(placement.anchors, trusted).any():
+            fix = "all its outputs' links are doubtful or have changed, so settle them and align it again"
+        raise SynsightError(f"The alignment of {model.name!r} has no place for {concept}; {fix}.")
+    if recipe != "paper" and len(others := unseen.confusions(placement, knowledge, wanted[0], trusted)):
+        examples = ", ".join(concepts.names[at] for at in others[:: max(len(others) // 3, 1)][:3])
+        raise SynsightError(
+            f"With {len(model.outputs):,} outputs, {model.name!r} cannot tell {concept} from unrelated "
+            f"concepts ({examples}); choose a concept nearer to its classes, or a model with more classes."
+        )
+    if len(trusted) and likeness(knowledge, trusted, wanted)[-1].max() < REMOTE:
+        warn(f"No output of {model.name!r} is related to {concept}, so the ranking is a guess.")
+    if placement.outputs.shape[1] == 1:
+        warn("With two outputs a score is only 1 or -1: it says which of them an image is nearer to.")
+    return scorer
 
 
 def _sense(space: Workspace, concepts: Concepts, text: str) -> str:

@@ -5,18 +5,20 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from ...ml.align import unseen
 from ...ml.align.knowledge import Matrix
 from ...ml.align.names import FEWEST_OBJECTS
 from ...ml.align.recipes import Placement
+from ...ml.heads import probabilities
+from ..copies import distinct
 from ..datasets import photographs
 from ..models import Model
 from ..workspace import Workspace
-from .concepts import Concepts, anchors_of
+from .concepts import Concepts, anchors_of, trusted_anchors
 from .edges import Wiring
-from .evidence import MOST_OF_PROBE, MOST_VALUES, Seen, objects_of, see, shown
+from .evidence import MOST_OF_PROBE, MOST_VALUES, Activations, activations_of, shown
+from .labels import object_labels
 
 STEPS = (1, 2, 5, 10, 20, 50, 100, 200)
 METHODS = {"default": "default", "paper": "paper's recipe"}
@@ -24,7 +26,7 @@ METHODS = {"default": "default", "paper": "paper's recipe"}
 
 @dataclass(frozen=True)
 class Unseen:
-    seen: Seen
+    seen: Activations
     concepts: np.ndarray  # [K], objects that no output means
     shows: Matrix  # [K, N]
 
@@ -32,12 +34,14 @@ class Unseen:
 def unseen_objects(space: Workspace, model: Model, concepts: Concepts, dataset: str) -> Unseen:
     annotated = {image.source.sha256: image for image in photographs(space, dataset) if image.annotated}
     most = min(MOST_OF_PROBE, MOST_VALUES // len(model.features))
-    seen, labels = (
-        see(space, model, [annotated[key] for key in sorted(annotated)[:most]]),
-        objects_of(space, dataset),
-    )
+    seen = activations_of(space, model, distinct(space, [annotated[key] for key in sorted(annotated)[:most]]))
+    # An object with a doubtful link is no ground truth for that concept.
+    labels = {
+        key: [each for each in own if each.concept] for key, own in object_labels(space, dataset).items()
+    }
     shows = shown(concepts, seen.images, labels)
-    objects = np.setdiff1d(concepts.find(set().union(*labels.values())), anchors_of(model, concepts)[1])
+    labelled = concepts.find({label.concept for own in labels.values() for label in own})
+    objects = np.setdiff1d(labelled, anchors_of(model, concepts)[1])
     count = shows.sum(1)[objects]
     objects = objects[np.minimum(count, len(seen.images) - count) >= FEWEST_OBJECTS]
     return Unseen(seen, objects, Matrix(shows[objects]))
@@ -48,8 +52,9 @@ def measure_unseen(
 ) -> dict[str, Any]:
     """AUCs by method and by concept, and Hit@k-NN, for placements by recipe. Labels serve only to measure."""
     features, knowledge = found.seen.features, concepts.knowledge
+    trusted = trusted_anchors(model, concepts)
     scorers = {
-        recipe: unseen.scorer(placement, knowledge, found.concepts, len(model.features), recipe)
+        recipe: unseen.scorer(placement, knowledge, found.concepts, len(model.features), recipe, trusted)
         for recipe, placement in placements.items()
     }
     standard = wiring.standardise(features)
@@ -57,7 +62,7 @@ def measure_unseen(
     outputs, anchors = anchors_of(model, concepts)
     related = unseen.related_outputs(knowledge, anchors, found.concepts).T
     scores["sum of related outputs"] = (
-        special.softmax(found.seen.logits.astype(np.float64), 1)[:, outputs] @ related
+        probabilities(found.seen.logits, model.network.task)[:, outputs] @ related
     )
     scores["sum of related logits"] = found.seen.logits[:, outputs] @ related
     aucs = {method: unseen.concept_aucs(each, found.shows) for method, each in scores.items()}

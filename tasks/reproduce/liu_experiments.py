@@ -166,5 +166,10 @@ def pictures(study: Study, features: list[int]) -> dict[int, tuple[np.ndarray, n
 def _nearness(study: Study, name: str, concepts: np.ndarray) -> np.ndarray:
     recipe = "default" if name == "default" else "paper"
     return unseen.scorer(
-        study.placement(name), study.task.knowledge, concepts, len(study.model.features), recipe
+        study.placement(name),
+        study.task.knowledge,
+        concepts,
+        len(study.model.features),
+        recipe,
+        study.task.anchors,
     ).near
