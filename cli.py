@@ -13,6 +13,7 @@ from .console import say
 from .terminal import (
     PATH,
     PlainErrors,
+    Sides,
     dataset_options,
     force,
     lists,
@@ -251,7 +252,7 @@ def ingest_images(form: str | None, **given: Any) -> None:
 
 
 @ingest.command("model")
-@click.argument("source", metavar="TIMM_NAME|FILE")
+@click.argument("source", metavar="NAME|FILE|FOLDER")
 @click.option("--name", required=True, metavar="MODEL", help="The model's name in the graph.")
 @click.option(
     "--layer", "layers", multiple=True, help="A layer to read; repeat for several. Default: pooled."
@@ -261,8 +262,15 @@ def ingest_images(form: str | None, **given: Any) -> None:
 )
 @click.option("--architecture", metavar="TIMM_NAME", help="The network that a weights file belongs to.")
 @click.option("--classes", type=PATH, help="The names of its outputs, in order.")
-@click.option("--size", type=click.IntRange(8, 2048), help="The side of the crop that it was trained to see.")
-@click.option("--resize", type=click.IntRange(8, 4096), help="The short side before the crop.")
+@click.option("--task", type=click.Choice(["multiclass", "multilabel", "binary"]), help="Default: found out.")
+@click.option("--output", metavar="NAME", help="Which of a model's several outputs holds the logits.")
+@click.option("--weights", metavar="KEY", help="Which of a checkpoint's copies of the weights to use.")
+@click.option("--ignore", metavar="NAME", multiple=True, help="Tensors of a checkpoint to leave out.")
+@click.option("--activation", metavar="NAME", help="What follows a head's hidden layers. Default: relu.")
+@click.option(
+    "--size", type=Sides(2048), help="The crop that it was trained to see: a side, or HEIGHTxWIDTH."
+)
+@click.option("--resize", type=Sides(4096), help="The short side before the crop, or HEIGHTxWIDTH.")
 @click.option("--mean", type=float, nargs=3, help="What to subtract from R, G and B, each from 0 to 1.")
 @click.option("--std", type=click.FloatRange(0, min_open=True), nargs=3, help="What then to divide them by.")
 @click.option(
@@ -281,10 +289,9 @@ def ingest_model(form: str | None, **given: Any) -> None:
     Example: synsight ingest model resnet50.a1_in1k --name resnet50 --probe imagenet
     """
     space = workspace()
-    from .tasks.features.ingest import ingest_model, preprocessing_with
+    from .tasks.features.ingest import ingest_model
 
-    preprocessing = preprocessing_with(*(given.pop(name) for name in ("size", "resize", "mean", "std")))
-    show(ingest_model(space, preprocessing=preprocessing, **given), form)
+    show(ingest_model(space, **given), form)
 
 
 @main.command()

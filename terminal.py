@@ -28,6 +28,19 @@ class _GivenPath(click.Path):
 PATH = _GivenPath(path_type=Path)
 
 
+class Sides(click.ParamType):
+    """A number of pixels, or a height and a width as in 128x256."""
+
+    name = "pixels"
+
+    def __init__(self, most: int) -> None:
+        self.side = click.IntRange(8, most)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        sides = tuple(self.side.convert(side, param, ctx) for side in str(value).lower().split("x", 1))
+        return sides if len(sides) == 2 else sides[0]
+
+
 class PlainErrors(click.Group):
     """Ends any of its commands with one line, not a traceback, on a fault that the user can mend."""
 

@@ -52,10 +52,8 @@ class Synsight(Workspace):
 
     def ingest_model(self, source: "Place | nn.Module", name: str, **options: Any) -> Result:
         """Load a classifier by name, from a file or as a module. See `features.ingest.ingest_model`."""
-        from .features.ingest import ingest_model, preprocessing_with
+        from .features.ingest import ingest_model
 
-        if changed := preprocessing_with(*(options.pop(n, None) for n in ("size", "resize", "mean", "std"))):
-            options |= {"preprocessing": changed}
         return ingest_model(self, _path(source), name, **_typed(options))
 
     def link(self, dataset: str, corrections: Place | None = None, **options: Any) -> pd.DataFrame:

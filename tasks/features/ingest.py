@@ -1,58 +1,28 @@
-"""Put a trained network into the graph: its outputs, its features, and the edges between them."""
+"""Load a trained classifier, name its outputs, and register it in the graph."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from ...console import say, some
+from ...console import say, warn
 from ...errors import SynsightError
-from ...extract import load, run
-from ...extract.network import Preprocessing
-from ...ml.align.pearson import Contributions, Pearson
-from ..datasets import photographs
+from ...extract import load
+from ...extract.network import Network, Preprocessing, Size
+from ...extract.request import Inputs, Request
+from ...graph.sources.records import Hint
 from ..knowledge import has_wordnet
-from ..models import Feature, Model
-from ..publish import check_model_name, draft_folder, publish
+from ..publish import check_model_name, draft_folder
 from ..workspace import Workspace
-from .edges import Wiring, supports
-from .outputs import listed_classes, name_outputs
+from .outputs import Classes, _published, listed_classes, name_outputs
+from .register import find_probe, register
 
 if TYPE_CHECKING:
     from torch import nn
 
-EDGES = ("correlation", "gradient")
-MOST_OUTPUTS = 12_000  # memory grows with the square of their number, and alignment's time with its cube
-FEWEST = 3  # photographs; over two, every correlation is 1 or -1
-
-
-@dataclass
-class _Probe:
-    """What `extract.run.summarise` folds the batches into."""
-
-    pearson: Pearson
-    agreement: Pearson
-    contributions: Contributions | None
-
-    @classmethod
-    def empty(cls, features: int, outputs: int, gradient: bool) -> Self:
-        contributions = Contributions.empty(features, outputs) if gradient else None
-        return cls(Pearson.empty(features, outputs), Pearson.empty(outputs, outputs), contributions)
-
-    def update(self, batch: Any) -> None:
-        self.pearson.merge(Pearson.of(batch.features, batch.logits))
-        self.agreement.merge(Pearson.of(batch.logits, batch.logits))
-        if self.contributions:
-            self.contributions.add(batch.classes, batch.contributions)
-
-    def merge(self, other: Self) -> None:
-        self.pearson.merge(other.pearson)
-        self.agreement.merge(other.agreement)
-        if self.contributions and other.contributions:
-            self.contributions.merge(other.contributions)
+MOST_OUTPUTS = 12_000  # Memory grows with the square of their number, and alignment's time with its cube.
+PLACEHOLDER = re.compile(r"LABEL_\d+")  # transformers' name for an output that was given none
 
 
 def ingest_model(
@@ -65,111 +35,83 @@ def ingest_model(
     classes: str | Path | Sequence[str] | None = None,
     architecture: str | None = None,
     preprocessing: Preprocessing | None = None,
+    size: Size | None = None,
+    resize: Size | None = None,
+    mean: float | Sequence[float] | None = None,
+    std: float | Sequence[float] | None = None,
+    task: str | None = None,
+    output: str | int | None = None,
+    activation: str | None = None,
+    weights: str | None = None,
+    ignore: Sequence[str] = (),
     edges: str = "correlation",
     engine: str = "local",
 ) -> dict[str, Any]:
-    """Load a classifier: a timm name, `torchvision/NAME`, a weights file and `architecture`, or a module.
+    """Load a classifier from a name, a checkpoint, a Hugging Face folder or id, an ONNX file or a module.
 
-    Edges are measured over the photographs of the data set `probe`. Without one, the head's weights serve.
-    `classes` names the outputs in order, as a file or a list.
+    Edges are measured over the images of the data set `probe`. Without one, the head's weights serve.
+    `classes` names the outputs in order, as a file or a list. `size`, `resize`, `mean` and `std` each change
+    one setting of the model's preprocessing. docs/networks.md describes the other options.
     """
     check_model_name(space, name, "network")
-    if edges not in EDGES:
-        raise SynsightError(f"There are no {edges!r} edges; choose {' or '.join(EDGES)}.")
-    if edges == "gradient" and not probe:
-        raise SynsightError("Gradient edges are measured on photographs; name a data set with --probe.")
-    listed = listed_classes(classes)
-    photos = (
-        list({image.sha256: image.source for image in photographs(space, probe)}.values()) if probe else []
+    request = Request(
+        architecture=architecture,
+        layers=[layers] if isinstance(layers, str) else layers,
+        preprocessing=preprocessing,
+        size=size,
+        resize=resize,
+        mean=mean,
+        std=std,
+        task=task,
+        output=output,
+        activation=activation,
+        weights=weights,
+        ignore=[ignore] if isinstance(ignore, str) else ignore,
     )
-    with_wordnet = has_wordnet(space)  # before the long work, so that a server which is down costs no time
+    listed, measured_on = listed_classes(classes), find_probe(space, probe, edges, engine)
+    with_wordnet = has_wordnet(space)  # This comes before the long work, in case the server is down.
+    from ...extract.opening import open_classifier
 
+    opened = open_classifier(source, request)
     with draft_folder(space) as folder:
-        network = load.classifier(
-            source,
-            folder=folder,
-            home=space.home,
-            layers=[layers] if isinstance(layers, str) else layers,
-            architecture=architecture,
-            outputs=len(listed) or None,
-            preprocessing=preprocessing,
-        )
+        network = load.keep(opened, request, folder, space.home, len(listed) or None)
         if network.outputs > MOST_OUTPUTS:
             raise SynsightError(
                 f"The model has {network.outputs:,} outputs, and the limit is {MOST_OUTPUTS:,}; "
                 "choose one with fewer classes, such as its ImageNet-1k version."
             )
-        outputs, head = name_outputs(space, network, listed, with_wordnet), load.head(network, space.home)
-        if probe:
-            empty = partial(_Probe.empty, network.width, network.outputs, edges == "gradient")
-            seen = run.summarise(
-                network, photos, space.home, empty, reasons=edges == "gradient", engine=engine
-            )
-            wiring, properties = _measured(seen, probe, head)
-            count = seen.pearson.count
-        else:
-            weights = load.effective_weights(network, space.home)
-            wiring = Wiring(weights, weights[:, :0], np.zeros(network.width), np.ones(network.width))
-            edges, properties, count = "weight", {"weight": weights}, 0
-        wiring.save(folder)
-        features = [
-            Feature(f"{layer.name}/{index}", layer.name, index, f"{layer.name} {index}")
-            for layer in network.layers
-            for index in range(layer.width)
-        ]
-        settings = {"edges": edges, "images": count}
-        model = Model(name, "network", network, features, outputs, folder, settings, dataset=probe)
-        strongest = supports(model, wiring.strengths, properties)
-        publish(space, model, [strongest], weights=head[0] if head else None)
-
-    result = {
-        "model": name,
-        "features": len(features),
-        "outputs": len(outputs),
-        "edges": len(strongest.starts),
-        "images": count,
-        "outputs_without_concept": [output.name for output in outputs if not output.concept],
-        "constant_features": [features[at].name for at in np.flatnonzero(wiring.deviation == 0)],
+        _tell(opened.inputs)
+        listed = listed or _own_classes(opened.classes, network)
+        if network.task == "binary" and len(listed) == 1:
+            listed = [(f"not {listed[0][0]}", Hint()), *listed]
+        outputs = name_outputs(space, network, listed, with_wordnet, name, probe)
+        result = register(space, name, network, outputs, folder, measured_on)
+    settings = {
+        "preprocessing": asdict(network.preprocessing),
+        "preprocessing_guessed": list(opened.inputs.guessed),
     }
-    if constant := result["constant_features"]:
-        say(f"{len(constant):,} features are constant on {probe!r}, and get no edge: {some(constant)}.")
-    if edgeless := [outputs[at].name for at in np.flatnonzero(wiring.strengths.max(1) <= 0)]:
-        say(f"{len(edgeless):,} outputs have no supporting feature: {some(edgeless)}.")
-    return result
+    return result | settings
 
 
-def preprocessing_with(
-    size: int | None, resize: int | None, mean: tuple[float, ...] | None, std: tuple[float, ...] | None
-) -> Preprocessing | None:
-    """ImageNet's usual preprocessing with these changes; None if there are none."""
-    if not (size or resize or mean or std):
-        return None
-    usual = Preprocessing()
-    size = size or usual.size
-    resize = resize or size * usual.resize // usual.size
-    if resize < size:
-        raise SynsightError(f"A crop of {size} does not fit a short side of {resize}; raise --resize.")
-    return Preprocessing(size, resize, mean=mean or usual.mean, std=std or usual.std)
-
-
-def _measured(
-    seen: _Probe, probe: str, head: tuple[np.ndarray, np.ndarray] | None
-) -> tuple[Wiring, dict[str, np.ndarray]]:
-    """The wiring, and the properties of its edges."""
-    if seen.pearson.count < FEWEST:
-        raise SynsightError(
-            f"A probe needs at least {FEWEST} different readable photographs, and {probe!r} has "
-            f"{seen.pearson.count}; choose a larger data set, or leave out --probe."
+def _tell(inputs: Inputs) -> None:
+    say(f"Preprocessing: {inputs.settings}.")
+    if inputs.guessed:
+        warn(
+            f"The preprocessing is a guess: the model does not record its {', '.join(inputs.guessed)}, so"
+            f" Synsight took {inputs.origin}. If you evaluate with others, give"
+            f" {' '.join(f'--{name}' for name in inputs.guessed)}; wrong ones cost accuracy."
         )
-    if not np.isfinite(seen.pearson.squares).all():
-        raise SynsightError(
-            f"The model gives activations that are not numbers on {probe!r}; check its weights."
+
+
+def _own_classes(names: list[str], network: Network) -> Classes:
+    """The names that the model's files list, if there is one for each output. ImageNet's get their wnids."""
+    if len(names) not in (network.outputs, network.own_outputs) or all(map(PLACEHOLDER.fullmatch, names)):
+        return []
+    if imagenet := load.imagenet_classes(len(names)):
+        agreeing = sum(
+            name.partition(",")[0] in (synonyms.partition(",")[0], wnid)
+            for name, (synonyms, wnid) in zip(names, imagenet, strict=True)
         )
-    correlation = seen.pearson.correlation()
-    mean, deviation = seen.pearson.features()
-    if seen.contributions:
-        strengths = weight = seen.contributions.mean() * (deviation > 0)
-    else:
-        strengths, weight = correlation, head[0] if head else correlation
-    wiring = Wiring(strengths, seen.agreement.correlation(), mean, deviation)
-    return wiring, {"weight": weight, "correlation": correlation}
+        if agreeing >= 0.95 * len(names):  # Lists differ in how they tell the two cranes apart.
+            return _published(imagenet)
+    return listed_classes(names)

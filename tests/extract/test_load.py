@@ -9,11 +9,11 @@ import torchvision
 from torch import nn
 
 from synsight.errors import SynsightError
-from synsight.extract import weights
+from synsight.extract import architectures
 from synsight.extract.gradients import mean_gradients
 from synsight.extract.layers import backbone_layers, describe
 from synsight.extract.load import classifier, effective_weights, head, module, output_names
-from synsight.extract.network import Layer, Network, Preprocessing
+from synsight.extract.network import FORMAT, Layer, Network, Preprocessing
 
 STORED = (
     '{"format":1,"architecture":"resnet18.tv_in1k","digest":"ab","preprocessing":{"size":224,"resize":256,'
@@ -26,9 +26,9 @@ STORED = (
 def test_the_first_format_stays_readable_and_a_newer_one_is_refused():
     network = Network.from_json(STORED)
     assert network.layers == (Layer("pooled", 512, "layer4", "head", (7, 7)),)
-    assert network.to_json() == STORED
+    assert Network.from_json(network.to_json()) == network
     with pytest.raises(SynsightError, match="newer Synsight"):
-        Network.from_json(json.dumps({"format": 2}))
+        Network.from_json(json.dumps({"format": FORMAT + 1}))
 
 
 def test_the_fingerprint_follows_weights_layers_and_preprocessing_but_not_the_folder():
@@ -64,12 +64,12 @@ def test_outputs_of_published_weights_are_named_and_both_cranes_survive():
     ],
 )
 def test_each_model_has_its_own_preprocessing(name, expected):
-    assert weights.preprocessing_of(name) == expected
+    assert architectures.preprocessing_of(name) == expected
 
 
 def test_a_name_is_stored_as_timm_now_spells_it():
-    assert weights.full_name("timm/resnet18.tv_in1k") == "resnet18.tv_in1k"
-    assert weights.full_name("convnext_tiny_in22ft1k") == "convnext_tiny.fb_in22k_ft_in1k"
+    assert architectures.full_name("timm/resnet18.tv_in1k") == "resnet18.tv_in1k"
+    assert architectures.full_name("convnext_tiny_in22ft1k") == "convnext_tiny.fb_in22k_ft_in1k"
 
 
 @pytest.mark.parametrize("wrap", ["safetensors", "plain", "checkpoint"])
