@@ -89,7 +89,7 @@ def _choose(graph: Graph, wanted: str | int | None) -> _Head:
     heads = list({head.entry.get_node().get_name(): head for head in heads}.values())
     if not heads:
         raise SynsightError(
-            f"The {graph.kind} model does not end in a linear layer, with at most a softmax or sigmoid after it;"
+            f"The {graph.kind} model does not end in a linear layer and at most a softmax or sigmoid;"
             " give the checkpoint or the module that it was made from."
         )
     if len(heads) > 1 and len(heads := [h for h in heads if names[h.place] == "logits"] or heads) > 1:
@@ -129,7 +129,7 @@ def _varying(node: Any) -> list[Any]:
 
 
 def _last_map(op: Any, features: Any, width: int, image: tuple[int, int]) -> Any:
-    """[1, width, rows, columns]: the map or tokens that the features are pooled from with no weights between."""
+    """[1, width, rows, columns]: the map or tokens that the features are directly pooled from, if any."""
     queue, seen = deque([features]), set()
     while queue:
         port = queue.popleft()
