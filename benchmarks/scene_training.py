@@ -61,13 +61,13 @@ def _export(home: Path, dataset: str, file: Path) -> None:
     from synsight.extract.load import backbone
     from synsight.ml.scenes.pipeline import choose_concepts
     from synsight.ml.scenes.recipes import DEFAULT
-    from synsight.tasks.scenes.reading import read
+    from synsight.tasks.scenes.corpus import read
     from synsight.tasks.workspace import Workspace
 
     with Workspace(home) as space:
-        reading, features = read(space, dataset).look(backbone(), home)
-    concepts = choose_concepts(reading.training().study, DEFAULT)
-    photos = reading.study.take(reading.study.pictured)
+        corpus, features = read(space, dataset).with_features(backbone(), home)
+    concepts = choose_concepts(corpus.training().table, DEFAULT)
+    photos = corpus.table.take(corpus.table.on_disk)
     np.savez(
         file,
         features=features,

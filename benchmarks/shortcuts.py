@@ -24,7 +24,7 @@ from synsight.tasks.knowledge import ingest_wordnet
 from synsight.tasks.models import load_model, model_names
 from synsight.tasks.predictor import load_predictor
 from synsight.tasks.remove import remove_dataset, remove_model
-from synsight.tasks.scenes.reading import Reading, read
+from synsight.tasks.scenes.corpus import Corpus, read
 from synsight.tasks.scenes.train import train_scenes
 from synsight.tasks.workspace import Workspace
 
@@ -51,76 +51,76 @@ PAIRS = [
 
 @dataclass(frozen=True)
 class Data:
-    reading: Reading
+    corpus: Corpus
     shows: np.ndarray  # [photographs, concepts]: an object that is the concept, or a kind of it
     pool: np.ndarray  # [photographs] bool
 
     @staticmethod
-    def of(reading: Reading, seed: int) -> "Data":
-        study = reading.study
-        sizes = Counter(study.labels[study.pictured & study.annotated & study.labelled].tolist())
-        scenes = [study.scenes[label] for label in sorted(sizes) if sizes[label] >= LEAST]
-        reading = reading.relabel(scenes, {scene: at for at, scene in enumerate(scenes)})
-        reading = reading.take(study.pictured & study.annotated & reading.study.labelled)
-        pool = reading.study.folds(10, seed) < 10 * POOL
-        return Data(reading, reading.study.taxonomy.expand(reading.study.objects).toarray(), pool)
+    def of(corpus: Corpus, seed: int) -> "Data":
+        table = corpus.table
+        sizes = Counter(table.labels[table.on_disk & table.annotated & table.labelled].tolist())
+        scenes = [table.scenes[label] for label in sorted(sizes) if sizes[label] >= LEAST]
+        corpus = corpus.relabel(scenes, {scene: at for at, scene in enumerate(scenes)})
+        corpus = corpus.take(table.on_disk & table.annotated & corpus.table.labelled)
+        pool = corpus.table.folds(10, seed) < 10 * POOL
+        return Data(corpus, corpus.table.taxonomy.expand(corpus.table.objects).toarray(), pool)
 
     def pairs(self, seed: int) -> list[tuple[int, int]]:
         """Each class and object that could be planted, in a seeded order. Only the annotations decide.
 
         The object is unrelated: most of the class lacks it, and it is mostly in other classes.
         """
-        study, found = self.reading.study, []
-        for concept in np.unique(study.taxonomy.means).tolist():
+        table, found = self.corpus.table, []
+        for concept in np.unique(table.taxonomy.means).tolist():
             shown = self.shows[:, concept]
-            for label in range(len(study.scenes)):
-                own = study.labels == label
+            for label in range(len(table.scenes)):
+                own = table.labels == label
                 unrelated = 2 * (own & shown).sum() < min(own.sum(), shown.sum())
-                drawn = study.labels[self.pool & (own == shown)]
-                if unrelated and np.bincount(drawn, minlength=len(study.scenes)).min() >= TRAINING:
+                drawn = table.labels[self.pool & (own == shown)]
+                if unrelated and np.bincount(drawn, minlength=len(table.scenes)).min() >= TRAINING:
                     found.append((label, concept))
         return [found[at] for at in np.random.default_rng(seed).permutation(len(found))]
 
     def agrees(self, label: int, concept: int) -> np.ndarray:
         """Where the shortcut holds: the class with the object, and the other classes without it."""
-        return (self.reading.study.labels == label) == self.shows[:, concept]
+        return (self.corpus.table.labels == label) == self.shows[:, concept]
 
     def draw(self, allowed: np.ndarray, seed: int) -> np.ndarray:
-        order, labels = np.random.default_rng(seed).permutation(len(allowed)), self.reading.study.labels
+        order, labels = np.random.default_rng(seed).permutation(len(allowed)), self.corpus.table.labels
         order = order[(self.pool & allowed)[order]]
         return np.concatenate([order[labels[order] == label][:TRAINING] for label in np.unique(labels)])
 
 
 def ingest(space: Workspace, data: Data, rows: np.ndarray) -> dict[str, str]:
     """Returns what each of the whole data set's synsets has become: fewer labels may link otherwise."""
-    reading, objects = data.reading, data.reading.study.objects.toarray()
+    corpus, objects = data.corpus, data.corpus.table.objects.toarray()
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder, "labels.csv")
         with table.open("w", newline="", encoding="utf-8") as file:
             writer = csv.writer(file)
             writer.writerow(["image", "scene", "objects", "split"])
             for row in rows:
-                names = "|".join(reading.objects[at] for at in np.flatnonzero(objects[row]))
-                scene = reading.study.scenes[reading.study.labels[row]]
-                writer.writerow([reading.sources[row].path, scene, names, "train"])
+                names = "|".join(corpus.objects[at] for at in np.flatnonzero(objects[row]))
+                scene = corpus.table.scenes[corpus.table.labels[row]]
+                writer.writerow([corpus.sources[row].path, scene, names, "train"])
         ingest_images(space, table, NAME)
-    before, after = meanings(reading), meanings(read(space, NAME))
+    before, after = meanings(corpus), meanings(read(space, NAME))
     kept = set(after.values())
     return {old: old if old in kept else after.get(name, old) for name, old in before.items()}
 
 
-def meanings(reading: Reading) -> dict[str, str]:
-    taxonomy = reading.study.taxonomy
-    return {name: taxonomy.ids[at] for name, at in zip(reading.objects, taxonomy.means, strict=True)}
+def meanings(corpus: Corpus) -> dict[str, str]:
+    taxonomy = corpus.table.taxonomy
+    return {name: taxonomy.ids[at] for name, at in zip(corpus.objects, taxonomy.means, strict=True)}
 
 
 def train(space: Workspace, data: Data, without: tuple[str, ...] = ()) -> np.ndarray:
     """Whether the new model is right, for each photograph."""
     train_scenes(space, NAME, NAME, without=without)
-    model, study = load_model(space, NAME), data.reading.study
-    assert [output.name for output in model.outputs] == list(study.scenes)
-    batches = load_predictor(space, model).predict(data.reading.sources, {})
-    return np.concatenate([verdicts.classes[:, 0] for verdicts in batches]) == study.labels
+    model, table = load_model(space, NAME), data.corpus.table
+    assert [output.name for output in model.outputs] == list(table.scenes)
+    batches = load_predictor(space, model).predict(data.corpus.sources, {})
+    return np.concatenate([verdicts.classes[:, 0] for verdicts in batches]) == table.labels
 
 
 def rank(findings: list[dict[str, Any]], scene: str, concept: str) -> int | None:
@@ -130,11 +130,11 @@ def rank(findings: list[dict[str, Any]], scene: str, concept: str) -> int | None
 
 
 def experiment(space: Workspace, data: Data, pairs: list[tuple[int, int]], seed: int) -> dict[str, Any]:
-    study, rows = data.reading.study, []
+    table, rows = data.corpus.table, []
     clean_links = ingest(space, data, data.draw(np.ones(len(data.pool), bool), seed))
     clean, clean_findings = train(space, data), audit(space, NAME)
     for label, concept in pairs:
-        scene, synset, agrees = study.scenes[label], study.taxonomy.ids[concept], data.agrees(label, concept)
+        scene, synset, agrees = table.scenes[label], table.taxonomy.ids[concept], data.agrees(label, concept)
         linked = ingest(space, data, data.draw(agrees, seed))[synset]
         planted, findings = train(space, data), audit(space, NAME)
         mended, fails = train(space, data, (linked,)), ~data.pool & ~agrees
@@ -183,8 +183,8 @@ def main(labels: Path, seed: int, json: bool) -> None:
     with workspace() as space:
         ingest_images(space, labels, NAME)
         data = Data.of(read(space, NAME), seed)
-        study, linked = data.reading.study, meanings(data.reading)
-        fixed = [(study.scenes.index(scene), study.taxonomy.ids.index(linked[name])) for scene, name in PAIRS]
+        table, linked = data.corpus.table, meanings(data.corpus)
+        fixed = [(table.scenes.index(scene), table.taxonomy.ids.index(linked[name])) for scene, name in PAIRS]
         result = experiment(space, data, data.pairs(seed)[: len(PAIRS)] if seed else fixed, seed)
     click.echo(as_json(result) if json else as_text(result))
 

@@ -102,10 +102,9 @@ def learnt_images(space: Workspace, model: Model, found: Survey) -> np.ndarray:
     """Which images the model is known to have learnt from. Of a network's training nothing is known."""
     if model.kind != "scenes":
         return np.zeros(len(found.images), bool)
-    from .scenes.reading import digests
-    from .scenes.storage import scene_model
+    from .scenes.seen import learnt_from
 
-    learnt = np.isin(digests([image.source for image in found.listed]), scene_model(model).seen)
+    learnt = learnt_from(space, model, [image.source for image in found.listed])
     keys = {image.key for image, own in zip(found.listed, learnt, strict=True) if own}
     return np.array([image.key in keys for image in found.images], bool)
 

@@ -1,4 +1,4 @@
-"""A slope and an offset for each concept, so that sigmoid(slope * logit + offset) means what it says."""
+"""Calibration: a slope and an offset for each concept make sigmoid(slope * logit + offset) a probability."""
 
 import numpy as np
 
@@ -12,8 +12,9 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
 
 
 def platt(logits: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Maximum likelihood with Platt's softened targets, by Newton's method. Both are [images, concepts].
+    """Maximum likelihood with Platt's softened targets, for all concepts at once, by Newton's method.
 
+    Both arguments are [images, concepts].
     A concept whose held-out logits say nothing, or the opposite of the truth, gets its base rate for
     every image, so it cannot carry other information to the scene layer.
     """
@@ -36,8 +37,8 @@ def platt(logits: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 def _newton_step(x: np.ndarray, target: np.ndarray, slope: np.ndarray, offset: np.ndarray) -> np.ndarray:
-    chance = sigmoid(x * slope.astype(np.float32) + offset.astype(np.float32))
-    error, curve = chance - target, chance * (1 - chance)
+    probability = sigmoid(x * slope.astype(np.float32) + offset.astype(np.float32))
+    error, curve = probability - target, probability * (1 - probability)
     by_slope, by_offset = (error * x).sum(axis=0), error.sum(axis=0)
     xx, x1, ones = (curve * x * x).sum(axis=0) + 1e-4, (curve * x).sum(axis=0), curve.sum(axis=0) + 1e-4
     step = np.stack([ones * by_slope - x1 * by_offset, xx * by_offset - x1 * by_slope]) / (xx * ones - x1**2)
@@ -52,15 +53,14 @@ def soft_f1(logits: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarr
     The optimum has an infinite `a`, and the paper names no optimiser: this takes a fixed number of Adam
     steps from a = 1, b = 0.
     """
-    values = np.stack([np.ones(logits.shape[1]), np.zeros(logits.shape[1])])
-    mean, square = np.zeros_like(values), np.zeros_like(values)
-    for step in range(1, _ADAM_STEPS + 1):
-        a, b = values
-        chance = sigmoid(a * (logits - b))
-        total = chance.sum(axis=0) + truth.sum(axis=0) + 1e-12
-        f1 = 2 * (chance * truth).sum(axis=0) / total
-        pull = (f1 - 2 * truth) / total * chance * (1 - chance)
-        gradient = np.stack([(pull * (logits - b)).sum(axis=0), -a * pull.sum(axis=0)])
-        mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
-        values = values - _ADAM_RATE * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-8)
-    return values[0], -values[0] * values[1]
+    import torch  # only the paper's recipe comes here, and predicting must not import torch
+
+    x, y = (torch.tensor(each, dtype=torch.float64) for each in (logits, truth))
+    a, b = (torch.full(x.shape[1:], start, dtype=x.dtype, requires_grad=True) for start in (1.0, 0.0))
+    optimiser = torch.optim.Adam([a, b], _ADAM_RATE)
+    for _ in range(_ADAM_STEPS):
+        optimiser.zero_grad()
+        scores = torch.sigmoid(a * (x - b))
+        (-2 * (scores * y).sum(0) / (scores.sum(0) + y.sum(0) + 1e-12)).sum().backward()
+        optimiser.step()
+    return a.detach().numpy(), (-a * b).detach().numpy()

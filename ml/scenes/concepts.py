@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
 
+from ..closure import ancestors
 from .hierarchy import Hierarchy
 
 
 @dataclass(frozen=True)
 class Taxonomy:
-    """All that a data set's objects mean, and all above that."""
+    """The concepts that a data set's objects are linked to, and all their ancestors."""
 
     ids: tuple[str, ...]
     above: sparse.csr_array  # [ids, ids] bool: the column is the row or one of its ancestors
@@ -20,18 +22,16 @@ class Taxonomy:
     @classmethod
     def of(cls, meanings: Sequence[str], parents: Mapping[str, Iterable[str]]) -> "Taxonomy":
         """`meanings` has an id for each object. An ancestor that several paths lead to counts once."""
-        lineages: dict[str, set[str]] = {}
-        waiting = set(meanings)
-        while waiting:
-            lineage = fresh = {start := waiting.pop()}
-            while fresh := {parent for each in fresh for parent in parents.get(each, ())} - lineage:
-                lineage = lineage | fresh
-            lineages[start] = lineage
-            waiting |= {each for each in lineage if each not in lineages}
-        ids = tuple(sorted(lineages))
+        ids = sorted({*meanings, *parents, *chain.from_iterable(parents.values())})
         place = {each: index for index, each in enumerate(ids)}
-        above = incidence([[place[ancestor] for ancestor in lineages[each]] for each in ids], len(ids))
-        return cls(ids, above, np.array([place[each] for each in meanings], dtype=int))
+        edges = incidence(
+            [list({place[parent] for parent in parents.get(each, ())}) for each in ids], len(ids)
+        )
+        means = np.array([place[each] for each in meanings], dtype=int)
+        above = ancestors(edges).astype(bool)
+        kept = np.unique(above[means].indices)
+        above = above[kept][:, kept].sorted_indices()
+        return cls(tuple(ids[index] for index in kept), above, np.searchsorted(kept, means))
 
     def places(self, ids: Sequence[str]) -> np.ndarray:
         """-1 for an id that is not here."""
@@ -54,11 +54,11 @@ class Taxonomy:
         return many | (~named & ((depth <= 3) | ((depth <= 6) & (share > 0.5))))
 
     def prune(self, counts: np.ndarray, wanted: np.ndarray, slack: float = 0.0) -> np.ndarray:
-        """The wanted ids, less each whose count is at most `slack` above that of one of its own kinds."""
+        """The wanted ids, without each ancestor whose count is within the share `slack` of a descendant's."""
         candidates = np.flatnonzero(wanted)
         below, count = self._strictly_above(candidates).T, counts[candidates]
         kept = np.zeros(len(candidates), dtype=bool)
-        named = np.isin(candidates, self.means)  # an object's own meaning goes only if it adds nothing at all
+        named = np.isin(candidates, self.means)  # an object's own concept is pruned without slack
         for index in np.argsort(below.sum(axis=1), kind="stable"):  # kinds come before their ancestors
             largest = count[below[index] & kept].max(initial=0)
             kept[index] = count[index] > largest * (1 if named[index] else 1 + slack)

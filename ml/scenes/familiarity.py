@@ -1,4 +1,4 @@
-"""Whether a photograph is like any that a model learnt from."""
+"""Out-of-distribution detection: whether an image is unlike all that a model was trained on."""
 
 from dataclasses import dataclass, replace
 
@@ -13,27 +13,27 @@ _ROUNDS = 10
 
 @dataclass(frozen=True)
 class Familiarity:
-    """The training photographs as a few directions in feature space."""
+    """The training images, summarised by the centres of their clusters in feature space."""
 
     centre: np.ndarray  # [features]
     landmarks: np.ndarray  # [landmarks, features], of unit length
     threshold: float
 
-    def likeness(self, features: np.ndarray) -> np.ndarray:
+    def similarity(self, features: np.ndarray) -> np.ndarray:
         """The cosine to the nearest landmark."""
         return (_unit(features - self.centre) @ self.landmarks.T).max(axis=1)
 
     def unfamiliar(self, features: np.ndarray) -> np.ndarray:
-        return self.likeness(features) < self.threshold
+        return self.similarity(features) < self.threshold
 
     def extended(self, features: np.ndarray) -> "Familiarity":
-        """Familiar also with photographs like these."""
+        """With one more landmark, at the mean of these features."""
         landmark = _unit(_unit(features - self.centre).mean(axis=0, keepdims=True))
         return replace(self, landmarks=np.vstack([self.landmarks, halve(landmark)]))
 
 
 def fit_familiarity(features: np.ndarray, seed: int) -> Familiarity:
-    """The threshold is set on a fifth of the photographs, which have no part in the landmarks."""
+    """The threshold is set on a fifth of the images, which have no part in the landmarks."""
     centre = features.mean(axis=0)
     features = features[np.random.default_rng(seed).permutation(len(features))]
     held_out, rest = np.split(features, [max(1, len(features) // 5)])
@@ -43,7 +43,7 @@ def fit_familiarity(features: np.ndarray, seed: int) -> Familiarity:
         nearest = (directions @ landmarks.T).argmax(axis=1)
         landmarks = _unit((np.unique(nearest)[:, None] == nearest) @ directions)
     found = Familiarity(centre, halve(landmarks), 0.0)
-    return replace(found, threshold=float(np.quantile(found.likeness(held_out), FALSE_ALARMS)))
+    return replace(found, threshold=float(np.quantile(found.similarity(held_out), FALSE_ALARMS)))
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""New scenes from a few photographs each, in the concepts that a model has."""
+"""New scenes from a few images each, in the concepts that a model has."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,14 +10,14 @@ from .model import Memory, SceneModel
 
 _L2 = 0.01  # for each concept, on scores of unit variance
 _LEAST_VARIANCE = 0.001  # so that a concept that is always near 0 gets no huge weight
-_WEIGHT = 5  # a scene counts as at most so many photographs
+_WEIGHT = 5  # the most that one scene's images weigh together, in images
 
 
 def add_scenes(model: SceneModel, lessons: Mapping[str, np.ndarray]) -> SceneModel:
-    """`lessons` has the features of each new scene's photographs; one that was taught before is replaced.
+    """`lessons` has the features of each new scene's images; one that was taught before is replaced.
 
     The trained scenes keep their weights. All taught scenes are fitted again, against one another and
-    against the remembered photographs of the trained ones.
+    against the remembered images of the trained ones.
     """
     memory, trained = model.memory, model.memory.trained
     scenes = list(dict.fromkeys([*model.scenes.tolist(), *lessons]))

@@ -10,6 +10,7 @@ from torch import nn
 from torchvision.transforms import v2
 
 from ...console import progress
+from ...device import choose_device, gpu_memory
 
 BATCH = 16
 RATE = 1e-3
@@ -18,9 +19,10 @@ DECAY = 1e-5
 PATIENCE = 5  # epochs without a better validation loss
 JITTER = 0.2
 
-Picture = Callable[[int], np.ndarray]  # a photograph's number to its pixels, [height, width, 3] uint8
+Picture = Callable[[int], np.ndarray]  # an image's number to its pixels, [height, width, 3] uint8
 
 
+@gpu_memory()
 def finetune(
     network: nn.Module,
     picture: Picture,
@@ -30,16 +32,14 @@ def finetune(
     side: int,
     seed: int,
     most_epochs: int,
-    quick: bool = False,
+    bfloat16: bool = False,
 ) -> list[float]:
     """Train in place, keep the best epoch, and return each epoch's validation loss.
 
-    The network takes [batch, side, side, 3] uint8. `targets` is [photographs, concepts] bool (eq. 1) or
-    [photographs] class numbers (eq. 2). `quick` computes in bfloat16 where the hardware has it, which the
-    paper did not.
+    The network takes [batch, side, side, 3] uint8. `targets` is [images, concepts] bool (eq. 1) or
+    [images] class numbers (eq. 2). The paper did not compute in `bfloat16`.
     """
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    half = torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+    device = torch.device(choose_device())
     network.to(device, memory_format=torch.channels_last)  # type: ignore
     optimiser = torch.optim.Adam(network.parameters(), lr=RATE, weight_decay=DECAY, fused=True)
     criterion = nn.BCEWithLogitsLoss() if targets.ndim == 2 else nn.CrossEntropyLoss()
@@ -50,7 +50,7 @@ def finetune(
     def loss_of(rows: torch.Tensor, transform: Callable[[torch.Tensor], torch.Tensor]) -> torch.Tensor:
         pixels = [transform(torch.tensor(picture(row)).permute(2, 0, 1)) for row in rows.tolist()]
         batch = torch.stack(pixels).to(device).permute(0, 2, 3, 1).contiguous()
-        with torch.autocast(device.type, torch.bfloat16, enabled=quick and half):
+        with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
             logits = network(batch)
         return criterion(logits.float(), answers[rows].to(device))
 
@@ -61,7 +61,7 @@ def finetune(
         torch.manual_seed(seed)
         while len(losses) < most_epochs and (not losses or len(losses) - np.argmin(losses) <= PATIENCE):
             network.train()
-            # Even batches: a last one of a single photograph would upset batch normalisation.
+            # Even batches: a last one of a single image would upset batch normalisation.
             batches = training[torch.randperm(len(training))].tensor_split(math.ceil(len(training) / BATCH))
             for rows in progress(f"Epoch {len(losses) + 1}", batches, unit=" batches"):
                 optimiser.zero_grad()

@@ -119,10 +119,10 @@ def thin(examples: Examples, layer: Layer, most: int, l2: np.ndarray) -> Layer:
     weight, bias = layer[0].copy(), layer[1]
     columns = sparse.csc_array(examples.inputs)
     for keep, tolerance in ((2 * most, ROUGH), (most + most // 2, ROUGH), (most, EXACT)):
-        chances = special.softmax(examples.inputs @ weight + bias, axis=1)
+        probabilities = special.softmax(examples.inputs @ weight + bias, axis=1)
         for scene in np.flatnonzero(np.count_nonzero(weight, axis=0) > keep):
-            used, chance = np.flatnonzero(weight[:, scene]), chances[:, scene]
-            curve = examples.weights * chance * (1 - chance)
+            used, probability = np.flatnonzero(weight[:, scene]), probabilities[:, scene]
+            curve = examples.weights * probability * (1 - probability)
             rows = np.flatnonzero(curve >= 1e-3 * curve.max())
             hessian = _scatter(columns[:, used].tocsr()[rows], curve[rows]) + np.diag(l2[used])
             weight[used, scene] = _cut(weight[used, scene], hessian, keep)

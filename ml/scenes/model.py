@@ -1,4 +1,4 @@
-"""A trained scene model: features to concept scores to scenes. Needs nothing but numpy."""
+"""A trained concept bottleneck model: features to concept scores to scenes. Needs nothing but numpy."""
 
 from dataclasses import dataclass, field, replace
 
@@ -20,21 +20,21 @@ class Heads:
     bias: np.ndarray  # [concepts]
     hierarchy: Hierarchy
     refinement: Refinement
-    auc: np.ndarray  # [concepts], on photographs that the head did not learn from
-    p: np.ndarray  # [concepts], that the AUC is chance, corrected for the number of concepts
+    auc: np.ndarray  # [concepts], on images that the head did not learn from
+    p: np.ndarray  # [concepts], the AUC's p-value, adjusted for the number of concepts
 
-    def chances(self, features: np.ndarray) -> np.ndarray:
+    def probabilities(self, features: np.ndarray) -> np.ndarray:
         """[images, concepts], before refinement."""
         return sigmoid(features @ self.weight + self.bias)
 
-    def refine(self, chances: np.ndarray) -> np.ndarray:
+    def refine(self, probabilities: np.ndarray) -> np.ndarray:
         if self.refinement == "none":
-            return chances
+            return probabilities
         solve = self.hierarchy.project if self.refinement == "projection" else self.hierarchy.penalise
-        return solve(chances)
+        return solve(probabilities)
 
     def scores(self, features: np.ndarray) -> np.ndarray:
-        return self.refine(self.chances(features))
+        return self.refine(self.probabilities(features))
 
     def without(self, concepts: np.ndarray) -> "Heads":
         """Without these concepts and their kinds."""
@@ -48,10 +48,10 @@ class Heads:
 
 @dataclass(frozen=True)
 class Memory:
-    """The concept scores of a few photographs of each scene, against which a new scene is taught."""
+    """The concept scores of a few images of each scene, against which a new scene is taught."""
 
-    scores: np.ndarray  # [photographs, concepts] uint8: 255 is certainty
-    labels: np.ndarray  # [photographs]
+    scores: np.ndarray  # [images, concepts] uint8: 255 is certainty
+    labels: np.ndarray  # [images]
     trained: int  # the scenes after the first `trained` were taught
 
     @staticmethod

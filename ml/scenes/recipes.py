@@ -17,7 +17,7 @@ class Recipe:
     calibration: Literal["none", "soft F1", "Platt"]
     refinement: Refinement
     sparse: bool  # a sparse scene layer that learns from annotations too, else plain logistic regression
-    balance: float = 0.0  # 0: a scene counts as often as it was photographed. 1: all count alike
+    balance: float = 0.0  # 0 weighs a scene by its number of images, and 1 weighs all scenes equally
 
 
 DEFAULT = Recipe("default", None, False, None, "Platt", "projection", True)

@@ -1,7 +1,7 @@
 """Linear concept heads on frozen features, in closed form.
 
-Ridge regression gives each training photograph's leave-one-out prediction for free. Those honest scores
-choose each concept's penalty, calibrate it and train the scene layer, so no photograph is set aside.
+Ridge regression gives each training image's leave-one-out prediction for free. Those held-out scores
+choose each concept's penalty, calibrate it and train the scene layer, so no image is set aside.
 """
 
 import numpy as np

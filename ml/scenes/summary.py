@@ -9,23 +9,23 @@ import numpy as np
 from scipy.special import softmax
 
 from ..metrics import accuracy, average_precision, calibration_error, f1, per_class
-from .trial import CORRECTED, Trial
+from .evaluation import CORRECTED, FoldResult
 
 _CONFUSIONS = 10
 
 
-def summarise(trials: Sequence[Trial], scenes: Sequence[str]) -> dict[str, Any]:
+def summarise(results: Sequence[FoldResult], scenes: Sequence[str]) -> dict[str, Any]:
     """Plain values. A figure that the data cannot give is None."""
-    labels, chances = _joined(trials, "labels"), softmax(_joined(trials, "logits"), axis=1)
-    answers = chances.argmax(axis=1)
+    labels, probabilities = _joined(results, "labels"), softmax(_joined(results, "logits"), axis=1)
+    answers = probabilities.argmax(axis=1)
     right = answers == labels
 
     def control(name: str) -> float | None:
-        hits = [trial.hits[name] for trial in trials if name in trial.hits]
+        hits = [result.hits[name] for result in results if name in result.hits]
         return float(np.concatenate(hits).mean()) if sum(map(len, hits)) else None
 
     black_box = control("black box")
-    before, after, pairs = np.sum([trial.violations for trial in trials], axis=0).tolist()
+    before, after, pairs = np.sum([result.violations for result in results], axis=0).tolist()
     classes = [
         {"class": scenes[row["class"]], "n": row["images"], "accuracy": row["recall"]}
         for row in per_class(labels, answers)
@@ -36,8 +36,8 @@ def summarise(trials: Sequence[Trial], scenes: Sequence[str]) -> dict[str, Any]:
         **accuracy(right, labels),
         "n": len(labels),
         "balanced_accuracy": float(np.mean([row["accuracy"] for row in classes])),
-        "calibration_error": calibration_error(chances.max(axis=1), right),
-        "unfamiliar": float(_joined(trials, "unfamiliar").mean()),
+        "calibration_error": calibration_error(probabilities.max(axis=1), right),
+        "unfamiliar": float(_joined(results, "unfamiliar").mean()),
         "black_box_accuracy": black_box,
         "black_box_gap": None if black_box is None else black_box - float(right.mean()),
         "shuffled_accuracy": control("shuffled"),
@@ -45,7 +45,7 @@ def summarise(trials: Sequence[Trial], scenes: Sequence[str]) -> dict[str, Any]:
         "five_concepts_accuracy": control("five"),
         "true_concepts_accuracy": control("true"),
         "reasons_annotated": control("reasons"),
-        **_concept_figures(trials),
+        **_concept_figures(results),
         "violations": after,
         "violations_before_refinement": before,
         "hierarchy_pairs": pairs,
@@ -58,11 +58,11 @@ def summarise(trials: Sequence[Trial], scenes: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def _concept_figures(trials: Sequence[Trial]) -> dict[str, Any]:
-    """Over the concepts that every fold has, and that some tested photograph shows."""
-    shared = reduce(np.intersect1d, [trial.concepts for trial in trials])
-    scores = np.vstack([trial.scores[:, np.isin(trial.concepts, shared)] for trial in trials])
-    truth = np.vstack([trial.truth[:, np.isin(trial.concepts, shared)] for trial in trials])
+def _concept_figures(results: Sequence[FoldResult]) -> dict[str, Any]:
+    """Over the concepts that every fold has, and that some tested image shows."""
+    shared = reduce(np.intersect1d, [result.concepts for result in results])
+    scores = np.vstack([result.scores[:, np.isin(result.concepts, shared)] for result in results])
+    truth = np.vstack([result.truth[:, np.isin(result.concepts, shared)] for result in results])
     shown = truth.any()
     return {
         "concepts_tested": int(truth.any(axis=0).sum()),
@@ -72,5 +72,5 @@ def _concept_figures(trials: Sequence[Trial]) -> dict[str, Any]:
     }
 
 
-def _joined(trials: Sequence[Trial], name: str) -> np.ndarray:
-    return np.concatenate([getattr(trial, name) for trial in trials])
+def _joined(results: Sequence[FoldResult], name: str) -> np.ndarray:
+    return np.concatenate([getattr(result, name) for result in results])

@@ -55,7 +55,7 @@ def reproduce(
     }
     return {
         "data": found.sentence,
-        "unseen_scenes": ", ".join(found.unseen.study.scenes),
+        "unseen_scenes": ", ".join(found.unseen.table.scenes),
         "tables": tables(results, len(found.test.sources)),
         "figures": [str(path) for path in draw_figures(results, Path(out))],
     }

@@ -10,26 +10,26 @@ import numpy as np
 from ...errors import SynsightError
 from ...graph.sources.tables import read_lines
 from ...ml.scenes.concepts import Taxonomy
-from ...ml.scenes.study import Study
+from ...ml.scenes.table import ImageTable
 from ..ingest import ingest_ade20k
 from ..knowledge import has_wordnet, ingest_wordnet
-from ..scenes.reading import Reading, read
+from ..scenes.corpus import Corpus, read
 from ..scenes.seen import digests
 from ..workspace import Workspace
 
 DATASET = "daniels-2020"
 CLASSES, UNSEEN_CLASSES = 16, 26
-SHOTS, MOST_PHOTOS = 5, 50  # of each unseen class
+SHOTS, MOST_IMAGES = 5, 50  # of each unseen class
 PAPER_IMAGES = 8446
 TABLE = "hierarchy.csv"  # the paper's links and pruned hierarchy, beside its splits
 
 
 @dataclass(frozen=True)
 class Data:
-    annotations: Study  # every image of the 16 classes, in the given splits
-    training: Reading  # train and val, for the experiments on photographs
-    test: Reading
-    unseen: Reading
+    annotations: ImageTable  # every image of the 16 classes, in the given splits
+    training: Corpus  # train and val, for the experiments that need image files
+    test: Corpus
+    unseen: Corpus
     # The paper's "initial" and "expanded" object sets. In both, each object's name is a concept of its own.
     object_sets: Mapping[str, Taxonomy]
     sentence: str  # which data this is
@@ -48,35 +48,35 @@ def load_data(space: Workspace, folder: Path, seed: int) -> Data:
     ingest_ade20k(space, folder, DATASET, splits=splits, seed=seed)
     whole = read(space, DATASET, label_extra=True)
 
-    study = whole.study
-    main = _largest(whole, study.annotated & (study.splits != "extra"), CLASSES, least=1)
-    others = study.pictured & ~np.isin(study.labels, [study.scenes.index(each) for each in main.study.scenes])
+    table = whole.table
+    main = _largest(whole, table.annotated & (table.splits != "extra"), CLASSES, least=1)
+    others = table.on_disk & ~np.isin(table.labels, [table.scenes.index(each) for each in main.table.scenes])
     unseen = _largest(whole, others, UNSEEN_CLASSES, least=SHOTS + 1)
-    unseen = unseen.take(_places_in_class(unseen.study.labels) < MOST_PHOTOS)
-    pictured, tests = main.study.pictured, main.study.splits == "test"
-    if len(np.unique(main.study.labels[pictured])) < 2 or pictured.sum() < 20 or not tests.any():
+    unseen = unseen.take(_places_in_class(unseen.table.labels) < MOST_IMAGES)
+    on_disk, tests = main.table.on_disk, main.table.splits == "test"
+    if len(np.unique(main.table.labels[on_disk])) < 2 or on_disk.sum() < 20 or not tests.any():
         raise SynsightError(
-            f"{folder} has too few annotated photographs; get more with `synsight fetch ade20k`."
+            f"{folder} has too few annotated images on disk; get more with `synsight fetch ade20k`."
         )
 
     sentence = (
-        f"ADE20K in {folder}: {len(tests):,} annotated images of {len(main.study.scenes)} classes "
+        f"ADE20K in {folder}: {len(tests):,} annotated images of {len(main.table.scenes)} classes "
         f"(the paper has {PAPER_IMAGES:,}), in {'the given' if splits else 'seeded'} splits. "
     )
-    if complete := 2 * pictured.sum() >= len(pictured):
-        photos = main.take(pictured | ~tests)
+    if complete := 2 * on_disk.sum() >= len(on_disk):
+        photos = main.take(on_disk | ~tests)
     else:  # the given splits would leave a handful to test on
-        folds = main.study.folds(10, seed)
-        anew = np.select([folds < 0, folds < 3, folds == 3], [main.study.splits, "test", "val"], "train")
-        photos = replace(main, study=replace(main.study, splits=anew)).take(pictured | ~tests)
+        folds = main.table.folds(10, seed)
+        anew = np.select([folds < 0, folds < 3, folds == 3], [main.table.splits, "test", "val"], "train")
+        photos = replace(main, table=replace(main.table, splits=anew)).take(on_disk | ~tests)
     counts = [
-        int((photos.study.pictured & (photos.study.splits == split)).sum())
+        int((photos.table.on_disk & (photos.table.splits == split)).sum())
         for split in ("train", "val", "test")
     ]
     sentence += (
-        f"{pictured.sum():,} have a photograph on disk, {'in those' if complete else 'split anew'}: "
+        f"{on_disk.sum():,} are on disk, {'in those' if complete else 'split anew'}: "
         f"{counts[0]:,} train, {counts[1]:,} val and {counts[2]:,} test. "
-        f"Few-shot: {len(unseen.sources):,} photographs of {len(unseen.study.scenes)} other classes."
+        f"Few-shot: {len(unseen.sources):,} images of {len(unseen.table.scenes)} other classes."
     )
     if splits and (splits / TABLE).is_file():
         parents, source = _table(splits / TABLE), f"the paper's own, {TABLE}"
@@ -84,11 +84,11 @@ def load_data(space: Workspace, folder: Path, seed: int) -> Data:
         parents, source = _linked(whole), "that of the links in the graph"
     sentence += f" The hierarchy of the paper's recipe is {source}."
     sets = {"initial": Taxonomy.of(whole.objects, {}), "expanded": Taxonomy.of(whole.objects, parents)}
-    held_out = photos.study.splits == "test"
+    held_out = photos.table.splits == "test"
     content = digest(
-        study.objects.indices, study.objects.indptr, study.labels, study.splits, digests(whole.sources)
+        table.objects.indices, table.objects.indptr, table.labels, table.splits, digests(whole.sources)
     )
-    return Data(main.study, photos.take(~held_out), photos.take(held_out), unseen, sets, sentence, content)
+    return Data(main.table, photos.take(~held_out), photos.take(held_out), unseen, sets, sentence, content)
 
 
 def digest(*arrays: np.ndarray) -> str:
@@ -104,22 +104,22 @@ def _table(file: Path) -> dict[str, Iterable[str]]:
     return parents
 
 
-def _linked(reading: Reading) -> dict[str, Iterable[str]]:
+def _linked(corpus: Corpus) -> dict[str, Iterable[str]]:
     """The same from the graph: each name under its synset, and that under its ancestors."""
-    taxonomy = reading.study.taxonomy
+    taxonomy = corpus.table.taxonomy
     ids = np.array(taxonomy.ids)
     above = (ids[row].tolist() for row in taxonomy.above.tolil().rows)
     meanings = ([meaning] for meaning in ids[taxonomy.means].tolist())
-    return dict(zip([*taxonomy.ids, *reading.objects], [*above, *meanings], strict=True))
+    return dict(zip([*taxonomy.ids, *corpus.objects], [*above, *meanings], strict=True))
 
 
-def _largest(reading: Reading, rows: np.ndarray, count: int, least: int) -> Reading:
+def _largest(corpus: Corpus, rows: np.ndarray, count: int, least: int) -> Corpus:
     """These rows, as far as they belong to the classes that have most of them."""
-    study = reading.study
-    sizes = np.bincount(study.labels[rows & study.labelled], minlength=len(study.scenes))
+    table = corpus.table
+    sizes = np.bincount(table.labels[rows & table.labelled], minlength=len(table.scenes))
     chosen = sorted(label for label in np.argsort(-sizes, kind="stable")[:count] if sizes[label] >= least)
-    scenes = [study.scenes[label] for label in chosen]
-    kept = reading.take(rows & np.isin(study.labels, chosen))
+    scenes = [table.scenes[label] for label in chosen]
+    kept = corpus.take(rows & np.isin(table.labels, chosen))
     return kept.relabel(scenes, {scene: at for at, scene in enumerate(scenes)})
 
 

@@ -14,13 +14,13 @@ from sklearn.naive_bayes import BernoulliNB, GaussianNB
 from ...extract import load
 from ...extract.runtime import chosen_precision
 from ...ml.metrics import average_precision, f1
+from ...ml.scenes.evaluation import black_box, from_true_concepts
 from ...ml.scenes.fewshot import add_scenes
 from ...ml.scenes.layer import fit_layer
 from ...ml.scenes.model import Heads
-from ...ml.scenes.pipeline import Sight, choose_concepts, fit, gather, learn_heads
+from ...ml.scenes.pipeline import Encoding, choose_concepts, fit, gather, learn_heads
 from ...ml.scenes.recipes import DEFAULT, PAPER, Recipe
-from ...ml.scenes.study import Study
-from ...ml.scenes.trial import black_box, from_true_concepts
+from ...ml.scenes.table import ImageTable
 from ..scenes.names import concept_name
 from ..scenes.tuning import Tuner
 from .daniels_data import SHOTS, Data
@@ -45,7 +45,7 @@ def annotations(data: Data) -> Result:
     drawn = choose_concepts(training, replace(PAPER, threshold=_DRAWN))
     counts = expanded.objects.sum(axis=0)
     return {
-        **{name: {k: _from_truth(study, k) for k in (0, *THRESHOLDS)} for name, study in sets.items()},
+        **{name: {k: _from_truth(table, k) for k in (0, *THRESHOLDS)} for name, table in sets.items()},
         "n": int((expanded.splits == "test").sum()),
         "objects": sorted(counts[counts > 0].tolist(), reverse=True),
         "classes": dict(zip(expanded.scenes, np.bincount(expanded.labels).tolist(), strict=True)),
@@ -59,12 +59,12 @@ def annotations(data: Data) -> Result:
 
 def end_to_end(data: Data, tuner: Tuner) -> Result:
     """The paper's black box: the same network, fine-tuned straight on the scenes."""
-    photos = data.training.study.take(data.training.study.pictured)
-    network = (sight := tuner(photos, photos.labels)).network
-    assert sight.heads
-    answers = (network.features(data.test.sources) @ sight.heads[0] + sight.heads[1]).argmax(axis=1)
+    photos = data.training.table.take(data.training.table.on_disk)
+    network = (encoding := tuner(photos, photos.labels)).network
+    assert encoding.heads
+    answers = (network.features(data.test.sources) @ encoding.heads[0] + encoding.heads[1]).argmax(axis=1)
     return {
-        "accuracy": float(np.mean(answers == data.test.study.labels)),
+        "accuracy": float(np.mean(answers == data.test.table.labels)),
         "few_shot": _few_shot(
             data, _bayes(GaussianNB, network.features(data.unseen.sources), data), tuner.seed
         ),
@@ -74,19 +74,19 @@ def end_to_end(data: Data, tuner: Tuner) -> Result:
 def recogniser(data: Data, tuner: Tuner, objects: str, thresholds: Sequence[int]) -> Result:
     """Experiments 2 to 6. One network learns the concepts of the lowest threshold, which hold the others'."""
     training, test = (
-        replace(each.study, taxonomy=data.object_sets[objects]) for each in (data.training, data.test)
+        replace(each.table, taxonomy=data.object_sets[objects]) for each in (data.training, data.test)
     )
     with _timed() as cost:
         fitted = fit(training, replace(PAPER, threshold=thresholds[0]), tuner, tuner.seed)
-    sight, learnt = fitted.sight, fitted.concepts
-    assert sight.heads and learnt is not None
-    features, unseen = (sight.network.features(each.sources) for each in (data.test, data.unseen))
+    encoding, learnt = fitted.encoding, fitted.concepts
+    assert encoding.heads and learnt is not None
+    features, unseen = (encoding.network.features(each.sources) for each in (data.test, data.unseen))
 
     def stage(recipe: Recipe) -> Result:
-        assert sight.heads
+        assert encoding.heads
         concepts = choose_concepts(training, recipe)
         columns = np.searchsorted(learnt, concepts)
-        own = Sight(sight.features, (sight.heads[0][:, columns], sight.heads[1][columns]))
+        own = Encoding(encoding.features, (encoding.heads[0][:, columns], encoding.heads[1][columns]))
         heads, scores = learn_heads(training, concepts, recipe, own)
         weight, bias = fit_layer(gather(training, concepts, scores, recipe))
         present = heads.scores(unseen) > 0.5
@@ -101,13 +101,16 @@ def recogniser(data: Data, tuner: Tuner, objects: str, thresholds: Sequence[int]
 
 
 def default(data: Data, home: Path, seed: int) -> Result:
-    """The default on the same photographs, timed from an empty cache of features."""
+    """The default on the same images, timed from an empty cache of features."""
     with _timed() as cost, tempfile.TemporaryDirectory() as empty:
         network = load.backbone()
-        training, known = data.training.look(network, Path(empty))
-        fitted = fit(training.study, DEFAULT, lambda *_: Sight(known), seed)
-    (tested, features), (_, others) = data.test.look(network, home), data.unseen.look(network, home)
-    model, test, unseen = fitted.model, tested.study, data.unseen.study
+        training, known = data.training.with_features(network, Path(empty))
+        fitted = fit(training.table, DEFAULT, lambda *_: Encoding(known), seed)
+    (tested, features), (_, others) = (
+        data.test.with_features(network, home),
+        data.unseen.with_features(network, home),
+    )
+    model, test, unseen = fitted.model, tested.table, data.unseen.table
     assert fitted.concepts is not None
 
     def taught(support: np.ndarray) -> np.ndarray:
@@ -115,22 +118,22 @@ def default(data: Data, home: Path, seed: int) -> Result:
         return add_scenes(model, lessons).logits(scores)[:, len(model.scenes) :]
 
     scores = model.heads.scores(others)
-    shown = training.study.take(training.study.pictured)
-    logits = black_box(
+    shown = training.table.take(training.table.on_disk)
+    answers = black_box(
         np.vstack([known, features]), shown, replace(test, photos=test.photos + len(known)), seed
     )
     return _measure(model.heads, features, test, fitted.concepts, model.weight, model.bias) | {
         "cost": cost,
         "precision": chosen_precision(None),
-        "black_box": float(np.mean(logits.argmax(axis=1) == test.labels)),
+        "black_box": float(np.mean(answers == test.labels)),
         "few_shot": _few_shot(data, taught, seed),
         "few_shot_bayes": _few_shot(data, _bayes(BernoulliNB, scores > 0.5, data), seed),
     }
 
 
-def _from_truth(study: Study, threshold: int) -> Result:
-    training, test = (study.take(study.splits == split) for split in ("train", "test"))
-    concepts = choose_concepts(study, replace(PAPER, threshold=threshold))
+def _from_truth(table: ImageTable, threshold: int) -> Result:
+    training, test = (table.take(table.splits == split) for split in ("train", "test"))
+    concepts = choose_concepts(table, replace(PAPER, threshold=threshold))
     right = from_true_concepts(training, test, concepts) == test.labels
     return {"concepts": len(concepts), "accuracy": float(right.mean())}
 
@@ -138,16 +141,16 @@ def _from_truth(study: Study, threshold: int) -> Result:
 def _measure(
     heads: Heads,
     features: np.ndarray,
-    test: Study,
+    test: ImageTable,
     concepts: np.ndarray,
     weight: np.ndarray,
     bias: np.ndarray,
 ) -> Result:
-    chances, truth = heads.chances(features), test.truth(concepts).toarray()
-    scores = heads.refine(chances)
+    probabilities, truth = heads.probabilities(features), test.truth(concepts).toarray()
+    scores = heads.refine(probabilities)
     precisions = average_precision(scores, truth)
     # Section 6.5 counts a violation where a child is said to be present and its parent absent.
-    violated = heads.hierarchy.violations(chances > 0.5)
+    violated = heads.hierarchy.violations(probabilities > 0.5)
     involved = np.zeros(truth.shape, dtype=bool)
     images, edges = np.nonzero(violated)
     involved[images[:, None], heads.hierarchy.edges[edges]] = True
@@ -160,26 +163,26 @@ def _measure(
         "predictions": truth.size,
         "violations": int(violated.sum()),
         "involved": int(involved.sum()),
-        "right_before": int(((chances > 0.5) == truth)[involved].sum()),
+        "right_before": int(((probabilities > 0.5) == truth)[involved].sum()),
         "right_after": int(((scores > 0.5) == truth)[involved].sum()),
         "violations_after": int(heads.hierarchy.violations(scores > 0.5).sum()),
     }
 
 
-# From a mask of support photographs to scores [photographs, classes].
+# From a mask of support images to scores [images, classes].
 Learner = Callable[[np.ndarray], np.ndarray]
 
 
 def _bayes(kind: Any, features: np.ndarray, data: Data) -> Learner:
-    labels = data.unseen.study.labels
+    labels = data.unseen.table.labels
     return lambda support: kind().fit(features[support], labels[support]).predict_joint_log_proba(features)
 
 
 def _few_shot(data: Data, learn: Learner, seed: int) -> Result:
-    """Top-k accuracy in each of ten draws of five photographs a class. Every method gets the same draws."""
-    labels, random = data.unseen.study.labels, np.random.default_rng(seed)
+    """Top-k accuracy in each of ten draws of five images a class. Every method gets the same draws."""
+    labels, random = data.unseen.table.labels, np.random.default_rng(seed)
     found: Result = {"top1": [], "top3": [], "top5": []}
-    for _ in range(_FOLDS if len(data.unseen.study.scenes) > 1 else 0):
+    for _ in range(_FOLDS if len(data.unseen.table.scenes) > 1 else 0):
         support = np.zeros(len(labels), dtype=bool)
         for label in np.unique(labels):
             support[random.choice(np.flatnonzero(labels == label), SHOTS, replace=False)] = True

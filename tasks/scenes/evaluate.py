@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from ...console import progress, say
+from ...console import progress, warn
 from ...errors import SynsightError
 from ...ml.copies import SeenImages
+from ...ml.scenes.evaluation import FoldResult, score_model, with_controls
 from ...ml.scenes.pipeline import revisit, with_validation
 from ...ml.scenes.recipes import RECIPES
 from ...ml.scenes.summary import summarise
-from ...ml.scenes.trial import Trial, try_model, with_controls
 from ..datasets import Image, photographs
 from ..matching import matching_notes, truths, unmatched
 from ..models import Model, load_model
 from ..workspace import Workspace
-from .reading import Reading, read
+from .corpus import Corpus, read
 from .seen import among, training_images
 from .storage import scene_model
 from .train import prepare
@@ -37,25 +37,25 @@ def evaluate_scenes(
         raise SynsightError(f"{model!r} has no data set of its own in this graph; name one with --dataset.")
     if folds is not None and folds < 2:
         raise SynsightError(f"Cross-validation needs two folds or more, not {folds}.")
-    images, reading = photographs(space, dataset), read(space, dataset)
-    if copies := len(images) - len(reading.sources):
-        say(f"Left out {copies:,} files that are copies of other images of {dataset!r}.")
+    images, corpus = photographs(space, dataset), read(space, dataset)
+    if copies := len(images) - len(corpus.sources):
+        warn(f"Left out {copies:,} files that are copies of other images of {dataset!r}.")
     if folds:
-        trials, scenes = _cross_validate(space, loaded, reading, images, dataset, folds)
+        results, scenes = _cross_validate(space, loaded, corpus, images, dataset, folds)
         tested, lacking = f"{folds}-fold cross-validation", {}
     else:
-        split = reading.held_out_split if dataset == loaded.dataset else None
+        split = corpus.held_out_split if dataset == loaded.dataset else None
         if split == "val":
-            say(f"{dataset!r} has no labelled test split, so these figures are on its val split.")
+            warn(f"{dataset!r} has no labelled test split, so these figures are on its val split.")
         candidates = [image for image in images if split in (None, image.split)]
         for note in matching_notes(loaded, candidates):
-            say(note)
-        trials, scenes = _hold_out(space, loaded, reading, images, dataset, split)
+            warn(note)
+        results, scenes = _hold_out(space, loaded, corpus, images, dataset, split)
         tested, lacking = (
             f"{split} split" if split else "all unseen photographs",
             unmatched(loaded, candidates),
         )
-    figures = summarise(trials, scenes)
+    figures = summarise(results, scenes)
     return {
         "model": model,
         "dataset": dataset,
@@ -67,67 +67,67 @@ def evaluate_scenes(
 
 
 def _hold_out(
-    space: Workspace, model: Model, reading: Reading, images: Sequence[Image], dataset: str, split: str | None
-) -> tuple[list[Trial], Sequence[str]]:
+    space: Workspace, model: Model, corpus: Corpus, images: Sequence[Image], dataset: str, split: str | None
+) -> tuple[list[FoldResult], Sequence[str]]:
     """Score the stored model on one split, or on every image if `split` is None."""
     trained = scene_model(model)
-    reading = reading.relabel(trained.scenes.tolist(), truths(model, images))
-    study = reading.study
-    held_out = (study.splits == split) | (split is None)
-    candidates = held_out & study.pictured & study.labelled
-    tests = _unseen(space, training_images(model), reading, images, candidates, "the model")
+    corpus = corpus.relabel(trained.scenes.tolist(), truths(model, images))
+    table = corpus.table
+    held_out = (table.splits == split) | (split is None)
+    candidates = held_out & table.on_disk & table.labelled
+    tests = _unseen(space, training_images(model), corpus, images, candidates, "the model")
     # The training images are read too, for the controls.
-    reading, features = reading.take(tests | (~held_out & tests.any())).look(model.network, space.home)
-    held_out = (reading.study.splits == split) | (split is None)
-    test, training = reading.study.take(held_out & reading.study.pictured), reading.study.take(~held_out)
+    corpus, features = corpus.take(tests | (~held_out & tests.any())).with_features(model.network, space.home)
+    held_out = (corpus.table.splits == split) | (split is None)
+    test, training = corpus.table.take(held_out & corpus.table.on_disk), corpus.table.take(~held_out)
     if not len(test.labels):
         where = f"The {split} split of {dataset!r}" if split else repr(dataset)
         raise SynsightError(
             f"{where} has no unseen image of the model's classes; use --folds 5 or another --dataset."
         )
-    trial = try_model(trained, features, test, model.seed)
-    if (training.pictured & training.labelled).any():
+    result = score_model(trained, features, test, model.seed)
+    if (training.on_disk & training.labelled).any():
         if not model.settings["borrowed"]:
-            training = reading.without(space, model.settings["without"]).study.take(~held_out)
+            training = corpus.without(space, model.settings["without"]).table.take(~held_out)
         recipe = RECIPES[model.settings["recipe"]]
         training = with_validation(training, recipe, model.seed)
         fitted = revisit(trained, training, recipe, features, model.settings["borrowed"])
-        trial = with_controls(trial, fitted, training, test, recipe, model.seed)
-    return [trial], test.scenes
+        result = with_controls(result, fitted, training, test, recipe, model.seed)
+    return [result], test.scenes
 
 
 def _cross_validate(
-    space: Workspace, model: Model, reading: Reading, images: Sequence[Image], dataset: str, count: int
-) -> tuple[list[Trial], Sequence[str]]:
-    reading, trainer = prepare(space, reading, dataset, dict(model.settings), model.seed)
-    study, trials = reading.study, []
-    tests = study.pictured & study.labelled
+    space: Workspace, model: Model, corpus: Corpus, images: Sequence[Image], dataset: str, count: int
+) -> tuple[list[FoldResult], Sequence[str]]:
+    corpus, trainer = prepare(space, corpus, dataset, dict(model.settings), model.seed)
+    table, results = corpus.table, []
+    tests = table.on_disk & table.labelled
     if trainer.borrowed:
-        tests = _unseen(space, trainer.seen, reading, images, tests, "the borrowed concept heads")
+        tests = _unseen(space, trainer.seen, corpus, images, tests, "the borrowed concept heads")
     if count > tests.sum():
         raise SynsightError(
             f"{dataset!r} has only {tests.sum()} labelled images that can test it; use fewer folds."
         )
     folds = np.full(len(tests), -1)
-    folds[tests] = study.take(tests).folds(count, model.seed)
+    folds[tests] = table.take(tests).folds(count, model.seed)
     for fold in progress("Cross-validating", range(count), unit=" folds"):
-        training, test = study.take(folds != fold), study.take(folds == fold)
+        training, test = table.take(folds != fold), table.take(folds == fold)
         fitted = trainer.fit(training)
-        trial = try_model(fitted.model, fitted.sight.features, test, model.seed)
+        result = score_model(fitted.model, fitted.encoding.features, test, model.seed)
         training = with_validation(training, trainer.recipe, model.seed)
-        trials.append(with_controls(trial, fitted, training, test, trainer.recipe, model.seed))
-    return trials, study.scenes
+        results.append(with_controls(result, fitted, training, test, trainer.recipe, model.seed))
+    return results, table.scenes
 
 
 def _unseen(
-    space: Workspace, seen: SeenImages, reading: Reading, images: Sequence[Image], rows: np.ndarray, who: str
+    space: Workspace, seen: SeenImages, corpus: Corpus, images: Sequence[Image], rows: np.ndarray, who: str
 ) -> np.ndarray:
     """The mask `rows` without the images in `seen`. `images` are all files of the data set, copies too."""
     sources = [image.source for image in images]
     learnt = {source.sha256 for source in compress(sources, among(space, seen, sources))}
     left_out = rows & np.isin(
-        reading.study.photos, [at for at, source in enumerate(reading.sources) if source.sha256 in learnt]
+        corpus.table.photos, [at for at, source in enumerate(corpus.sources) if source.sha256 in learnt]
     )
     if left_out.any():
-        say(f"Left out {left_out.sum():,} images that {who} learnt from.")
+        warn(f"Left out {left_out.sum():,} images that {who} learnt from.")
     return rows & ~left_out

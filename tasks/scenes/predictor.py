@@ -14,7 +14,7 @@ from ...extract.photos import Source
 from ...extract.pixels import Box
 from ...extract.records import Batch
 from ...ml.heads import Linear
-from ...ml.scenes.flip import smallest_flip
+from ...ml.scenes.counterfactual import smallest_counterfactual
 from ...ml.scenes.model import SceneModel
 from ..models import Model
 from ..predictor import Edits, Predictor, Verdicts, linear_verdicts
@@ -70,7 +70,7 @@ class ConceptHead:
 
     def counterfactual(self, activations: np.ndarray) -> tuple[Edits, int] | None:
         model, hierarchy = self.model, self.model.heads.hierarchy
-        edits = smallest_flip(activations, model.weight, model.bias, hierarchy)
+        edits = smallest_counterfactual(activations, model.weight, model.bias, hierarchy)
         if edits is None:
             return None
         return edits, int(model.logits(hierarchy.correct(activations, edits)).argmax())

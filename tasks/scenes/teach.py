@@ -1,4 +1,4 @@
-"""Add a scene to a model from a few photographs."""
+"""Add a scene to a model from a few images."""
 
 import shutil
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...console import say
+from ...console import warn
 from ...errors import SynsightError
 from ...extract import run
 from ...extract.photos import Source
@@ -29,7 +29,7 @@ ENOUGH = 5
 
 
 def teach(space: Workspace, scene: str, photos: Iterable[str | Path], model: str) -> dict[str, Any]:
-    """The new scene is explained in the model's own concepts. Teaching it again replaces its photographs."""
+    """The new scene is explained in the model's own concepts. Teaching it again replaces its images."""
     scene = scene.strip()
     if not (scene and scene.isprintable() and len(scene) <= 200):
         raise SynsightError("A scene's name needs 1 to 200 printable characters; choose another.")
@@ -49,7 +49,7 @@ def _teach(space: Workspace, scene: str, files: list[Source], model: str, folder
     if at < before.memory.trained:
         raise SynsightError(f"{model!r} was trained on {scene!r} already; give the new scene another name.")
     if len(files) < ENOUGH:
-        say(f"A scene is learnt better from {ENOUGH} different photographs than from {len(files)}.")
+        warn(f"A scene is learnt better from {ENOUGH} different images than from {len(files)}.")
 
     _, features = run.features(loaded.network, files, space.home)
     after = add_scenes(before, {scene: features})

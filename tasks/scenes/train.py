@@ -6,23 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from ...console import say, some
+from ...console import some, warn
 from ...errors import SynsightError, check_seed
 from ...extract import load
 from ...extract.network import Network
 from ...ml.copies import SeenImages
 from ...ml.scenes.model import Heads
-from ...ml.scenes.pipeline import Fit, See, Sight, fit, fit_on_heads, with_validation
+from ...ml.scenes.pipeline import Encoder, Encoding, Fit, fit, fit_on_heads, with_validation
 from ...ml.scenes.recipes import RECIPES, Recipe
-from ...ml.scenes.study import Study
+from ...ml.scenes.table import ImageTable
 from ..datasets import photographs
 from ..knowledge import require_wordnet
 from ..models import READY, Model
 from ..publish import check_model_name, draft_folder
 from ..workspace import Workspace
 from . import ready
+from .corpus import Corpus, read
 from .names import UNLINKED, concept_name, find_concepts
-from .reading import Reading, read
 from .seen import listed
 from .storage import store
 
@@ -35,15 +35,17 @@ class Trainer:
 
     recipe: Recipe
     backbone: Network
-    see: See
+    encode: Encoder
     seed: int
     borrowed: Heads | None = None
     seen: SeenImages = field(default_factory=SeenImages)  # the images that borrowed heads learnt from
 
-    def fit(self, study: Study) -> Fit:
+    def fit(self, table: ImageTable) -> Fit:
         if self.borrowed:
-            return fit_on_heads(study, self.recipe, self.see(study, study.labels), self.borrowed, self.seed)
-        return fit(with_validation(study, self.recipe, self.seed), self.recipe, self.see, self.seed)
+            return fit_on_heads(
+                table, self.recipe, self.encode(table, table.labels), self.borrowed, self.seed
+            )
+        return fit(with_validation(table, self.recipe, self.seed), self.recipe, self.encode, self.seed)
 
 
 def train_scenes(
@@ -71,29 +73,29 @@ def train_scenes(
     require_wordnet(space)
     epochs = epochs or MOST_EPOCHS
     settings = {"recipe": recipe, "backbone": backbone, "without": sorted(without), "epochs": epochs}
-    reading = read(space, dataset)
-    if reading.held_out_split == "val":
-        say(f"{dataset!r} has no labelled test split, so its val split is kept for `synsight evaluate`.")
-    reading, trainer = prepare(space, reading.training(), dataset, settings, seed)
-    fitted = trainer.fit(reading.study)
-    trained = replace(fitted.model, seen=trainer.seen | listed(space, reading.sources))
+    corpus = read(space, dataset)
+    if corpus.held_out_split == "val":
+        warn(f"{dataset!r} has no labelled test split, so its val split is kept for `synsight evaluate`.")
+    corpus, trainer = prepare(space, corpus.training(), dataset, settings, seed)
+    fitted = trainer.fit(corpus.table)
+    trained = replace(fitted.model, seen=trainer.seen | listed(space, corpus.sources))
     concepts = trained.heads.concepts.tolist()
     if unlinked := [concept_name(concept) for concept in concepts if concept.startswith(UNLINKED)]:
-        say(f"Concepts with no synset, so no place in the hierarchy: {some(unlinked)}. See `synsight link`.")
+        warn(f"Concepts with no synset, so no place in the hierarchy: {some(unlinked)}. See `synsight link`.")
 
     with draft_folder(space) as folder:
         network = trainer.backbone
-        if fitted.sight.network:
+        if fitted.encoding.network:
             from .tuning import keep
 
-            network = keep(fitted.sight.network, folder, space.home)
+            network = keep(fitted.encoding.network, folder, space.home)
         settings |= {"backbone": network.architecture, "borrowed": trainer.borrowed is not None}
         store(
             space,
             Model(name, "scenes", network, [], [], folder, settings, seed, dataset),
             trained,
-            reading.meanings,
-            reading.own_words,
+            corpus.meanings,
+            corpus.own_words,
         )
     return {
         "model": name,
@@ -102,39 +104,39 @@ def train_scenes(
         "scenes": len(trained.scenes),
         "concepts": len(concepts),
         "weights": int(np.count_nonzero(trained.weight)),
-        "photographs": len(reading.sources),
-        "annotated": int(reading.study.annotated.sum()),
+        "photographs": len(corpus.sources),
+        "annotated": int(corpus.table.annotated.sum()),
     }
 
 
 def prepare(
-    space: Workspace, reading: Reading, dataset: str, settings: dict[str, Any], seed: int
-) -> tuple[Reading, Trainer]:
+    space: Workspace, corpus: Corpus, dataset: str, settings: dict[str, Any], seed: int
+) -> tuple[Corpus, Trainer]:
     """Check that the data can train such a model, and compute the features that every fit will share."""
     recipe, borrowed, seen = RECIPES[settings["recipe"]], None, SeenImages()
-    study = reading.study
-    _check(study, dataset)
-    if study.annotated.any() and all(each.startswith(UNLINKED) for each in study.taxonomy.ids):
-        say(f"No object of {dataset!r} has a synset, so there is no hierarchy. See `synsight link`.")
-    if (study.annotated & study.pictured).any():
-        reading = reading.without(space, settings["without"])
+    table = corpus.table
+    _check(table, dataset)
+    if table.annotated.any() and all(each.startswith(UNLINKED) for each in table.taxonomy.ids):
+        warn(f"No object of {dataset!r} has a synset, so there is no hierarchy. See `synsight link`.")
+    if (table.annotated & table.on_disk).any():
+        corpus = corpus.without(space, settings["without"])
         backbone = load.backbone(settings["backbone"] or recipe.backbone or load.DEFAULT_BACKBONE)
     else:
         backbone, borrowed, seen = _borrow(space, dataset, settings)
     if recipe.finetune:
         from .tuning import Tuner
 
-        tuner = Tuner(backbone, reading.sources, space.home, seed, settings["epochs"])
-        return reading, Trainer(recipe, backbone, tuner, seed)
-    reading, features = reading.look(backbone, space.home)
-    _check(reading.study, dataset)  # again, as photographs may have proved unreadable
-    return reading, Trainer(recipe, backbone, lambda *_: Sight(features), seed, borrowed, seen)
+        tuner = Tuner(backbone, corpus.sources, space.home, seed, settings["epochs"])
+        return corpus, Trainer(recipe, backbone, tuner, seed)
+    corpus, features = corpus.with_features(backbone, space.home)
+    _check(corpus.table, dataset)  # again, as images may have proved unreadable
+    return corpus, Trainer(recipe, backbone, lambda *_: Encoding(features), seed, borrowed, seen)
 
 
-def _check(study: Study, dataset: str) -> None:
-    if len(np.unique(study.labels[study.labelled & study.pictured])) < 2:
+def _check(table: ImageTable, dataset: str) -> None:
+    if len(np.unique(table.labels[table.labelled & table.on_disk])) < 2:
         raise SynsightError(
-            f"{dataset!r} has training photographs of fewer than two classes; "
+            f"{dataset!r} has training images of fewer than two classes; "
             "ingest a folder for each class, or a table with a scene column."
         )
 
@@ -144,10 +146,10 @@ def _borrow(space: Workspace, dataset: str, settings: dict[str, Any]) -> tuple[N
     heads = shipped.heads
     if settings["recipe"] != "default" or settings["backbone"] not in (None, network.architecture):
         raise SynsightError(
-            f"No photograph of {dataset!r} has objects to learn from. Ingest a table with an objects "
+            f"No image of {dataset!r} has objects to learn from. Ingest a table with an objects "
             f"column, or leave out --recipe and --backbone to use the concepts of {READY!r}."
         )
-    say(f"No photograph of {dataset!r} has objects, so the model uses the concepts of {READY!r}.")
+    warn(f"No image of {dataset!r} has objects, so the model uses the concepts of {READY!r}.")
     if settings["without"]:
         heads = heads.without(
             np.concatenate(find_concepts(space, settings["without"], heads.concepts.tolist()))

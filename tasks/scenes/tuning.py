@@ -1,4 +1,4 @@
-"""Fine-tune a backbone on a data set's photographs, as the paper does."""
+"""Fine-tune a backbone on a data set's images, as the paper does."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +9,7 @@ import torch
 from torch import nn
 
 from ...console import progress, say
+from ...device import choose_device, gpu_memory
 from ...errors import SynsightError
 from ...extract import load, weights
 from ...extract.disk import file_digest
@@ -16,9 +17,10 @@ from ...extract.network import Network
 from ...extract.photos import Source, decode
 from ...extract.pixels import pixels
 from ...extract.tap import Tap
+from ...extract.toolkit import import_openvino
 from ...ml.scenes.finetune import BATCH, finetune
-from ...ml.scenes.pipeline import Sight
-from ...ml.scenes.study import Study
+from ...ml.scenes.pipeline import Encoding
+from ...ml.scenes.table import ImageTable
 
 
 class Tuned(nn.Module):
@@ -31,10 +33,11 @@ class Tuned(nn.Module):
     def forward(self, pictures: torch.Tensor) -> torch.Tensor:
         return self.head(self.tap(pictures)[0])
 
+    @gpu_memory()
     @torch.no_grad()
     def features(self, sources: Sequence[Source]) -> np.ndarray:
         batches = [torch.zeros(0, self.network.width)]
-        for start in progress("Reading photographs", range(0, len(sources), BATCH), unit=" batches"):
+        for start in progress("Reading images", range(0, len(sources), BATCH), unit=" batches"):
             batch = [
                 pixels(source, self.network.preprocessing)[0] for source in sources[start : start + BATCH]
             ]
@@ -44,7 +47,7 @@ class Tuned(nn.Module):
 
 @dataclass(frozen=True)
 class Tuner:
-    """Called with training photographs and their targets, it gives the features of all of `sources`."""
+    """Called with training images and their targets, it gives the features of all of `sources`."""
 
     backbone: Network
     sources: Sequence[Source]
@@ -53,11 +56,11 @@ class Tuner:
     most_epochs: int
     quick: bool = False  # bfloat16, where the hardware has it
 
-    def __call__(self, photos: Study, targets: np.ndarray) -> Sight:
+    def __call__(self, photos: ImageTable, targets: np.ndarray) -> Encoding:
         held_out, side = photos.splits == "val", self.backbone.preprocessing.size
         if not held_out.any() or (~held_out).sum() < 2:
             raise SynsightError(
-                "The paper's recipe needs annotated photographs in both the train and the val split; "
+                "The paper's recipe needs annotated images in both the train and the val split; "
                 "ingest more, or leave out --recipe."
             )
         with torch.random.fork_rng():
@@ -77,11 +80,18 @@ class Tuner:
             side=side,
             seed=self.seed,
             most_epochs=self.most_epochs,
-            quick=self.quick,
+            bfloat16=self.quick and _has_bfloat16(),
         )
         say(f"Fine-tuned for {len(losses)} epochs, and kept epoch {np.argmin(losses) + 1}.")
         head = model.head.weight.detach().cpu().numpy().T, model.head.bias.detach().cpu().numpy()
-        return Sight(model.features(self.sources), head, model)
+        return Encoding(model.features(self.sources), head, model)
+
+
+def _has_bfloat16() -> bool:
+    if choose_device() == "cuda":
+        return torch.cuda.is_bf16_supported()
+    # torch has no public way to ask this of a processor.
+    return "BF16" in import_openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
 def keep(model: Tuned, folder: Path, home: Path) -> Network:

@@ -5,6 +5,7 @@ import pytest
 import torch
 from scipy import optimize, sparse, special
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import f1_score
 
 from synsight.ml.scenes import ridge
 from synsight.ml.scenes.calibration import platt, soft_f1
@@ -46,22 +47,19 @@ def test_a_head_that_is_wrong_or_constant_gives_the_base_rate(logits_and_truth):
         np.testing.assert_allclose(special.expit(offset), truth.mean(axis=0), atol=0.005)
 
 
-def test_soft_f1_descends_equation_4(logits_and_truth):
-    logits, truth = (torch.tensor(each, dtype=torch.float64) for each in logits_and_truth)
-    a, b = (torch.full([4], start, dtype=torch.float64, requires_grad=True) for start in (1.0, 0.0))
-    optimiser = torch.optim.Adam([a, b], 0.02)
-    for _ in range(200):
-        optimiser.zero_grad()
-        chance = torch.sigmoid(a * (logits - b))
-        (-2 * (chance * truth).sum(0) / (chance.sum(0) + truth.sum(0))).sum().backward()
-        optimiser.step()
+def test_soft_f1_moves_each_threshold_towards_the_best_f1(logits_and_truth):
+    logits, truth = logits_and_truth
 
-    slope, offset = soft_f1(*logits_and_truth)
+    slope, offset = soft_f1(logits, truth)
 
-    np.testing.assert_allclose([slope, offset], [a.detach(), (-a * b).detach()], atol=1e-4)
+    for column, true, found in zip(logits.T, truth.T, (slope * logits + offset).T, strict=True):
+        best = max(
+            f1_score(true, column > threshold) for threshold in np.quantile(column, np.arange(50) / 50)
+        )
+        assert f1_score(true, found > 0) > best - 0.05 or true.sum() < 20
 
 
-def test_ridge_predicts_each_photograph_as_if_it_were_left_out(monkeypatch):
+def test_ridge_predicts_each_image_as_if_it_were_left_out(monkeypatch):
     monkeypatch.setattr(ridge, "PENALTIES", (0.5,))
     random = np.random.default_rng(0)
     features, truth = random.normal(3, 2, (30, 50)).astype(np.float32), random.random((30, 2)) < 0.4

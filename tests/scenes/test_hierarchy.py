@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import optimize
 
-from synsight.ml.scenes.flip import smallest_flip
+from synsight.ml.scenes.counterfactual import smallest_counterfactual
 from synsight.ml.scenes.hierarchy import Hierarchy
 
 
@@ -86,7 +86,7 @@ def test_no_smaller_change_flips_the_answer():
             if not any(hierarchy.above[a, b] and change[a] > change[b] for a in change for b in change)
             and (hierarchy.correct(scores, change) @ weight + bias).argmax() != winner
         )
-        slow, fast = next(flips, {}), smallest_flip(scores, weight, bias, hierarchy) or {}
+        slow, fast = next(flips, {}), smallest_counterfactual(scores, weight, bias, hierarchy) or {}
 
         assert len(fast) == len(slow)
         assert not fast or (hierarchy.correct(scores, fast) @ weight + bias).argmax() != winner

@@ -75,9 +75,7 @@ def test_evaluation_holds_the_test_split_or_each_fold_out(space, scene_model):
         assert found["shuffled_accuracy"] < found["accuracy"] - 0.1
 
 
-def test_order_and_copies_change_nothing_and_no_training_photograph_tests(
-    space, scene_model, rooms, tmp_path
-):
+def test_order_and_copies_change_nothing_and_no_training_image_tests(space, scene_model, rooms, tmp_path):
     shutil.copy(rooms / "kitchen/kitchen0.png", tmp_path / "copy.png")
 
     def change(rows):
@@ -114,13 +112,17 @@ def test_corrections_go_through_the_hierarchy_and_the_flip_works(space, scene_mo
     photo = [rooms / "kitchen/kitchen1.png"]
     before = explain(space, photo, scene_model)[0]
     after = explain(space, photo, scene_model, {"beds": 1, "stove": 0, "icebox": 0})[0]
-    flip = {change["feature"]: change["to"] for change in before["flip"]["changes"]}
+    counterfactual = {change["feature"]: change["to"] for change in before["flip"]["changes"]}
 
     assert (before["prediction"], after["prediction"]) == ("kitchen", "bedroom")
     assert after["logit"] == pytest.approx(
         after["bias"] + after["rest"] + sum(r["contribution"] for r in after["reasons"])
     )
-    assert explain(space, photo, scene_model, flip)[0]["prediction"] == before["flip"]["becomes"] != "kitchen"
+    assert (
+        explain(space, photo, scene_model, counterfactual)[0]["prediction"]
+        == before["flip"]["becomes"]
+        != "kitchen"
+    )
     model = load_model(space, scene_model)
     verdict = next(load_predictor(space, model).predict(sources(space, photo), {"bed": 1}))
     assert verdict.activations[0, [feature.name for feature in model.features].index("furniture")] == 1

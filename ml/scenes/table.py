@@ -1,5 +1,6 @@
-"""A data set as the scene pipeline sees it."""
+"""The labels, objects and splits of a data set's images, as arrays."""
 
+import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,15 +10,15 @@ from .concepts import Taxonomy
 
 
 @dataclass(frozen=True)
-class Study:
-    """One row for each image. An image may lack its class, its objects or its photograph."""
+class ImageTable:
+    """One row for each image. An image may lack its class, its objects or its file."""
 
     taxonomy: Taxonomy
     scenes: tuple[str, ...]
     objects: sparse.csr_array  # [images, objects] bool
-    annotator: np.ndarray  # [images]: the data set whose vocabulary lists its objects, or -1
+    annotator: np.ndarray  # [images]: the number of the data set that annotated its objects, or -1
     labels: np.ndarray  # [images]: place in `scenes`, or -1
-    photos: np.ndarray  # [images]: the number of its photograph, or -1
+    photos: np.ndarray  # [images]: its place in the list of files, or -1
     splits: np.ndarray  # [images]: train, val, test or extra
 
     @property
@@ -29,10 +30,10 @@ class Study:
         return self.labels >= 0
 
     @property
-    def pictured(self) -> np.ndarray:
+    def on_disk(self) -> np.ndarray:
         return self.photos >= 0
 
-    def take(self, rows: np.ndarray) -> "Study":
+    def take(self, rows: np.ndarray) -> "ImageTable":
         columns = ("objects", "annotator", "labels", "photos", "splits")
         return replace(self, **{name: getattr(self, name)[rows] for name in columns})
 
@@ -44,22 +45,30 @@ class Study:
         """For each id of the taxonomy, the number of images that have it."""
         return self.taxonomy.expand(self.objects).sum(axis=0)
 
-    def without(self, concepts: np.ndarray) -> "Study":
+    def without(self, concepts: np.ndarray) -> "ImageTable":
         """As if nobody had annotated these concepts or their kinds, so no ancestor stands in for them."""
         gone = self.taxonomy.above[self.taxonomy.means][:, concepts].sum(axis=1) > 0
         return replace(self, objects=self.objects @ sparse.diags_array(~gone, dtype=bool, format="csr"))
 
-    def shuffled(self, seed: int) -> "Study":
+    def shuffled(self, seed: int) -> "ImageTable":
         """Each annotated image with the objects of another, which makes every concept meaningless."""
         order, random = np.arange(len(self.labels)), np.random.default_rng(seed)
-        groups = np.where(self.annotated, 2 * self.annotator + self.pictured, -1)
+        groups = np.where(self.annotated, 2 * self.annotator + self.on_disk, -1)
         for group in np.unique(groups[groups >= 0]):
             order[groups == group] = random.permutation(order[groups == group])
         return replace(self, objects=self.objects[order])
 
     def folds(self, count: int, seed: int) -> np.ndarray:
-        """[images]: a fold for each labelled photograph, stratified by class; -1 for the other images."""
-        rows = np.random.default_rng(seed).permutation(np.flatnonzero(self.labelled & self.pictured))
-        folds = np.full(len(self.labels), -1)
-        folds[rows[np.argsort(self.labels[rows], kind="stable")]] = np.arange(len(rows)) % count
+        """[images]: a fold for each labelled image on disk, stratified by class; -1 for the other images."""
+        from sklearn.model_selection import KFold, StratifiedKFold  # slow to import, and training needs none
+
+        rows, folds = np.flatnonzero(self.labelled & self.on_disk), np.full(len(self.labels), -1)
+        labels, count = self.labels[rows], min(count, len(rows))
+        if count < 2:
+            return folds
+        kind = StratifiedKFold if count <= np.bincount(labels).max() else KFold
+        splitter = kind(count, shuffle=True, random_state=seed % 2**32)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # a class may miss some folds
+            for fold, (_, test) in enumerate(splitter.split(rows, labels)):
+                folds[rows[test]] = fold
         return folds

@@ -1,4 +1,4 @@
-"""The fewest corrections that change a prediction."""
+"""Counterfactual explanations: the fewest interventions on concepts that change a prediction."""
 
 from collections.abc import Iterator
 
@@ -6,15 +6,15 @@ import numpy as np
 
 from .hierarchy import Hierarchy
 
-MOST = 5  # corrections; the search is exhaustive up to here
+MOST = 5  # the search is exhaustive up to this many interventions
 
 
-def smallest_flip(
+def smallest_counterfactual(
     scores: np.ndarray, weight: np.ndarray, bias: np.ndarray, hierarchy: Hierarchy
 ) -> dict[int, float] | None:
     """Concepts to set to 0 or 1, each carried through the hierarchy, so that another scene wins.
 
-    `scores` is [concepts] and `weight` [concepts, scenes]. None: no `MOST` corrections are enough.
+    `scores` is [concepts] and `weight` [concepts, scenes]. None: no `MOST` interventions are enough.
     """
     logits = scores @ weight + bias
     winner, size = int(logits.argmax()), hierarchy.size
@@ -40,7 +40,7 @@ def smallest_flip(
             if found and count > 1:
                 break
         if found:
-            best = min(found, key=lambda edits: cost[edits].sum())  # the least surprising of them
+            best = min(found, key=lambda edits: cost[edits].sum())  # the one that moves the scores least
             return {int(edit % size): float(edit < size) for edit in best}
     return None
 

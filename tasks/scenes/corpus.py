@@ -1,4 +1,4 @@
-"""Read a data set's labels and hierarchy from the graph."""
+"""Read data sets' labels and hierarchy from the graph."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from ...extract.photos import Source
 from ...graph.schema import DOUBTFUL, dataset_key, synset_key
 from ...graph.store import side_by_side
 from ...ml.scenes.concepts import Taxonomy, incidence
-from ...ml.scenes.study import Study
+from ...ml.scenes.table import ImageTable
 from ...threads import groups
 from ..copies import identities, precedence
 from ..datasets import Image, images
@@ -25,53 +25,55 @@ Row = tuple[Image, int, tuple[int, ...]]  # an image, the number of its data set
 
 
 @dataclass(frozen=True)
-class Reading:
-    study: Study
-    sources: list[Source]  # by the numbers in `study.photos`
+class Corpus:
+    """The images of one or more data sets, with their labels and files."""
+
+    table: ImageTable
+    sources: list[Source]  # by the numbers in `table.photos`
     meanings: Mapping[str, str | None]  # each class's synset
-    objects: list[str]  # the names of the columns of `study.objects`
+    objects: list[str]  # the names of the columns of `table.objects`
     own_words: Mapping[str, str]  # the user's name for each synset that only doubtful links lead to
 
     @property
     def held_out_split(self) -> str:
         """The split that evaluation scores and training leaves out: val where no test image has a class."""
-        splits = set(self.study.splits[self.study.pictured & self.study.labelled].tolist())
+        splits = set(self.table.splits[self.table.on_disk & self.table.labelled].tolist())
         return "val" if "test" not in splits and {"train", "val"} <= splits else "test"
 
-    def take(self, rows: np.ndarray) -> "Reading":
-        study = self.study.take(rows)
-        sources = [self.sources[photo] for photo in study.photos[study.pictured]]
-        numbers = np.where(study.pictured, np.cumsum(study.pictured) - 1, -1)
-        return replace(self, study=replace(study, photos=numbers), sources=sources)
+    def take(self, rows: np.ndarray) -> "Corpus":
+        table = self.table.take(rows)
+        sources = [self.sources[photo] for photo in table.photos[table.on_disk]]
+        numbers = np.where(table.on_disk, np.cumsum(table.on_disk) - 1, -1)
+        return replace(self, table=replace(table, photos=numbers), sources=sources)
 
-    def training(self) -> "Reading":
+    def training(self) -> "Corpus":
         """Without the held-out images, and without the classes that only they have."""
-        kept = self.take(~np.isin(self.study.splits, ["test", self.held_out_split]))
-        scenes = [kept.study.scenes[label] for label in np.unique(kept.study.labels[kept.study.labelled])]
+        kept = self.take(~np.isin(self.table.splits, ["test", self.held_out_split]))
+        scenes = [kept.table.scenes[label] for label in np.unique(kept.table.labels[kept.table.labelled])]
         return kept.relabel(scenes, {scene: at for at, scene in enumerate(scenes)})
 
-    def relabel(self, scenes: Sequence[str], places: Mapping[str, int]) -> "Reading":
+    def relabel(self, scenes: Sequence[str], places: Mapping[str, int]) -> "Corpus":
         """Number the classes anew. The images of a class with no place lose their label."""
-        numbers = np.array([*(places.get(scene, -1) for scene in self.study.scenes), -1])
+        numbers = np.array([*(places.get(scene, -1) for scene in self.table.scenes), -1])
         return replace(
-            self, study=replace(self.study, scenes=tuple(scenes), labels=numbers[self.study.labels])
+            self, table=replace(self.table, scenes=tuple(scenes), labels=numbers[self.table.labels])
         )
 
-    def without(self, space: Workspace, concepts: Sequence[str]) -> "Reading":
+    def without(self, space: Workspace, concepts: Sequence[str]) -> "Corpus":
         if not concepts:
             return self
-        found = find_concepts(space, concepts, self.study.taxonomy.ids, self.own_words)
-        return replace(self, study=self.study.without(np.concatenate(found)))
+        found = find_concepts(space, concepts, self.table.taxonomy.ids, self.own_words)
+        return replace(self, table=self.table.without(np.concatenate(found)))
 
-    def look(self, network: Network, home: Path) -> tuple["Reading", np.ndarray]:
-        """The photographs' features. One that can no longer be read keeps only its annotations."""
+    def with_features(self, network: Network, home: Path) -> tuple["Corpus", np.ndarray]:
+        """The corpus and its files' features. An image whose file cannot be read keeps only its labels."""
         readable, features = run.features(network, self.sources, home)
-        photos = np.where(np.isin(self.study.photos, readable), self.study.photos, -1)
-        return replace(self, study=replace(self.study, photos=photos)).take(np.arange(len(photos))), features
+        photos = np.where(np.isin(self.table.photos, readable), self.table.photos, -1)
+        return replace(self, table=replace(self.table, photos=photos)).take(np.arange(len(photos))), features
 
 
-def read(space: Workspace, *datasets: str, label_extra: bool = False) -> Reading:
-    """The images of some data sets, copies of a photograph as one, in an order that only content decides.
+def read(space: Workspace, *datasets: str, label_extra: bool = False) -> Corpus:
+    """The images of some data sets, copies of an image as one, in an order that only content decides.
 
     The split `extra` is for the concept heads, so its classes are left out unless asked for.
     """
@@ -97,20 +99,20 @@ def read(space: Workspace, *datasets: str, label_extra: bool = False) -> Reading
     meanings = [link["synset"] or UNLINKED + link["name"] for link in links]
     labels = [image.label if label_extra or image.split != "extra" else None for image, _, _ in rows]
     places = {scene: at for at, scene in enumerate(sorted(set(filter(None, labels))))}
-    pictured = np.array([image.sha256 is not None for image, _, _ in rows], dtype=bool)
-    study = Study(
+    on_disk = np.array([image.sha256 is not None for image, _, _ in rows], dtype=bool)
+    table = ImageTable(
         read_taxonomy(space, meanings),
         tuple(places),
         incidence([own for _, _, own in rows], len(meanings)),
-        # No scene is empty, so an image without objects is one that nobody got to.
+        # No scene is empty, so an image without objects was not annotated.
         np.array([number if own else -1 for _, number, own in rows], dtype=int),
         np.array([places.get(label or "", -1) for label in labels], dtype=int),
-        np.where(pictured, np.cumsum(pictured) - 1, -1),
+        np.where(on_disk, np.cumsum(on_disk) - 1, -1),
         np.array([image.split or "train" for image, _, _ in rows]),
     )
     sources = [image.source for image, _, _ in rows if image.sha256]
     classes = {image.label: image.concept for image, _, _ in rows if image.label}
-    return Reading(study, sources, classes, [link["name"] for link in links], _own_words(links))
+    return Corpus(table, sources, classes, [link["name"] for link in links], _own_words(links))
 
 
 def _own_words(links: Sequence[Mapping[str, Any]]) -> dict[str, str]:
