@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -108,13 +107,12 @@ def model_map(model: Model, overview: Overview) -> list[Chart]:
         points = [Point(output.name, output.name, 0) for output in model.outputs]
         vectors = scene_model(model).weight.T
     elif model.aligned_folder:
-        from .features.edges import load_array
+        from .features.arrays import load_arrays
 
         title, legend = "Features and classes", ["features", "classes"]
         about = "The most used features and a sample of the classes, placed by the alignment."
-        columns, vectors, classes = (
-            load_array(Path(model.aligned_folder, f"{name}.npy"))
-            for name in ("features", "feature_vectors", "outputs")
+        columns, vectors, classes = load_arrays(
+            model.aligned_folder, ("features", "feature_vectors", "outputs")
         )
         used = np.argsort(-overview.use[columns], kind="stable")[: MOST_POINTS // 2]
         named = [output.name for output in model.outputs if output.concept]

@@ -25,19 +25,11 @@ def aucs(percentile: np.ndarray, shows: sparse.csr_array) -> np.ndarray:
     return (0.5 + excess * scale).astype(np.float32).clip(0, 1)
 
 
-def auc(percentile: np.ndarray, positives: np.ndarray) -> float:
-    """The AUC of one feature's percentiles [N] for the images at these positions."""
-    count, total = len(positives), len(percentile)
-    if count in (0, total):
-        return 0.5
-    return float(np.clip(0.5 + (percentile[positives] - 0.5).mean() * total / (total - count), 0, 1))
-
-
 def p_value(percentile: np.ndarray, positives: np.ndarray) -> float:
     """The chance that as many images, drawn at random, rank at least as high.
 
     A class has few images and many features seldom fire, and there the usual normal approximation is wrong by
-    orders of magnitude. So this convolves the ranks' own distribution, in bins. Drawing with replacement errs
+    orders of magnitude. So this convolves the ranks' own distribution, in bins. Drawing with reembedding errs
     towards a larger p.
     """
     count, total = len(positives), len(percentile)

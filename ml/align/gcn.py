@@ -17,6 +17,7 @@ from torch_geometric.nn import MessagePassing
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 
 from ...console import progress
+from ...device import choose_device, gpu_memory
 
 MARGIN = 3.0
 NEGATIVES = 5  # for each side of a seed
@@ -24,7 +25,6 @@ REDRAW = 10  # epochs between draws of negatives
 RATE = 20.0
 LEAST_WEIGHT = 0.3
 CHUNK = 1024  # pairs whose differences fit the processor's cache
-DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 class Propagation(MessagePassing):
@@ -86,10 +86,11 @@ class Draw:
         read, place = np.unique(pairs, return_inverse=True)
         hidden, last = _senders(matrix[read])
         rows, first = _senders(matrix[hidden])
-        rows, place = (torch.from_numpy(ids).to(DEVICE) for ids in (rows, place))
+        rows, place = (torch.from_numpy(ids).to(choose_device()) for ids in (rows, place))
         return Draw(rows, Linear.of(first), Linear.of(last), place)
 
 
+@gpu_memory()
 def gcn_align(
     nodes: int, triples: np.ndarray, seeds: np.ndarray, *, epochs: int = 2000, width: int = 200, seed: int = 0
 ) -> np.ndarray:
@@ -116,7 +117,7 @@ def first_table(nodes: int, width: int, rng: np.random.Generator) -> Tensor:
     """The authors' truncated normal. A shorter row turns faster, so its scale sets the size of a step."""
     generator = torch.Generator().manual_seed(int(rng.integers(2**63)))
     table = torch.nn.init.trunc_normal_(torch.empty(nodes, width), a=-2, b=2, generator=generator)
-    return table.div_(nodes**0.5).to(DEVICE)
+    return table.div_(nodes**0.5).to(choose_device())
 
 
 def adjacency(nodes: int, triples: np.ndarray) -> sparse.csr_array:
@@ -193,7 +194,7 @@ def _senders(matrix: sparse.csr_array) -> tuple[np.ndarray, sparse.csr_array]:
 
 def _edges(matrix: sparse.csr_array | sparse.csc_array) -> tuple[EdgeIndex, Tensor]:
     entries = matrix.tocsr().tocoo()
-    index = torch.from_numpy(np.stack([entries.col, entries.row])).to(DEVICE, torch.int64)
+    index = torch.from_numpy(np.stack([entries.col, entries.row])).to(choose_device(), torch.int64)
     receivers, senders = cast(tuple[int, int], entries.shape)
     edge_index = EdgeIndex(index, sparse_size=(senders, receivers), sort_order="col")  # pyright: ignore[reportCallIssue]
-    return edge_index, torch.from_numpy(entries.data).to(DEVICE)
+    return edge_index, torch.from_numpy(entries.data).to(choose_device())

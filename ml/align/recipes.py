@@ -7,12 +7,12 @@ from scipy.spatial.distance import cdist
 
 from ...errors import SynsightError
 from . import paper, ridge
+from .kernel import concept_kernel
 from .knowledge import Knowledge, present
-from .likeness import likeness
 from .ranks import assigned_hits, hits, ranks
 
 FOLDS = 10  # the paper holds out a tenth of the outputs
-MOST_NEIGHBOURS = 3000  # ConceptNet neighbours that are placed
+MOST_NEIGHBOURS = 3000  # ConceptNet neighbours that are embedded
 
 
 @dataclass(frozen=True)
@@ -22,13 +22,16 @@ class Task:
     strengths: np.ndarray  # [A, F], the edges of the outputs that have a concept
     agreement: np.ndarray  # [A, C], the correlation of their logits with each other; [A, 0] with no probe
     anchors: np.ndarray  # [A], those concepts
-    further: np.ndarray  # concepts that no output means, and that should be placed too
+    further: np.ndarray  # concepts that no output means, and that should be embedded too
     knowledge: Knowledge
 
 
 @dataclass(frozen=True)
-class Placement:
-    """Vectors in one space. A feature with no edge, or a concept like no anchor, is left out."""
+class JointEmbedding:
+    """Outputs, features and concepts in one space. An anchor is the concept of an output.
+
+    A feature with no edge, or a concept like no anchor, is left out.
+    """
 
     anchors: np.ndarray  # [A], the concepts of the outputs
     outputs: np.ndarray  # [A, D]
@@ -73,20 +76,20 @@ def hit_rates(outputs: np.ndarray, anchors: np.ndarray, held: np.ndarray, seed: 
     }
 
 
-def default_recipe(task: Task) -> Placement:
-    """The placement from every anchor."""
+def default_recipe(task: Task) -> JointEmbedding:
+    """The embedding from every anchor."""
     others = np.setdiff1d(np.union1d(_surroundings(task), task.further), task.anchors)
-    kernel = likeness(task.knowledge, task.anchors, others)
-    outputs, features = ridge.place_network(task.strengths, task.agreement)
+    kernel = concept_kernel(task.knowledge, task.anchors, others)
+    outputs, features = ridge.embed_network(task.strengths, task.agreement)
     if not outputs.size:
         raise SynsightError(
             "The model's edges are the same for every output; ingest it with another --probe."
         )
     outputs = ridge.unit(outputs)
     concepts, first = np.unique(np.r_[task.anchors, others], return_index=True)
-    vectors = ridge.place_concepts(kernel, outputs, np.arange(len(outputs)))[first]
+    vectors = ridge.embed_concepts(kernel, outputs, np.arange(len(outputs)))[first]
     wired, placed = np.flatnonzero(features.any(1)), vectors.any(1)
-    return Placement(
+    return JointEmbedding(
         task.anchors,
         outputs,
         wired,
@@ -96,13 +99,13 @@ def default_recipe(task: Task) -> Placement:
     )
 
 
-def default_rates(placement: Placement, knowledge: Knowledge, seed: int) -> list[dict[str, float]]:
+def default_rates(embedding: JointEmbedding, knowledge: Knowledge, seed: int) -> list[dict[str, float]]:
     """The default's hit rates, with each fold held out in turn. No anchor decides where an output lies."""
-    outputs, every = placement.outputs, np.arange(len(placement.anchors))
-    kernel = likeness(knowledge, placement.anchors, placement.anchors[:0])
+    outputs, every = embedding.outputs, np.arange(len(embedding.anchors))
+    kernel = concept_kernel(knowledge, embedding.anchors, embedding.anchors[:0])
     return [
         hit_rates(
-            outputs, ridge.unit(ridge.place_concepts(kernel, outputs, np.delete(every, held))), held, seed
+            outputs, ridge.unit(ridge.embed_concepts(kernel, outputs, np.delete(every, held))), held, seed
         )
         for held in held_out(len(every), seed)
     ]
@@ -110,8 +113,8 @@ def default_rates(placement: Placement, knowledge: Knowledge, seed: int) -> list
 
 def paper_recipe(
     task: Task, settings: PaperSettings, seed: int, *, copy: bool = True
-) -> tuple[Placement, dict[str, float]]:
-    """The placement with the first fold held out, and its hit rates.
+) -> tuple[JointEmbedding, dict[str, float]]:
+    """The embedding with the first fold held out, and its hit rates.
 
     With `copy`, as in the paper, held-out outputs take edges and degrees from their own concepts.
     """
@@ -143,14 +146,14 @@ def paper_recipe(
     )
     outputs, features, placed = np.split(vectors, np.cumsum([len(every), len(graphs.features)]))
     rates = hit_rates(outputs, vectors[pairs[:, 1]], held, seed) if len(held) else {}
-    return Placement(task.anchors, outputs, graphs.features, features, graphs.concepts, placed), rates
+    return JointEmbedding(task.anchors, outputs, graphs.features, features, graphs.concepts, placed), rates
 
 
-def nearest_concepts(placement: Placement, features: int) -> np.ndarray:
+def nearest_concepts(embedding: JointEmbedding, features: int) -> np.ndarray:
     """[features]: the paper's name for each feature, or -1 for one that has no edge."""
-    names, vectors = np.full(features, -1), placement.concept_vectors
-    nearness = 2 * placement.feature_vectors @ vectors.T - (vectors**2).sum(1)
-    names[placement.features] = placement.concepts[nearness.argmax(1)]
+    names, vectors = np.full(features, -1), embedding.concept_vectors
+    nearness = 2 * embedding.feature_vectors @ vectors.T - (vectors**2).sum(1)
+    names[embedding.features] = embedding.concepts[nearness.argmax(1)]
     return names
 
 

@@ -16,10 +16,10 @@ AGREEMENT = 10.0  # how much more the correlations between outputs count than th
 RIDGE = 1.0
 
 
-def place_network(strengths: np.ndarray, agreement: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def embed_network(strengths: np.ndarray, agreement: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Outputs [C, D] and features [F, D], whose product is near the whitened edges `strengths` [C, F].
 
-    `agreement` [C, any] correlates the outputs with one another. It adds what hidden layers of the head know.
+    `agreement` [C, any] correlates the outputs with one another. It reflects the head's hidden layers.
     """
     axes, lengths = _axes(_gram(strengths) + AGREEMENT * _gram(agreement))
     profiles = unit(axes * lengths ** (1 - WHITENING))
@@ -34,7 +34,7 @@ def whiten(strengths: np.ndarray) -> np.ndarray:
     return axes * lengths**-WHITENING @ (axes.T @ (strengths - strengths.mean(0)))
 
 
-def place_concepts(kernel: np.ndarray, outputs: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+def embed_concepts(kernel: np.ndarray, outputs: np.ndarray, seeds: np.ndarray) -> np.ndarray:
     """[K, D] from `kernel` [K, A], whose first A rows are the outputs' concepts. Only `seeds` are read."""
     known = kernel[np.ix_(seeds, seeds)] + RIDGE * np.eye(len(seeds), dtype=np.float32)
     return kernel[:, seeds] @ linalg.solve(known, unit(outputs[seeds]), assume_a="pos")
@@ -59,7 +59,7 @@ def _gram(rows: np.ndarray) -> np.ndarray:
 
 
 def _axes(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The leading eigenvectors [C, D] and the roots of their eigenvalues [D], without rounding's own."""
+    """The leading eigenvectors [C, D] and the roots of their eigenvalues [D], without those due to rounding."""
     power, axes = linalg.eigh(gram.astype(np.float64))
     keep = np.flatnonzero(power > 1e-6 * max(power[-1], 1e-6))[::-1][:WIDTH]
     return axes[:, keep].astype(np.float32), np.sqrt(power[keep]).astype(np.float32)

@@ -7,10 +7,9 @@ from scipy import special
 from scipy.spatial.distance import cdist
 
 from . import ridge
-from .auc import auc, percentiles
+from .kernel import concept_kernel
 from .knowledge import Knowledge, Matrix
-from .likeness import likeness
-from .recipes import Placement
+from .recipes import JointEmbedding
 
 NEAREST = 20  # features that vote under the paper's recipe
 FOCUS = 7.0  # the inverse temperature of the softmax that draws an image towards the outputs near it
@@ -24,7 +23,7 @@ MOST_CONFUSED = 0.02  # the share of references that may rank images as the conc
 class Scorer:
     """K concepts in an aligned space."""
 
-    placement: Placement
+    embedding: JointEmbedding
     near: np.ndarray  # [K, F], higher for nearer, and -inf where the concept or the feature has no place
     vectors: np.ndarray | None  # [K, D]; None under the paper's recipe
 
@@ -37,13 +36,13 @@ class Scorer:
         if self.vectors is None:
             nearest = np.argsort(np.argsort(-self.near, axis=1), axis=1) < NEAREST
             return standard @ (nearest & np.isfinite(self.near)).T / NEAREST
-        outputs = self.placement.outputs
-        images = ridge.unit(standard[:, self.placement.features] @ self.placement.feature_vectors)
+        outputs = self.embedding.outputs
+        images = ridge.unit(standard[:, self.embedding.features] @ self.embedding.feature_vectors)
         return ridge.unit(special.softmax(FOCUS * images @ outputs.T, 1) @ outputs) @ self.vectors.T
 
 
 def scorer(
-    placement: Placement,
+    embedding: JointEmbedding,
     knowledge: Knowledge,
     concepts: np.ndarray,
     features: int,
@@ -53,43 +52,45 @@ def scorer(
     """The default embeds any concept, from the anchors among `trusted`. The paper's has only its own."""
     near = np.full((len(concepts), features), -np.inf, np.float32)
     if recipe == "paper":
-        rows = np.flatnonzero(np.isin(concepts, placement.concepts))
-        vectors = placement.concept_vectors[np.searchsorted(placement.concepts, concepts[rows])]
-        near[np.ix_(rows, placement.features)] = -cdist(vectors, placement.feature_vectors)
-        return Scorer(placement, near, None)
-    vectors = _vectors(placement, knowledge, concepts, trusted)
+        rows = np.flatnonzero(np.isin(concepts, embedding.concepts))
+        vectors = embedding.concept_vectors[np.searchsorted(embedding.concepts, concepts[rows])]
+        near[np.ix_(rows, embedding.features)] = -cdist(vectors, embedding.feature_vectors)
+        return Scorer(embedding, near, None)
+    vectors = _vectors(embedding, knowledge, concepts, trusted)
     rows = np.flatnonzero(vectors.any(1))
-    near[np.ix_(rows, placement.features)] = vectors[rows] @ placement.feature_vectors.T
-    return Scorer(placement, near, vectors)
+    near[np.ix_(rows, embedding.features)] = vectors[rows] @ embedding.feature_vectors.T
+    return Scorer(embedding, near, vectors)
 
 
-def confusions(placement: Placement, knowledge: Knowledge, concept: int, trusted: np.ndarray) -> np.ndarray:
+def confusions(
+    embedding: JointEmbedding, knowledge: Knowledge, concept: int, trusted: np.ndarray
+) -> np.ndarray:
     """Unrelated synsets for which the default ranks images as it does for `concept`, if they are many.
 
     Few outputs span few directions, so that pizza and snow get one vector. A concept that covers some of the
     outputs, and not all, is told apart by those.
     """
-    anchors = placement.anchors[np.isin(placement.anchors, trusted)]
+    anchors = embedding.anchors[np.isin(embedding.anchors, trusted)]
     if concept in anchors or 0 < knowledge.ancestors(anchors)[:, [concept]].sum() < len(anchors):
         return np.array([], np.int64)
     synsets = np.flatnonzero(knowledge.is_a.sum(1))
     sample = synsets[:: max(len(synsets) // REFERENCES, 1)]
-    vectors = _vectors(placement, knowledge, np.r_[concept, sample], trusted)
+    vectors = _vectors(embedding, knowledge, np.r_[concept, sample], trusted)
     same = sample[vectors[1:] @ vectors[0] > SAME]
-    unrelated = same[likeness(knowledge, np.array([concept]), same)[1:, 0] < RELATED]
+    unrelated = same[concept_kernel(knowledge, np.array([concept]), same)[1:, 0] < RELATED]
     return unrelated if len(unrelated) > MOST_CONFUSED * len(sample) else unrelated[:0]
 
 
 def _vectors(
-    placement: Placement, knowledge: Knowledge, concepts: np.ndarray, trusted: np.ndarray
+    embedding: JointEmbedding, knowledge: Knowledge, concepts: np.ndarray, trusted: np.ndarray
 ) -> np.ndarray:
     """[K, D] unit vectors, or zeros for a concept that is like no trusted anchor."""
-    seeds = np.isin(placement.anchors, trusted)
-    anchors, outputs = placement.anchors[seeds], placement.outputs[seeds]
+    seeds = np.isin(embedding.anchors, trusted)
+    anchors, outputs = embedding.anchors[seeds], embedding.outputs[seeds]
     if not len(anchors):
         return np.zeros((len(concepts), outputs.shape[1]), np.float32)
-    kernel = likeness(knowledge, anchors, concepts)
-    expected = ridge.place_concepts(kernel, outputs, np.arange(len(anchors)))[len(anchors) :]
+    kernel = concept_kernel(knowledge, anchors, concepts)
+    expected = ridge.embed_concepts(kernel, outputs, np.arange(len(anchors)))[len(anchors) :]
     # Regression alone puts a broad concept among its relatives: a person among the animals.
     kinds = knowledge.ancestors(anchors)[:, concepts].T @ outputs
     return ridge.unit(ridge.unit(expected) + ridge.unit(kinds))
@@ -107,8 +108,9 @@ def related_outputs(knowledge: Knowledge, anchors: np.ndarray, concepts: np.ndar
 
 def concept_aucs(scores: np.ndarray, shows: Matrix) -> np.ndarray:
     """[K] from `scores` [N, K] and `shows` [K, N]."""
-    ranked = percentiles(scores).T
-    return np.array([auc(row, np.flatnonzero(own)) for row, own in zip(ranked, shows.toarray(), strict=True)])
+    from sklearn.metrics import roc_auc_score
+
+    return np.array([roc_auc_score(own, row) for own, row in zip(shows.toarray(), scores.T, strict=True)])
 
 
 def hit_curve(near: np.ndarray, active: np.ndarray, most: int) -> np.ndarray:

@@ -12,7 +12,7 @@ from ...errors import SynsightError, check_seed
 from ...extract import load
 from ...ml.align import recipes
 from ...ml.align.names import Proposal
-from ...ml.align.recipes import PaperSettings, Placement, Task
+from ...ml.align.recipes import JointEmbedding, PaperSettings, Task
 from ...ml.verification import UNTESTED
 from ..models import Model
 from ..publish import draft_folder, publish_alignment
@@ -21,10 +21,10 @@ from . import names
 from .captions import Name, captions, detects, ranked
 from .concepts import Concepts, anchors_of, read_concepts
 from .edges import Wiring, load_network, load_wiring
+from .embedding import node_vectors, save_embedding
 from .evidence import Evidence, class_evidence, object_datasets, object_evidence
 from .labels import object_labels, output_concepts, output_labels, with_labels
 from .names import Names
-from .placement import embedding_of, save_placement
 from .top import TopImages
 
 RECIPES = ("default", "paper")
@@ -58,11 +58,11 @@ def train_align(
     result: dict[str, Any] = {"recipe": recipe, "seed": seed}
 
     if recipe == "paper":
-        placement, rates = paper_with_rates(task, settings, seed)
+        embedding, rates = paper_with_rates(task, settings, seed)
         result |= asdict(settings) | rates
     else:
-        placement = recipes.default_recipe(task)
-        result |= mean_rates(recipes.default_rates(placement, task.knowledge, seed), len(outputs))
+        embedding = recipes.default_recipe(task)
+        result |= mean_rates(recipes.default_rates(embedding, task.knowledge, seed), len(outputs))
 
     top = TopImages(space, len(network.features))
     concepts = with_labels(concepts, output_labels(network))
@@ -70,7 +70,7 @@ def train_align(
         concepts = probe.concepts
         top.add(probe)
     if recipe == "paper":
-        nearest = Proposal.given(recipes.nearest_concepts(placement, len(network.features)))
+        nearest = Proposal.given(recipes.nearest_concepts(embedding, len(network.features)))
         kinds, baselines = [Names.of("nearest", nearest, names.can_name(probe))], []
     else:
         kinds, baselines = _class_names(space, network, concepts, wiring, names.can_name(probe), seed)
@@ -80,23 +80,23 @@ def train_align(
     kinds = names.judged_together(kinds)
     named = [ranked(kinds, feature) for feature in range(len(network.features))]
     _warn_of_doubts(network, named)
-    result |= _report(network, task, placement, kinds, baselines)
+    result |= _report(network, task, embedding, kinds, baselines)
 
     with draft_folder(space) as folder:
-        save_placement(folder, placement, concepts)
-        embedding = embedding_of(
-            network, concepts, outputs, placement, "euclidean" if recipe == "paper" else "cosine"
+        save_embedding(folder, embedding, concepts)
+        vectors = node_vectors(
+            network, concepts, outputs, embedding, "euclidean" if recipe == "paper" else "cosine"
         )
         edges = [detects(network, concepts, named), top.edges(network)]
         columns = {"name": captions(network, concepts, named)}
-        publish_alignment(space, network, folder, result, columns, edges, embedding)
+        publish_alignment(space, network, folder, result, columns, edges, vectors)
     return {"model": model, **result}
 
 
 def task_of(
     space: Workspace, model: Model, concepts: Concepts, wiring: Wiring, datasets: Sequence[str]
 ) -> tuple[np.ndarray, Task]:
-    """The outputs that take part, and what the aligners read. The objects of `datasets` are placed too."""
+    """The outputs that take part, and what the aligners read. The objects of `datasets` are embedded too."""
     outputs, anchors = anchors_of(model, concepts)
     labels = (label for name in datasets for own in object_labels(space, name).values() for label in own)
     objects = {label.concept for label in labels if label.concept}
@@ -120,11 +120,11 @@ def mean_rates(folds: list[dict[str, float]], outputs: int) -> dict[str, Any]:
     return rates | {"hit1_deviation": spread, "folds": len(folds), "held_out": len(held[0]) if held else 0}
 
 
-def paper_with_rates(task: Task, settings: PaperSettings, seed: int) -> tuple[Placement, dict[str, Any]]:
-    """The paper's own placement and measure, `hit1_copied`. A run that copies nothing gives the others."""
-    placement, copied = recipes.paper_recipe(task, settings, seed)
+def paper_with_rates(task: Task, settings: PaperSettings, seed: int) -> tuple[JointEmbedding, dict[str, Any]]:
+    """The paper's own embedding and measure, `hit1_copied`. A run that copies nothing gives the others."""
+    embedding, copied = recipes.paper_recipe(task, settings, seed)
     folds = [recipes.paper_recipe(task, settings, seed, copy=False)[1]] if copied else []
-    return placement, mean_rates(folds, len(task.anchors)) | {"hit1_copied": copied.get("hit1_nearest")}
+    return embedding, mean_rates(folds, len(task.anchors)) | {"hit1_copied": copied.get("hit1_nearest")}
 
 
 def _class_names(
@@ -174,7 +174,7 @@ def _warn_of_doubts(model: Model, named: Sequence[Sequence[Name]]) -> None:
 
 
 def _report(
-    model: Model, task: Task, placement: Placement, kinds: list[Names], baselines: list[dict[str, Any]]
+    model: Model, task: Task, embedding: JointEmbedding, kinds: list[Names], baselines: list[dict[str, Any]]
 ) -> dict[str, Any]:
     rows = {each.kind: each for each in kinds}
     if "general" in rows:
@@ -184,8 +184,8 @@ def _report(
         "outputs": len(task.anchors),
         "outputs_without_concept": len(model.outputs) - len(task.anchors),
         "features": len(model.features),
-        "features_without_edge": len(model.features) - len(placement.features),
+        "features_without_edge": len(model.features) - len(embedding.features),
         "features_without_name": int((~named).sum()),
-        "concepts": len(placement.concepts),
+        "concepts": len(embedding.concepts),
         "names": [names.summary(title, each) for title, each in rows.items()] + baselines,
     }

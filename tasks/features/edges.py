@@ -10,9 +10,9 @@ from ...errors import SynsightError
 from ...graph.change import Edges
 from ..models import Model, load_model
 from ..workspace import Workspace
+from .arrays import load_arrays, save_arrays
 
 STRONGEST = 32  # edges of each output that the graph holds
-FILES = ("strengths", "agreement", "mean", "deviation")
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,13 @@ class Wiring:
     deviation: np.ndarray  # [F], over the probe; 1 without one, and 0 for a constant feature
 
     def save(self, folder: Path) -> None:
-        for name in FILES:
-            np.save(folder / f"{name}.npy", getattr(self, name).astype(np.float32))
+        arrays = {
+            "strengths": self.strengths,
+            "agreement": self.agreement,
+            "mean": self.mean,
+            "deviation": self.deviation,
+        }
+        save_arrays(folder, {name: array.astype(np.float32) for name, array in arrays.items()})
 
     def standardise(self, features: np.ndarray) -> np.ndarray:
         return (features - self.mean) / np.where(self.deviation > 0, self.deviation, np.float32(np.inf))
@@ -54,7 +59,10 @@ def supports(model: Model, strengths: np.ndarray, properties: Mapping[str, np.nd
 
 def load_wiring(space: Workspace, model: Model) -> Wiring:
     """The file's edges, with those in the graph as a user has since changed, added or deleted them."""
-    wiring = Wiring(*(load_array(model.folder / f"{name}.npy") for name in FILES))
+    strengths, agreement, mean, deviation = load_arrays(
+        model.folder, ("strengths", "agreement", "mean", "deviation")
+    )
+    wiring = Wiring(strengths, agreement, mean, deviation)
     read = "correlation" if model.settings["edges"] == "correlation" else "weight"
     found = space.store.columns("features/supports", model=model.key, property=read)
     wiring.strengths[_strongest(wiring.strengths)] = 0
@@ -62,15 +70,6 @@ def load_wiring(space: Workspace, model: Model) -> Wiring:
         found["strengths"], posinf=0, neginf=0
     )
     return wiring
-
-
-def load_array(file: Path) -> np.ndarray:
-    try:
-        return np.load(file)
-    except (OSError, ValueError, EOFError) as error:
-        raise SynsightError(
-            f"Cannot read {file}; restore it from a backup, or ingest and align the model again."
-        ) from error
 
 
 def _strongest(strengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

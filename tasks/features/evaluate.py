@@ -4,7 +4,7 @@ from typing import Any
 
 from ...console import warn
 from ...ml.align import recipes
-from ...ml.align.recipes import PaperSettings, Placement
+from ...ml.align.recipes import JointEmbedding, PaperSettings
 from ..datasets import dataset_root
 from ..models import Model
 from ..survey import own_dataset
@@ -13,8 +13,8 @@ from . import names
 from .align import paper_with_rates, task_of
 from .concepts import Concepts, read_concepts
 from .edges import load_wiring
+from .embedding import load_embedding, recipe_of
 from .evidence import class_evidence, object_datasets
-from .placement import load_placement, recipe_of
 from .unseen import METHODS, measure_unseen, unseen_objects
 
 RATES = ("hit1", "hit1_nearest", "hit1_all", "hit1_copied")
@@ -34,25 +34,25 @@ def evaluate_alignment(
         return result
 
     concepts, wiring = read_concepts(space), load_wiring(space, network)
-    placements = {recipe: load_placement(network, concepts)}
+    embeddings = {recipe: load_embedding(network, concepts)}
     if compare:
         task, seed = task_of(space, network, concepts, wiring, objects)[1], result["seed"]
         if recipe == "paper":
-            placements["default"], paper = recipes.default_recipe(task), result
+            embeddings["default"], paper = recipes.default_recipe(task), result
         else:
-            placements["paper"], paper = paper_with_rates(task, PaperSettings(), seed)
+            embeddings["paper"], paper = paper_with_rates(task, PaperSettings(), seed)
             if (probe := own_dataset(space, network)) and dataset_root(space, probe).is_dir():
-                result["names"].append(paper_names(space, network, concepts, placements["paper"], seed))
-        folds = recipes.default_rates(placements["default"], task.knowledge, seed)
+                result["names"].append(paper_names(space, network, concepts, embeddings["paper"], seed))
+        folds = recipes.default_rates(embeddings["default"], task.knowledge, seed)
         rates = {"default": folds[0] if folds else {}, "paper": paper}
         result["first_fold"] = [
             {"method": METHODS[each], **{rate: rates[each].get(rate) for rate in RATES}}
-            for each in placements
+            for each in embeddings
         ]
     for name in objects:
         found = unseen_objects(space, network, concepts, name)
         if len(found.concepts):
-            unseen = measure_unseen(network, concepts, wiring, found, placements)
+            unseen = measure_unseen(network, concepts, wiring, found, embeddings)
             result |= {"unseen_auc": unseen["methods"][0]["auc"], "unseen": unseen}
         else:
             warn(f"{name!r} has too few images of any object that the network has no output for.")
@@ -60,8 +60,8 @@ def evaluate_alignment(
 
 
 def paper_names(
-    space: Workspace, model: Model, concepts: Concepts, placement: Placement, seed: int
+    space: Workspace, model: Model, concepts: Concepts, embedding: JointEmbedding, seed: int
 ) -> dict[str, Any]:
     """How well the paper's names do on the half of the probe that tests the default's."""
     probe = names.can_name(class_evidence(space, model, concepts, seed))
-    return names.baseline(METHODS["paper"], recipes.nearest_concepts(placement, len(model.features)), probe)
+    return names.baseline(METHODS["paper"], recipes.nearest_concepts(embedding, len(model.features)), probe)

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import special
 
 from ...ml.align import names as naming
+from ...ml.align.kernel import concept_kernel
 from ...ml.align.knowledge import Matrix
-from ...ml.align.likeness import likeness
 from ...ml.align.names import Proposal, Tests
 from ...ml.align.pearson import Pearson
 from ...ml.align.ridge import whiten
@@ -91,7 +91,7 @@ def names_from_classes(
         naming.standardised(edges)[rows] * (rows >= 0)[:, None]
         for edges in (correlation, whiten(correlation), head)
     ]
-    kernel = likeness(knowledge, classes, classes[:0])
+    kernel = concept_kernel(knowledge, classes, classes[:0])
     expected = naming.expected_percentiles(choosing.percentiles, members, priors, kernel)
     allowed = _nameable(probe.concepts) & (verifying.shows.sum(1) > 0)
     proposals = naming.name_by_classes(knowledge, classes, expected, members.sum(1), allowed)

@@ -11,14 +11,14 @@ from ...errors import SynsightError
 from ...extract import run
 from ...graph.linking.senses import link_names
 from ...ml.align import unseen
-from ...ml.align.likeness import likeness
+from ...ml.align.kernel import concept_kernel
 from ..datasets import photographs, sources
 from ..knowledge import load_lexicon
 from ..models import Model
 from ..workspace import Workspace
 from .concepts import Concepts, read_concepts, trusted_anchors
 from .edges import load_network, load_wiring
-from .placement import load_placement, recipe_of
+from .embedding import load_embedding, recipe_of
 
 REASONS = 3
 FIRING = 0.5  # deviations above a feature's mean
@@ -33,7 +33,7 @@ def score(
     `concept` is a word such as "giraffe", or an id such as `giraffe.n.01`. Scores are not probabilities.
     """
     if bool(dataset) == bool(photos):
-        raise SynsightError("Give either photographs or --dataset.")
+        raise SynsightError("Give either images or --dataset.")
     network = load_network(space, model)
     recipe = recipe_of(network)
     named = [photos] if isinstance(photos, str | Path) else photos
@@ -56,27 +56,27 @@ def score(
 
 def _scorer(model: Model, concepts: Concepts, concept: str, recipe: str) -> unseen.Scorer:
     """Refuse a concept that the alignment has no vector for, or cannot tell from unrelated ones."""
-    placement, knowledge = load_placement(model, concepts), concepts.knowledge
+    embedding, knowledge = load_embedding(model, concepts), concepts.knowledge
     wanted, trusted = concepts.find([concept]), trusted_anchors(model, concepts)
-    scorer = unseen.scorer(placement, knowledge, wanted, len(model.features), recipe, trusted)
+    scorer = unseen.scorer(embedding, knowledge, wanted, len(model.features), recipe, trusted)
     if not np.isfinite(scorer.near).any():
         fix = (
             "align it with the default recipe"
             if recipe == "paper"
             else "choose a concept nearer to its classes"
         )
-        if not np.isin(placement.anchors, trusted).any():
+        if not np.isin(embedding.anchors, trusted).any():
             fix = "all its outputs' links are doubtful or have changed, so settle them and align it again"
-        raise SynsightError(f"The alignment of {model.name!r} has no place for {concept}; {fix}.")
-    if recipe != "paper" and len(others := unseen.confusions(placement, knowledge, wanted[0], trusted)):
+        raise SynsightError(f"The alignment of {model.name!r} has no vector for {concept}; {fix}.")
+    if recipe != "paper" and len(others := unseen.confusions(embedding, knowledge, wanted[0], trusted)):
         examples = ", ".join(concepts.names[at] for at in others[:: max(len(others) // 3, 1)][:3])
         raise SynsightError(
             f"With {len(model.outputs):,} outputs, {model.name!r} cannot tell {concept} from unrelated "
             f"concepts ({examples}); choose a concept nearer to its classes, or a model with more classes."
         )
-    if len(trusted) and likeness(knowledge, trusted, wanted)[-1].max() < REMOTE:
+    if len(trusted) and concept_kernel(knowledge, trusted, wanted)[-1].max() < REMOTE:
         warn(f"No output of {model.name!r} is related to {concept}, so the ranking is a guess.")
-    if placement.outputs.shape[1] == 1:
+    if embedding.outputs.shape[1] == 1:
         warn("With two outputs a score is only 1 or -1: it says which of them an image is nearer to.")
     return scorer
 

@@ -9,7 +9,7 @@ import numpy as np
 from ...ml.align import unseen
 from ...ml.align.knowledge import Matrix
 from ...ml.align.names import FEWEST_OBJECTS
-from ...ml.align.recipes import Placement
+from ...ml.align.recipes import JointEmbedding
 from ...ml.heads import probabilities
 from ..copies import distinct
 from ..datasets import photographs
@@ -48,14 +48,14 @@ def unseen_objects(space: Workspace, model: Model, concepts: Concepts, dataset: 
 
 
 def measure_unseen(
-    model: Model, concepts: Concepts, wiring: Wiring, found: Unseen, placements: Mapping[str, Placement]
+    model: Model, concepts: Concepts, wiring: Wiring, found: Unseen, embeddings: Mapping[str, JointEmbedding]
 ) -> dict[str, Any]:
-    """AUCs by method and by concept, and Hit@k-NN, for placements by recipe. Labels serve only to measure."""
+    """AUCs by method and by concept, and Hit@k-NN, for embeddings by recipe. Labels serve only to measure."""
     features, knowledge = found.seen.features, concepts.knowledge
     trusted = trusted_anchors(model, concepts)
     scorers = {
-        recipe: unseen.scorer(placement, knowledge, found.concepts, len(model.features), recipe, trusted)
-        for recipe, placement in placements.items()
+        recipe: unseen.scorer(embedding, knowledge, found.concepts, len(model.features), recipe, trusted)
+        for recipe, embedding in embeddings.items()
     }
     standard = wiring.standardise(features)
     scores = {METHODS[recipe]: each.scores(standard) for recipe, each in scorers.items()}

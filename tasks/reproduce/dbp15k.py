@@ -1,4 +1,7 @@
-"""DBP15K: GCN-Align and the default structure matcher on a public benchmark, beside published figures."""
+"""DBP15K: GCN-Align and a structure matcher on a public benchmark, beside published figures.
+
+The matcher serves only here: `train align` runs kernel ridge regression, or else GCN-Align.
+"""
 
 import time
 from collections.abc import Callable
@@ -14,6 +17,7 @@ from ...ml.align.ranks import hits, ranks
 from ...ml.align.structure import match_structure
 from .resume import Steps
 
+MATCHER = "Structure matcher"
 SEED_SHARE = 0.3
 FULL_EPOCHS = 2000
 TIMED_EPOCHS = 20
@@ -39,8 +43,8 @@ def reproduce(data: Path, out: Path, *, seed: int = 0, epochs: int = FULL_EPOCHS
     split = Split(graphs, *np.split(graphs.pairs, [round(SEED_SHARE * len(graphs.pairs))]))
     steps = Steps(out, {"data": graphs.sha256, "seed": seed})
     # Sorting both sides together leaves no trace of which node goes with which.
-    default = steps.run("Default", lambda: _match(split, np.sort(split.test, axis=None)))
-    unlisted = steps.run("Default without candidates", lambda: _match(split, None))
+    matcher = steps.run("Matcher", lambda: _match(split, np.sort(split.test, axis=None)))
+    unlisted = steps.run("Matcher without candidates", lambda: _match(split, None))
     gcn = steps.run(f"GCN-Align, {epochs} epochs", lambda: _gcn(split, epochs, seed))
     speed = steps.run("Epoch times", lambda: _epoch_times(split))
 
@@ -48,13 +52,14 @@ def reproduce(data: Path, out: Path, *, seed: int = 0, epochs: int = FULL_EPOCHS
         return {"method": method, "pair": graphs.name, "candidates": candidates} | result
 
     listed = f"{len(split.test):,} test entities"
-    blank = dict.fromkeys(default)
+    blank = dict.fromkeys(matcher)
     return {
-        "hit1": default["hit1"],
+        "hit1": matcher["hit1"],
         "data": (
             f"DBP15K {graphs.name}, structure only, ids shuffled: {len(graphs.triples):,} triples, "
             f"{len(split.seeds):,} seed pairs and {len(split.test):,} test pairs. "
-            "A shared first place counts as a miss."
+            "A shared first place counts as a miss. The structure matcher is for this benchmark only: "
+            "`train align` does not run it, so its figure says nothing about a network's alignment."
         ),
         "tables": {
             "Entity alignment": [
@@ -63,13 +68,13 @@ def reproduce(data: Path, out: Path, *, seed: int = 0, epochs: int = FULL_EPOCHS
                     for method, hit1 in PUBLISHED.items()
                 ),
                 row(f"GCN-Align, {epochs:,} epochs", listed, gcn),
-                row("Default", listed, default),
-                row("Default", "every entity", unlisted),
+                row(MATCHER, listed, matcher),
+                row(MATCHER, "every entity", unlisted),
             ],
             "Speed against stock GCNConv": [
                 _versus("An epoch of GCN-Align, against a stock one", speed["fast"], speed["stock"], 1),
                 _versus(
-                    f"The default, against {FULL_EPOCHS:,} stock epochs", default, speed["stock"], FULL_EPOCHS
+                    f"The matcher, against {FULL_EPOCHS:,} stock epochs", matcher, speed["stock"], FULL_EPOCHS
                 ),
             ],
         },

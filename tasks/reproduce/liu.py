@@ -64,7 +64,7 @@ def reproduce(
         sentence += f" For its full training, give --epochs {PaperSettings.epochs}."
     say(sentence)
     if len(study.coco.concepts) < 2:
-        raise SynsightError(f"{data} has too few COCO photographs; get more with `synsight fetch coco`.")
+        raise SynsightError(f"{data} has too few COCO images; get more with `synsight fetch coco`.")
     known = [len(concepts.ids), edges, concepts.knowledge.is_a.nnz, float(wiring.strengths.sum())]
     inputs = {"data": found.digest, "run": found.model.run, "graph": known, "seed": seed, "epochs": epochs}
     steps = Steps(out, inputs)
@@ -93,7 +93,7 @@ def reproduce(
             f"Hit@1, mean and deviation over {SEEDS} splits": _hit_table(splits),
             "The paper's Hit@1 on a tenth of the edges, with controls": _control_table(copying),
             "Figure 3: the paper's Hit@1 by share of edges": _sweep_table(sweeps),
-            "Names: mean AUC on photographs that did not choose them": measured["names"],
+            "Names: mean AUC on images that did not choose them": measured["names"],
             f"Mean AUC over {len(unseen['concepts'])} COCO categories with no output": unseen["methods"],
             "Figure 4: Hit@k-NN over those categories": unseen["hit_at_k"],
         },

@@ -15,14 +15,14 @@ from ..workspace import Workspace
 from .resume import Steps
 
 IMAGENET, COCO, MODEL = "liu-imagenet", "liu-coco", "liu"
-# Where each release keeps its annotations and its photographs.
+# Where each release keeps its annotations and its images.
 COCO_LAYOUTS = (("instances.json", "images"), ("annotations/instances_val2017.json", "val2017"))
 
 
 @dataclass(frozen=True)
 class Data:
     model: Model
-    digest: str  # of the photographs and their labels
+    digest: str  # of the images and their labels
     sentence: str
 
 
@@ -63,7 +63,7 @@ def load_data(space: Workspace, folder: Path, out: Path, network: str, layer: st
     model = load_network(space, MODEL)
     sentence = (
         f"{network}, layer {layer} ({len(model.features):,} features), on {len(probe):,} ImageNet "
-        f"photographs (the paper has 1,281,167) and {len(tests):,} of COCO's in {folder}, with "
+        f"images (the paper has 1,281,167) and {len(tests):,} of COCO's in {folder}, with "
         + ("the ConceptNet that was in the graph" if loaded else dumps[-1].name)
     )
     return Data(model, digest, sentence)

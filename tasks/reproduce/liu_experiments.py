@@ -10,7 +10,7 @@ from ...extract import load
 from ...extract.pixels import pixels
 from ...ml.align import recipes, unseen
 from ...ml.align.paper import EmptySubgraph, neighbours
-from ...ml.align.recipes import PaperSettings, Placement, Task
+from ...ml.align.recipes import JointEmbedding, PaperSettings, Task
 from ..features.align import RECIPES, paper_with_rates, train_align
 from ..features.concepts import Concepts
 from ..features.edges import Wiring
@@ -36,29 +36,29 @@ class Study:
     task: Task
     seed: int
     epochs: int
-    _placements: dict[str, Placement] = field(default_factory=dict)
+    _embeddings: dict[str, JointEmbedding] = field(default_factory=dict)
 
     @cached_property
     def coco(self) -> Unseen:
         return unseen_objects(self.space, self.model, self.concepts, COCO)
 
-    def placement(self, name: str) -> Placement:
+    def embedding(self, name: str) -> JointEmbedding:
         """By recipe, or by a relation: section 4.2's space, from KG-to-CNN with half the edges."""
-        if name in self._placements:
-            return self._placements[name]
+        if name in self._embeddings:
+            return self._embeddings[name]
         if name == "default":
             found = recipes.default_recipe(self.task)
         else:
             settings = PaperSettings() if name == "paper" else PaperSettings(name, "kg-to-cnn", 0.5)
             found = recipes.paper_recipe(self.task, replace(settings, epochs=self.epochs), self.seed)[0]
-        return self._placements.setdefault(name, found)
+        return self._embeddings.setdefault(name, found)
 
     def split(self, seed: int) -> dict[str, Any]:
         """Both recipes on one split of the outputs."""
-        placement, paper = paper_with_rates(self.task, PaperSettings(epochs=self.epochs), seed)
+        embedding, paper = paper_with_rates(self.task, PaperSettings(epochs=self.epochs), seed)
         if seed == self.seed:
-            self._placements["paper"] = placement
-        default = recipes.default_rates(self.placement("default"), self.task.knowledge, seed)[0]
+            self._embeddings["paper"] = embedding
+        default = recipes.default_rates(self.embedding("default"), self.task.knowledge, seed)[0]
         return {"paper": paper, "default": default}
 
 
@@ -80,16 +80,16 @@ def sweep(study: Study, settings: PaperSettings) -> dict[str, Any]:
 def names_and_unseen(study: Study) -> dict[str, Any]:
     """The default's names, which stay in the graph, and both recipes on COCO."""
     rows = train_align(study.space, study.model.name, evidence=[COCO], seed=study.seed)["names"]
-    placements = {recipe: study.placement(recipe) for recipe in RECIPES}
-    nearest = paper_names(study.space, study.model, study.concepts, placements["paper"], study.seed)
+    embeddings = {recipe: study.embedding(recipe) for recipe in RECIPES}
+    nearest = paper_names(study.space, study.model, study.concepts, embeddings["paper"], study.seed)
     return {
         "names": [*rows, nearest],
-        "unseen": measure_unseen(study.model, study.concepts, study.wiring, study.coco, placements),
+        "unseen": measure_unseen(study.model, study.concepts, study.wiring, study.coco, embeddings),
     }
 
 
 def hit_charts(study: Study) -> dict[str, Any]:
-    """Figure 4: the first photograph with both labels, and the mean over all photographs with each label."""
+    """Figure 4: the first image with both labels, and the mean over all images with each label."""
     found, ids = study.coco, [study.concepts.ids[at] for at in study.coco.concepts]
     shows = found.shows.toarray() > 0
     rows = [ids.index(each) for each in EXAMPLES if each in ids]
@@ -119,14 +119,14 @@ def section(study: Study, name: str, centre: str) -> dict[str, Any]:
     """Figures 5 and 6: t-SNE of the nodes nearest to a concept, or to the first anchor if it has no place."""
     from sklearn.manifold import TSNE
 
-    placement, concepts = study.placement(name), study.concepts
+    embedding, concepts = study.embedding(name), study.concepts
     wanted = concepts.index.get(centre, -1)
-    wanted = wanted if wanted in placement.concepts else int(placement.anchors[0])
-    middle = placement.concept_vectors[np.searchsorted(placement.concepts, wanted)]
+    wanted = wanted if wanted in embedding.concepts else int(embedding.anchors[0])
+    middle = embedding.concept_vectors[np.searchsorted(embedding.concepts, wanted)]
     members = {
-        "Concept": (placement.concepts, placement.concept_vectors),
-        "Output": (study.outputs, placement.outputs),
-        "Feature": (placement.features, placement.feature_vectors),
+        "Concept": (embedding.concepts, embedding.concept_vectors),
+        "Output": (study.outputs, embedding.outputs),
+        "Feature": (embedding.features, embedding.feature_vectors),
     }
     labels = {"Concept": concepts.names, "Output": [output.name for output in study.model.outputs]}
     nodes, vectors = [], []
@@ -134,7 +134,7 @@ def section(study: Study, name: str, centre: str) -> dict[str, Any]:
         nearest = np.argsort(np.linalg.norm(table - middle, axis=1), kind="stable")[: SECTION[kind]]
         vectors.append(table[nearest])
         for number in numbers[nearest].tolist():
-            anchor = kind == "Concept" and number in placement.anchors
+            anchor = kind == "Concept" and number in embedding.anchors
             label = labels[kind][number] if kind in labels else str(number)
             nodes.append({"kind": "Anchor" if anchor else kind, "number": number, "label": label})
     tsne = TSNE(perplexity=min(8, len(nodes) - 1), method="exact", random_state=study.seed)
@@ -144,7 +144,7 @@ def section(study: Study, name: str, centre: str) -> dict[str, Any]:
 
 
 def pictures(study: Study, features: list[int]) -> dict[int, tuple[np.ndarray, np.ndarray]]:
-    """For each feature, the COCO photograph on which it fires most and its deconvolution, both [S, S, 3]."""
+    """For each feature, the COCO image on which it fires most and its deconvolution, both [S, S, 3]."""
     import torch
 
     from ...extract.tap import normalise
@@ -166,7 +166,7 @@ def pictures(study: Study, features: list[int]) -> dict[int, tuple[np.ndarray, n
 def _nearness(study: Study, name: str, concepts: np.ndarray) -> np.ndarray:
     recipe = "default" if name == "default" else "paper"
     return unseen.scorer(
-        study.placement(name),
+        study.embedding(name),
         study.task.knowledge,
         concepts,
         len(study.model.features),

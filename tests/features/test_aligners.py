@@ -8,8 +8,8 @@ from torch import nn
 from synsight.errors import SynsightError
 from synsight.ml.align import paper, recipes, ridge
 from synsight.ml.align.deconvolution import deconvolve
+from synsight.ml.align.kernel import concept_kernel
 from synsight.ml.align.knowledge import Knowledge, links
-from synsight.ml.align.likeness import likeness
 from synsight.ml.align.recipes import PaperSettings, Task
 
 NONE = np.array([], np.int64)
@@ -84,11 +84,9 @@ def default_hit1(task):
 
 def test_both_recipes_find_held_out_outputs(task):
     chance = 1 / 13
-    assert default_hit1(task) > 0.8
-    assert (
-        recipes.paper_recipe(task, PaperSettings(matching="cnn-to-kg", inherit=True, epochs=60), 0)[1]["hit1"]
-        > 3 * chance
-    )
+    settings = PaperSettings(matching="cnn-to-kg", inherit=True, epochs=200)
+    trained = recipes.paper_recipe(task, settings, 0)[1]["hit1"]
+    assert default_hit1(task) > max(0.8, trained) and trained > 3 * chance
 
 
 def test_the_default_is_at_chance_when_outputs_have_the_wrong_concepts(task):
@@ -106,8 +104,8 @@ def test_order_says_nothing_to_the_default(task):
 
 
 def test_leaving_one_out_in_closed_form_is_refitting_without_it(task):
-    kernel, values = likeness(task.knowledge, task.anchors, NONE), ridge.unit(task.strengths)
-    refitted = ridge.place_concepts(kernel, values, np.arange(1, len(values)))
+    kernel, values = concept_kernel(task.knowledge, task.anchors, NONE), ridge.unit(task.strengths)
+    refitted = ridge.embed_concepts(kernel, values, np.arange(1, len(values)))
     assert ridge.from_others(kernel, values)[0] == pytest.approx(refitted[0], abs=1e-4)
 
 

@@ -1,15 +1,18 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
 from synsight.errors import SynsightError
+from synsight.ml.align.recipes import held_out
 from synsight.tasks.datasets import dataset_root
+from synsight.tasks.evaluate import evaluate
 from synsight.tasks.explain import explain_dataset
 from synsight.tasks.features.align import train_align
 from synsight.tasks.features.edges import load_wiring
-from synsight.tasks.features.evaluate import evaluate_network
 from synsight.tasks.features.score import score
 from synsight.tasks.ingest import ingest_images
 from synsight.tasks.models import load_model
@@ -90,7 +93,7 @@ def test_aligning_again_changes_nothing(aligned, space, zoo):
 
 
 def test_accuracy_matches_classes_by_name_and_predictions_add_up(aligned, space, zoo, cypher):
-    result = evaluate_network(space, "stripes", compare=False)
+    result = evaluate(space, "stripes")
     assert (result["accuracy"], result["images"], result["hit1"]) == (1, 144, aligned[1]["hit1"])
     explain_dataset(space, zoo, "stripes")
     [row] = cypher(
@@ -104,7 +107,7 @@ def test_a_concept_with_no_output_is_found(aligned, space, farm):
     table = score(space, "donkey", "stripes", farm)
     assert table.image[:6].str.contains("donkey").all()
     assert table.because[0].split(";")[0] == load_model(space, "stripes").features[ANIMAL].name
-    result = evaluate_network(space, "stripes", farm)
+    result = evaluate(space, "stripes", farm)
     assert result["accuracy"] is None and result["unseen_auc"] == 1
     assert [row["method"] for row in result["first_fold"]] == ["default", "paper's recipe"]
     json.dumps(result, allow_nan=False)
@@ -142,13 +145,20 @@ def test_an_unlabelled_probe_and_a_copied_data_set_verify_nothing_falsely(space,
     assert detects("unlabelled", UMBRELLA)["object"]["dataset"] == zoo
 
 
-def test_the_papers_recipe_on_gradient_edges(space, add_stripes, detects, cli):
+def test_the_papers_recipe_on_gradient_edges(space, add_stripes, detects, cli, cypher):
     add_stripes("by-gradient", edges="gradient")
     strengths = load_wiring(space, load_model(space, "by-gradient")).strengths
     assert np.flatnonzero(strengths[0]).tolist() == [0, ANIMAL]
     assert "train align" in cli("score", "dog", "--model", "by-gradient", "--dataset", "zoo", fails=True)
     result = cli("train", "align", "--model", "by-gradient", "--recipe", "paper", "--epochs", 30, "--json")
-    assert result["matching"] == "total" and 0 <= result["hit1_copied"] <= 1
+    held = cypher(
+        "MATCH (m:Model {name: 'by-gradient'})<-[:OF]-(o:Output)-[:MEANS]->(c) WHERE o.index IN $held "
+        "RETURN o[m.aligned_embedding] AS output, c[m.aligned_embedding] AS concept",
+        held=held_out(12, 0)[0].tolist(),
+    )
+    distances = cdist(*([row[side] for row in held] for side in ("output", "concept")))
+    assert result["matching"] == "total"
+    assert result["hit1_copied"] == np.mean(distances.diagonal() < np.fliplr(distances).diagonal())
     assert list(detects("by-gradient", ANIMAL)) == ["nearest"] and not detects("by-gradient", DEAD)
 
 
@@ -172,3 +182,22 @@ def test_a_model_without_class_names_is_not_aligned(space, add_stripes):
     assert len(add_stripes("nameless", classes=None, probe=None)["outputs_without_concept"]) == 13
     with pytest.raises(SynsightError, match="--classes"):
         train_align(space, "nameless")
+
+
+def test_stored_arrays_keep_their_names_and_refuse_a_newer_version(aligned, space, tmp_path):
+    model = load_model(space, "stripes")
+    assert {file.stem for file in model.folder.glob("*.npy")} >= {
+        "strengths",
+        "agreement",
+        "mean",
+        "deviation",
+    }
+    assert {file.stem for file in model.aligned_folder.glob("*.npy")} == {
+        *("anchors", "outputs", "features", "feature_vectors", "concepts", "concept_vectors")
+    }
+    copy = replace(model, folder=shutil.copytree(model.folder, tmp_path / "copy"))
+    (copy.folder / "arrays.json").write_text('{"version": 2}')
+    with pytest.raises(SynsightError, match="upgrade Synsight"):
+        load_wiring(space, copy)
+    (copy.folder / "arrays.json").unlink()  # as earlier releases left it
+    assert np.array_equal(load_wiring(space, copy).strengths, load_wiring(space, model).strengths)

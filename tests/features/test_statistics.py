@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from synsight.ml.align.auc import auc, aucs, p_value, percentiles
+from synsight.ml.align.auc import aucs, p_value, percentiles
 from synsight.ml.align.names import Half, halves, name_by_objects
 from synsight.ml.align.pearson import Contributions, Pearson
 from synsight.ml.align.unseen import hit_curve
@@ -58,7 +58,6 @@ def test_auc_counts_pairs_with_ties_as_half(values, count):
     values, positives = np.array(values, float), np.arange(count)
     ranked = percentiles(values[:, None])
     shows = sparse.csr_array((np.arange(len(values)) < count)[None].astype(np.float32))
-    assert auc(ranked[:, 0], positives) == pytest.approx(slow_auc(values, positives), abs=1e-5)
     assert aucs(ranked, shows)[0, 0] == pytest.approx(slow_auc(values, positives), abs=1e-5)
 
 

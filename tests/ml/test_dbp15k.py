@@ -73,8 +73,8 @@ def test_a_wrong_folder_gets_one_line_and_nothing_is_written(folder, tmp_path, p
 def test_a_run_reports_each_method_and_resumes(folder, tmp_path, monkeypatch):
     monkeypatch.setattr(dbp15k, "TIMED_EPOCHS", 2)
     result = dbp15k.reproduce(folder, tmp_path / "out", epochs=30)
-    *published, gcn, default, unlisted = result["tables"]["Entity alignment"]
-    assert result["hit1"] == default["hit1"] > 0.95
+    *published, gcn, matcher, unlisted = result["tables"]["Entity alignment"]
+    assert result["hit1"] == matcher["hit1"] > 0.95
     assert unlisted["hit1"] > 0.95
     assert gcn["hit10"] >= gcn["hit1"] > 0.3
     assert {row["pair"] for row in published} == {"zh_en"}
@@ -84,7 +84,7 @@ def test_a_run_reports_each_method_and_resumes(folder, tmp_path, monkeypatch):
     assert dbp15k.reproduce(folder, tmp_path / "out", epochs=30) == json.loads(json.dumps(result))
 
 
-def test_the_default_passes_the_published_figures_on_zh_en(data):
+def test_the_matcher_passes_the_published_figures_on_zh_en(data):
     graphs = read_dbp15k(data / "dbp15k" / "zh_en")
     seeds, test = np.split(graphs.pairs, [4500])
     matches = match_structure(graphs.nodes, graphs.triples, seeds, np.sort(test, axis=None))

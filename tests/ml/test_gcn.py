@@ -4,6 +4,7 @@ import torch
 from scipy.spatial.distance import cdist
 from torch_geometric.nn import GCNConv
 
+from synsight.device import choose_device
 from synsight.ml.align import gcn
 from synsight.ml.align.gcn_stock import stock_gcn_align
 from synsight.ml.align.ranks import hits, ranks
@@ -41,8 +42,8 @@ def slow_adjacency(triples):
 def test_layer_and_its_gradient_follow_the_formula(triples):
     layer, matrix = gcn.Linear.of(gcn.adjacency(NODES, triples)), slow_adjacency(triples)
     x = torch.randn(NODES, 8, generator=torch.Generator().manual_seed(0))
-    torch.testing.assert_close(layer.forward(x.to(gcn.DEVICE)).cpu(), matrix @ x)
-    torch.testing.assert_close(layer.backward(x.to(gcn.DEVICE)).cpu(), matrix.T @ x)
+    torch.testing.assert_close(layer.forward(x.to(choose_device())).cpu(), matrix @ x)
+    torch.testing.assert_close(layer.backward(x.to(choose_device())).cpu(), matrix.T @ x)
 
 
 def test_layer_and_its_gradient_match_stock_gcnconv(triples):
@@ -53,8 +54,8 @@ def test_layer_and_its_gradient_match_stock_gcnconv(triples):
     x, upstream = torch.randn(2, NODES, 8, generator=torch.Generator().manual_seed(0))
     expected = stock(x.requires_grad_(), weights.indices(), weights.values())
     expected.backward(upstream)
-    torch.testing.assert_close(layer.forward(x.to(gcn.DEVICE)).cpu(), expected)
-    torch.testing.assert_close(layer.backward(upstream.to(gcn.DEVICE)).cpu(), x.grad)
+    torch.testing.assert_close(layer.forward(x.to(choose_device())).cpu(), expected)
+    torch.testing.assert_close(layer.backward(upstream.to(choose_device())).cpu(), x.grad)
 
 
 @pytest.mark.parametrize(("edges", "seeds"), [(153, 4), (12, 1)], ids=["whole graph", "part of it"])
@@ -69,7 +70,7 @@ def test_a_step_is_what_autograd_makes_of_the_loss(triples, edges, seeds, monkey
     (3 + distance[:, :1] - distance[:, 1:]).relu().mean().backward()
 
     draw = gcn.Draw.of(gcn.adjacency(NODES, triples), pairs)
-    stepped = table.detach().clone().to(gcn.DEVICE)
+    stepped = table.detach().clone().to(choose_device())
     part = stepped[draw.rows]
     assert gcn.descend(part, draw)
     stepped[draw.rows] = part

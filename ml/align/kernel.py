@@ -1,4 +1,4 @@
-"""How alike two concepts are, from their places in WordNet and ConceptNet. No text is compared."""
+"""A kernel between concepts, from their places in WordNet and ConceptNet. No text is compared."""
 
 from collections.abc import Iterable, Iterator
 from functools import reduce
@@ -12,10 +12,10 @@ FAINT = 0.03  # a second neighbour that weighs less is dropped, which keeps prof
 WEIGHTS = np.array([1, 1, 2, 1, 1, 2, 1, 1], np.float32)  # of the profiles, in their order
 
 
-def likeness(knowledge: Knowledge, anchors: np.ndarray, others: np.ndarray) -> np.ndarray:
+def concept_kernel(knowledge: Knowledge, anchors: np.ndarray, others: np.ndarray) -> np.ndarray:
     """[A + len(others), A]: a kernel, the mean cosine of the profiles of every concept and each anchor."""
     profiles = list(_profiles(knowledge, anchors))
-    # What few anchors share says more. Ancestors are exempt, as the broad ones are what looks alike.
+    # Weigh by inverse document frequency, except for ancestors: the broad ones predict appearance well.
     shared = [np.maximum(present(profile).sum(0), 1) for profile in profiles]
     rarity = [np.ones(knowledge.size), *(np.log((len(anchors) + 1) / count) for count in shared[1:])]
     weights = WEIGHTS / WEIGHTS[[profile.nnz > 0 for profile in profiles]].sum()
