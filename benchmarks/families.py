@@ -14,6 +14,7 @@ import re
 import sys
 import warnings
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +32,8 @@ from synsight.extract.tap import Tap, example, hooked, normalise
 CLASSES = 11  # a prime, so that no hidden layer has as many channels
 TORCHVISION = "torchvision/"
 SMALL = ("test", "zepto", "atto", "femto", "pico", "nano", "xxs", "xs", "tiny", "_t", "small", "_s", "base")
+# These families have no small member, so two of their transformer blocks stand for all.
+DEEP = ("beit", "deepseek_vit", "gemma4_vit", "qwen3_vit", "naflexvit", "samvit", "vit_base")
 # Heads that the smallest model of their family does not have.
 VARIANTS = (
     "vit_base_patch32_siglip_256",
@@ -50,6 +53,8 @@ class Outcome:
 def build(name: str, **options: Any) -> Any:
     if name.startswith(TORCHVISION):
         return torchvision.models.get_model(name.removeprefix(TORCHVISION), num_classes=CLASSES)
+    if name.startswith(DEEP):
+        options["depth"] = 2
     return timm.create_model(name, num_classes=CLASSES, **options)
 
 
@@ -73,24 +78,31 @@ def families() -> list[list[str]]:
         vision.setdefault(torchvision.models.get_model_builder(name).__module__, []).append(
             TORCHVISION + name
         )
-    found = [timm.list_models(module=module) for module in timm.list_modules()]
+    # Names that end in _enc are encoders, which have no classes.
+    found = [timm.list_models(module=module, exclude_filters="*_enc") for module in timm.list_modules()]
     return [names for names in (*found, *vision.values(), *([name] for name in VARIANTS)) if names]
+
+
+def runnable(name: str) -> tuple[Any, Preprocessing]:
+    """The model, for the smallest of a few sizes that it takes."""
+    config = None if name.startswith(TORCHVISION) else timm.models.get_pretrained_cfg(name)
+
+    def at(size: int) -> tuple[Any, Preprocessing]:
+        torch.manual_seed(0)
+        model = build(name, **({"img_size": size} if config and config.fixed_input_size else {}))
+        settings = Preprocessing(size, size)
+        model.eval().requires_grad_(False)(normalise(example(settings, 1), settings))
+        return model, settings
+
+    for size in (64, 96):
+        with suppress(RuntimeError, AssertionError, ValueError):
+            return at(size)
+    return at(config.input_size[-1] if config else 224)
 
 
 def prepared(name: str) -> tuple[Any, Preprocessing]:
     """A model with no parameter left at zero and with calibrated batch norms, and a size that it takes."""
-    config = None if name.startswith(TORCHVISION) else timm.models.get_pretrained_cfg(name)
-    own = config.input_size[-1] if config else 224
-    for size in (64, 96, own):
-        settings = Preprocessing(size, size)
-        torch.manual_seed(0)
-        try:
-            model = build(name, **({"img_size": size} if config and config.fixed_input_size else {}))
-            model.eval().requires_grad_(False)(normalise(example(settings, 1), settings))
-            break
-        except (RuntimeError, AssertionError, ValueError):
-            if size == own:
-                raise
+    model, settings = runnable(name)
     for parameter in model.parameters():
         if parameter.abs().max() < 1e-3:  # heads, biases and layer scales that start at or near zero
             parameter.normal_(0, 0.05)

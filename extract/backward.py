@@ -15,7 +15,7 @@ aten: Any = torch.ops.aten
 def unroll(explainer: nn.Module, pixels: Tensor) -> nn.Module:
     """A module without autograd that computes what `explainer` does for a batch of this size."""
     table = torch.export.default_decompositions()
-    rules = {op: table[op] for op in table.keys() if "backward" in str(op)}  # noqa: SIM118
+    rules: dict[Any, Any] = {op: table[op] for op in table.keys() if "backward" in str(op)}  # noqa: SIM118
     rules |= {
         aten.convolution_backward.default: _convolution,
         aten.avg_pool2d_backward.default: _averaging(aten.avg_pool2d),

@@ -20,7 +20,7 @@ def pixels(source: Source, settings: Preprocessing) -> tuple[np.ndarray, Box]:
     image, full_size = decode(source, at_least=HEADROOM * needed)
     if settings.channels == 1:
         image = image.convert("L")
-    crop, (width, height) = settings.shape[::-1], _resized(full_size, settings)
+    crop, (width, height) = (settings.shape[1], settings.shape[0]), _resized(full_size, settings)
     left, top = (
         round((side - size) / 2) if side >= size else -((size - side) // 2)
         for side, size in zip((width, height), crop, strict=True)
@@ -40,11 +40,11 @@ def pixels(source: Source, settings: Preprocessing) -> tuple[np.ndarray, Box]:
 
 def _resized(size: tuple[int, int], settings: Preprocessing) -> tuple[int, int]:
     """The width and height to which an image of this width and height is resized."""
-    wanted = sides(settings.resize)[::-1]
+    high, wide = sides(settings.resize)
     if settings.fit == "squash":
-        return wanted
+        return wide, high
     pick = max if settings.fit == "center" else min
-    target, along = pick(zip(wanted, size, strict=True), key=lambda pair: pair[0] / pair[1])
+    target, along = pick(zip((wide, high), size, strict=True), key=lambda pair: pair[0] / pair[1])
     if settings.fit == "center" and isinstance(settings.resize, int):  # torchvision rounds down
         width, height = (target * side // along for side in size)
     else:
