@@ -65,7 +65,7 @@ def _drawn(family: str, characters: set[str]) -> set[str]:
     """The characters that both the regular and the bold face of a family have."""
     for weight in ("normal", "bold"):
         if characters:
-            path = font_manager.findfont(font_manager.FontProperties([family], weight=weight))
+            path = font_manager.findfont(font_manager.FontProperties(family=[family], weight=weight))
             font = FT2Font(path, face_index=path.face_index)
             characters = {each for each in characters if font.get_char_index(ord(each))}
     return characters
