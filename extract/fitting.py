@@ -10,12 +10,10 @@ from ..console import some
 from ..errors import SynsightError
 from .architectures import TORCHVISION
 from .replaced_head import fit_head
-from .tensor_names import choose_copy, has_part, outside_body, unwrapped
 from .request import Request
 from .skeleton import Copy, Skeleton
+from .tensor_names import choose_copy, has_part, outside_body, unwrapped
 from .weights import ACTIVATIONS, Design, State
-
-
 
 
 class Misfit(SynsightError):

@@ -46,15 +46,11 @@ PROPERTIES: dict[str, tuple[str, ...]] = {
         "rest",
         "positives",
     ),
-    "Summary": (
-        *("predictions", "images", "confidences", "features", "uses", "contributions"),
-        *("errors", "culprits", "error_confidences"),
-    ),
     "Staged": (),  # not yet, or no longer, part of the graph; the next write deletes it
     "Retired": (),  # gone from its source, and kept for what a user added to it
 }
 EDGE_SOURCES = ("wordnet", "conceptnet", "dataset", "link", "model", "align", "explain")
-INDEXES = {"Synset": ("id", "wnid"), "Concept": ("name",), "Image": ("name",)}
+INDEXES = {"Synset": ("id", "wnid"), "Concept": ("id", "name"), "Image": ("name",)}
 
 AD_HOC = "ad-hoc"  # the data set of photographs that were explained by path; its root is the file system's
 

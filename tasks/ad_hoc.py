@@ -6,7 +6,7 @@ from ..extract.photos import Source
 from ..graph.schema import AD_HOC, DOUBTFUL, dataset_key
 from ..graph.store import Transaction
 from .datasets import Image
-from .summaries import drop_outdated
+from .outdated import drop_outdated
 from .workspace import Workspace
 
 

@@ -6,8 +6,8 @@ from ..graph import writer
 from ..graph.schema import dataset_key, model_key
 from .datasets import dataset_root
 from .models import model_names, no_such_model
+from .outdated import drop_outdated
 from .publish import forget_predictions
-from .summaries import drop_outdated
 from .workspace import Workspace
 
 
