@@ -15,7 +15,7 @@ from ...graph.sources.records import Hint
 from ..knowledge import has_wordnet
 from ..publish import check_model_name, draft_folder
 from ..workspace import Workspace
-from .outputs import Classes, _published, listed_classes, name_outputs
+from .outputs import Classes, imagenet_names, listed_classes, name_outputs
 from .register import find_probe, register
 
 if TYPE_CHECKING:
@@ -113,5 +113,5 @@ def _own_classes(names: list[str], network: Network) -> Classes:
             for name, (synonyms, wnid) in zip(names, imagenet, strict=True)
         )
         if agreeing >= 0.95 * len(names):  # Lists differ in how they tell the two cranes apart.
-            return _published(imagenet)
+            return imagenet_names(imagenet)
     return listed_classes(names)

@@ -25,7 +25,7 @@ def listed_classes(classes: str | Path | Sequence[str] | None) -> Classes:
     return [(str(name), Hint()) for name in classes or ()]
 
 
-def _published(names: list[tuple[str, str]]) -> Classes:
+def imagenet_names(names: list[tuple[str, str]]) -> Classes:
     """ImageNet lists each class's synonyms. The first is the name, unless another class shares it."""
     firsts = [synonyms.partition(",")[0] for synonyms, _ in names]
     uses = Counter(firsts)
@@ -44,7 +44,7 @@ def name_outputs(
     probe: str | None = None,
 ) -> list[Output]:
     """An output means what a correction says, else its wnid's synset, else its name's likeliest sense."""
-    listed = listed or _published(load.output_names(network) or [])
+    listed = listed or imagenet_names(load.output_names(network) or [])
     if not listed:
         warn("The outputs have no names, and so no concepts; list them with --classes.")
         return [Output(str(index), f"output {index}") for index in range(network.outputs)]
