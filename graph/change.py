@@ -32,7 +32,15 @@ class Edges:
     properties: Columns = field(default_factory=dict)
 
 
-Part = Nodes | Edges
+@dataclass(frozen=True)
+class Properties:
+    """More properties for nodes of an earlier part. Their names may be a user's text: none enters a query."""
+
+    keys: Sequence[str]
+    properties: Columns
+
+
+Part = Nodes | Edges | Properties
 PART_ROWS = 50_000  # about what to put in each part of a change that is too large to hold
 
 
@@ -50,7 +58,7 @@ class Change:
     complete: bool = True
 
     def digest(self) -> str:
-        """Stored run ids rest on it."""
+        """A hash of the content. Stored run ids are made from it, so it must not change between releases."""
         digest = hashlib.sha256()
         for part in (*self.nodes, *self.edges):
             digest.update(orjson.dumps(part))

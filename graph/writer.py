@@ -17,12 +17,13 @@ import numpy as np
 from ..console import progress
 from ..threads import groups, one_ahead
 from . import schema
-from .change import Change, Columns, Edges, Nodes, Part
+from .change import Change, Columns, Edges, Nodes, Part, Properties
 from .store import Store, Transaction, side_by_side
 from .stored_edges import StoredEdges, pair_numbers
 
 # Rows a statement. A small transaction stays in the processor's cache, and dies before a garbage collection.
 NODES, EDGES, IDS = 1_000, 3_000, 20_000
+CELLS = 20_000  # rows times columns
 _LABELS = {"labels": ":".join(label for label in schema.PROPERTIES if label != "Staged")}
 
 
@@ -50,25 +51,33 @@ def stage(store: Store, change: Change) -> Pending:
 
 
 def stage_parts(
-    store: Store, scope: str, sources: Sequence[str], parts: Iterable[Part], complete: bool = True
+    store: Store,
+    scope: str,
+    sources: Sequence[str],
+    parts: Iterable[Part],
+    complete: bool = True,
+    columns: Sequence[str] = (),
 ) -> Pending:
     """`stage`, for a change too large to hold or slow to make: each part is made while the last is written.
 
     Nodes come before their edges, and may come again with more properties. Edges of one type and source may
-    come in several parts, but no pair in two.
+    come in several parts, but no pair in two. `columns` are the properties of the scope's images that an
+    earlier ingest took from a table, and that therefore are not the user's.
     """
 
     def batches() -> Iterator[Callable[[], None]]:
         for part in one_ahead(parts):
             if isinstance(part, Nodes):
                 draft.add_nodes(part)
+            elif isinstance(part, Properties):
+                draft.add_properties(part)
             else:
                 yield from draft.add_edges(part)
 
     with progress("Writing to Neo4j", unit=" items", unit_scale=True) as bar:
         draft = _Draft(store, scope, sources, bar.update)
         side_by_side(call, batches())
-    return draft.finish(complete)
+    return draft.finish(complete, columns)
 
 
 def find(store: Store, keys: list[str]) -> dict[str, int]:
@@ -116,6 +125,21 @@ class _Draft:
         self._pending.labels.update(nodes.labels)
         self._pending.nodes += len(created)
 
+    def add_properties(self, more: Properties) -> None:
+        names, ids = list(more.properties), self._find(more.keys)
+        size = max(1, CELLS // len(names))
+
+        def write(run: Callable[..., Any], rows: np.ndarray) -> None:
+            values = zip(*_take(more.properties, rows).values(), strict=True)
+            maps = [dict(zip(names, row, strict=True)) for row in values]
+            run("writer/set_properties", {}, ids=ids[rows].tolist(), maps=maps)
+
+        unseen = self._is_staged(ids)
+        side_by_side(partial(write, self._store.write), groups(np.flatnonzero(unseen), size))
+        old = np.flatnonzero(~unseen)
+        for at in self._differing("node", more.properties, old, ids[old], size):
+            write(self._pending.add, old[at])
+
     def add_edges(self, edges: Edges) -> list[Callable[[], None]]:
         """The writes that are left to do. Nothing waits for them, so those of several parts can overlap."""
         self._ids |= find(self._store, sorted(key for key in set(edges.ends) if key not in self._ids))
@@ -128,19 +152,35 @@ class _Draft:
         self._pending.edges += len(rows)
         return self._create_edges(edges, rows[ids < 0], starts, ends)
 
-    def finish(self, complete: bool) -> Pending:
+    def finish(self, complete: bool, columns: Sequence[str]) -> Pending:
         for part in groups(self._stored.unwanted(), IDS):
             self._pending.add("writer/delete_edges", {}, ids=part.tolist())
-        if complete:
-            _retire(sorted(self._unnamed), self._pending)
+        if complete and (gone := sorted(self._unnamed - self._retired)):
+            self._retire(gone, columns)
         self._pending.nodes -= len(self._unnamed)
         return self._pending
 
     def _find(self, keys: Sequence[str]) -> np.ndarray:
         return np.fromiter(map(self._ids.get, keys, repeat(-1)), np.int64, len(keys))
 
-    def _update(self, kind: str, properties: Columns, rows: np.ndarray, ids: np.ndarray) -> None:
-        """Leave it to the switch to mend the stored nodes or edges whose properties differ from `rows`."""
+    def _is_staged(self, ids: np.ndarray) -> np.ndarray:
+        return self._staged.take(self._staged.searchsorted(ids), mode="clip") == ids
+
+    def _retire(self, ids: list[int], columns: Sequence[str]) -> None:
+        """A property is Synsight's if it is listed for one of the node's labels, or is a run's embedding."""
+        ours = {
+            "by_label": {label: list(names) for label, names in schema.PROPERTIES.items()}
+            | {"Synsight": ["key", "name"], "Image": [*schema.PROPERTIES["Image"], *columns]},
+            "embeddings": self._store.columns("writer/embeddings")["names"],
+            "sources": list(schema.EDGE_SOURCES),
+        }
+        for part in groups(ids, IDS):
+            self._pending.add("writer/retire", _LABELS, ids=part, **ours)
+
+    def _differing(
+        self, kind: str, properties: Columns, rows: np.ndarray, ids: np.ndarray, size: int
+    ) -> list[np.ndarray]:
+        """Batches of the places in `rows` at which the stored nodes or edges have other values."""
 
         def differing(at: np.ndarray) -> np.ndarray:
             stored = self._store.columns(f"writer/{kind}_values", ids=ids[at].tolist(), names=[*properties])
@@ -148,11 +188,15 @@ class _Draft:
             differs = [list(new) != old for new, old in zip(wanted, stored["values"], strict=False)]
             return at[np.flatnonzero(differs)]
 
-        for at in side_by_side(differing, groups(np.arange(len(rows)), IDS)) if properties else ():
-            if len(at):
-                columns = _take(properties, rows[at])
-                parts = {"properties": _map(columns)}
-                self._pending.add(f"writer/update_{kind}s", parts, ids=ids[at].tolist(), **columns)
+        batches = side_by_side(differing, groups(np.arange(len(rows)), size)) if properties else []
+        return [at for at in batches if len(at)]
+
+    def _update(self, kind: str, properties: Columns, rows: np.ndarray, ids: np.ndarray) -> None:
+        """Leave it to the switch to mend the stored nodes or edges whose properties differ from `rows`."""
+        for at in self._differing(kind, properties, rows, ids, IDS):
+            columns = _take(properties, rows[at])
+            parts = {"properties": _map(columns)}
+            self._pending.add(f"writer/update_{kind}s", parts, ids=ids[at].tolist(), **columns)
         self._done(len(rows))
 
     def _create_nodes(self, nodes: Nodes, rows: np.ndarray) -> list[int]:
@@ -177,8 +221,7 @@ class _Draft:
             run("writer/create_edges", parts, **pairs, **columns, **{"from": edges.source})
             self._done(len(batch))
 
-        nodes = np.stack([starts[rows], ends[rows]])
-        unseen = (self._staged.take(self._staged.searchsorted(nodes), mode="clip") == nodes).any(axis=0)
+        unseen = self._is_staged(starts[rows]) | self._is_staged(ends[rows])
         for batch in groups(rows[~unseen], IDS):
             create(self._pending.add, batch)
         return [partial(create, self._store.write, batch) for batch in groups(rows[unseen], EDGES)]
@@ -188,16 +231,6 @@ def _check(nodes: Nodes) -> None:
     known = {"name", *(name for label in nodes.labels for name in schema.PROPERTIES[label])}
     if unknown := nodes.properties.keys() - known:
         raise ValueError(f"schema.PROPERTIES lacks {sorted(unknown)} for {nodes.labels}")
-
-
-def _retire(ids: list[int], pending: Pending) -> None:
-    ours = {
-        "labels": ["Synsight", *schema.PROPERTIES],
-        "properties": ["key", "name", *(name for names in schema.PROPERTIES.values() for name in names)],
-        "sources": list(schema.EDGE_SOURCES),
-    }
-    for part in groups(ids, IDS):
-        pending.add("writer/retire", _LABELS, ids=part, **ours)
 
 
 def _take(columns: Columns, rows: np.ndarray) -> dict[str, list[Any]]:

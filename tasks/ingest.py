@@ -1,26 +1,30 @@
 """Load data sets: ADE20K, COCO, and a user's own folders and tables."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from ..console import some
 from ..errors import SynsightError
 from ..extract.photos import Source
-from ..graph.change import PART_ROWS, Edges, Nodes, Part
+from ..graph.change import PART_ROWS, Edges, Nodes, Part, Properties
 from ..graph.schema import AD_HOC, dataset_key
-from ..graph.sources.records import Collection, Hint, Photo
-from ..graph.sources.splits import apply_split_files, assign_splits
+from ..graph.sources.records import Collection, Hint, Photo, Value
+from ..graph.sources.splits import apply_split_files, assign_splits, splits_to_draw
 from ..threads import groups
+from .copies import identities
+from .corrections import after_ingest
 from .datasets import shown, usable
 from .knowledge import has_wordnet
 from .link import Label, hint_to_json, link_edges
 from .publish import check_name
 from .receipts import Receipt, file_stamps, stamp
+from .reingest import as_properties, ask_before_replacing, stored_columns
 from .summaries import drop_outdated
 from .workspace import Workspace
 
@@ -28,38 +32,32 @@ Place = str | Path
 _IMAGES_A_PART = PART_ROWS // 5  # as each has ten or more objects
 
 
-def ingest_ade20k(
-    space: Workspace,
-    folder: Place,
-    name: str,
-    *,
-    splits: Place | None = None,
-    seed: int = 0,
-    force: bool = False,
-) -> dict[str, Any]:
-    """Load any release of ADE20K. `splits` is a folder with train.txt, val.txt and test.txt."""
+class Options(TypedDict, total=False):
+    """What every kind of data set takes."""
+
+    splits: Place | None  # a folder with train.txt, val.txt and test.txt
+    resplit: bool  # whether to draw the splits even where the source gives them
+    seed: int  # of the splits that are drawn
+    force: bool  # whether to compare with the graph even if no file has changed
+    overwrite: bool  # whether other images may replace a data set that has predictions
+    confirm: Callable[[str], bool] | None  # is asked about that; without it or `overwrite`, it is refused
+
+
+def ingest_ade20k(space: Workspace, folder: Place, name: str, **options: Unpack[Options]) -> dict[str, Any]:
+    """Load any release of ADE20K."""
     from ..graph.sources.ade20k import read_ade20k
 
-    return _ingest(
-        space, name, lambda: read_ade20k(Path(folder)), [file_stamps(Path(folder))], splits, seed, force
-    )
+    return _ingest(space, name, lambda: read_ade20k(Path(folder)), [file_stamps(Path(folder))], **options)
 
 
 def ingest_coco(
-    space: Workspace,
-    file: Place,
-    images: Place,
-    name: str,
-    *,
-    splits: Place | None = None,
-    seed: int = 0,
-    force: bool = False,
+    space: Workspace, file: Place, images: Place, name: str, **options: Unpack[Options]
 ) -> dict[str, Any]:
-    """Load a COCO instances file and the folder of its photographs."""
+    """Load a COCO or LVIS instances file and the folder of its images."""
     from ..graph.sources.coco import read_coco
 
     stamps = [file_stamps(Path(file)), file_stamps(Path(images))]
-    return _ingest(space, name, lambda: read_coco(Path(file), Path(images)), stamps, splits, seed, force)
+    return _ingest(space, name, lambda: read_coco(Path(file), Path(images)), stamps, **options)
 
 
 def ingest_images(
@@ -67,18 +65,34 @@ def ingest_images(
     source: Place,
     name: str,
     *,
-    splits: Place | None = None,
-    seed: int = 0,
-    force: bool = False,
+    labels: Place | Sequence[Place] | None = None,
+    image_column: str | None = None,
+    class_column: str | None = None,
+    objects_column: str | None = None,
+    split_column: str | None = None,
+    classes: Place | Mapping[Any, Any] | Sequence[str] | None = None,
+    **options: Unpack[Options],
 ) -> dict[str, Any]:
-    """Load class folders, a flat folder or a labels table."""
+    """Load class folders, a flat folder, a labels table, or a folder with the label files that it came with.
+
+    `labels` names the label files for a folder, in place of those that are found there. A column of "" means
+    that the table has none. `classes` names class numbers.
+    """
+    from ..graph.sources.columns import Choices
     from ..graph.sources.images import read_images
 
-    collection = read_images(Path(source))  # a table may name photographs anywhere, so it is always read
+    # A table may name images anywhere, so the source is read even if nothing has changed.
+    collection = read_images(
+        Path(source),
+        [Path(each) for each in ([labels] if isinstance(labels, str | Path) else labels or ())],
+        Choices(image_column, class_column, objects_column, split_column),
+        Path(classes) if isinstance(classes, str) else classes,
+    )
     stamps = stamp(f"{collection.root}/{photo.path}" for photo in collection.photos)
-    photos = [hashlib.sha256(repr(part).encode()).digest() for part in groups(collection.photos, 1000)]
-    inputs = [replace(collection, photos=[]), photos, stamps]
-    return _ingest(space, name, lambda: collection, inputs, splits, seed, force)
+    parts = chain(groups(collection.photos, 1000), collection.columns.items())
+    digests = [hashlib.sha256(repr(part).encode()).digest() for part in parts]
+    inputs = [replace(collection, photos=[], columns={}), digests, stamps]
+    return _ingest(space, name, lambda: collection, inputs, **options)
 
 
 def _ingest(
@@ -86,25 +100,35 @@ def _ingest(
     name: str,
     read: Callable[[], Collection],
     inputs: Sequence[Any],
-    splits: Place | None,
-    seed: int,
-    force: bool,
+    *,
+    splits: Place | None = None,
+    resplit: bool = False,
+    seed: int = 0,
+    force: bool = False,
+    overwrite: bool = False,
+    confirm: Callable[[str], bool] | None = None,
 ) -> dict[str, Any]:
     check_name(name)
     if name == AD_HOC:
-        raise SynsightError(
-            f"{AD_HOC!r} holds the photographs that were explained by path; choose another name."
-        )
+        raise SynsightError(f"{AD_HOC!r} holds the images that were explained by path; choose another name.")
+    if splits and resplit:
+        raise SynsightError("--splits gives the splits and --resplit draws them; pass only one.")
     scope = dataset_key(name)
     lists = splits and file_stamps(Path(splits))
     linked = has_wordnet(space)
-    receipt = Receipt(space, scope, ("dataset", "link"), inputs, lists, seed, linked)
+    receipt = Receipt(space, scope, ("dataset", "link"), inputs, lists, resplit, seed, linked)
     if not force and (result := receipt.unchanged()):
         return result
 
     collection = apply_split_files(read(), Path(splits)) if splits else read()
-    collection, hashes = _checked(space, collection)
-    chosen, split_notes = assign_splits(collection.photos, hashes, seed)
+    if resplit:
+        collection = replace(collection, photos=[replace(photo, split=None) for photo in collection.photos])
+    collection, sources = _checked(space, collection)
+    hashes = [source.sha256 if source else None for source in sources]
+    if not overwrite:
+        ask_before_replacing(space, name, collection, hashes, confirm)
+    same = iter(identities(space, [source for source in sources if source]))
+    chosen, split_notes = assign_splits(collection.photos, [next(same) if s else None for s in sources], seed)
     labels = _labels(scope, collection)
     notes = collection.notes + split_notes
     result = {
@@ -119,40 +143,49 @@ def _ingest(
 
     def parts() -> Iterator[Part]:
         yield from _label_parts(labels)
-        yield from _image_parts(scope, collection.photos, hashes, chosen)
+        yield from _image_parts(scope, collection.photos, hashes, chosen, columns)
         if linking:
             means, link_notes = linking.result()
             notes.extend(link_notes)
             yield means
 
-    with space.writing() as transaction, ThreadPoolExecutor(1) as pool:  # link while the server writes
+    # Links depend on the corrections in the graph, so they are made under the lock, while the server writes.
+    with space.writing() as transaction, ThreadPoolExecutor(1) as pool:
         linking = pool.submit(link_edges, space, labels, name) if labels and linked else None
-        anchor = Nodes.one("Dataset", scope, name=name, root=str(collection.root))
-        if not receipt.write(transaction, anchor, parts()).first:
+        before = stored_columns(space, scope)
+        columns = as_properties(space, scope, collection.columns, before, notes)
+        drawn = splits_to_draw(collection.photos)
+        anchor = Nodes.one(
+            "Dataset", scope, name=name, root=str(collection.root), columns=[*columns] or None, drawn=drawn
+        )
+        if not receipt.write(transaction, anchor, parts(), before).first:
+            if gone := [column for column in before if column not in columns]:
+                transaction.run("datasets/drop_columns", scope=f"{scope}image/", names=gone)
             drop_outdated(transaction, f"{scope}image/")
+            after_ingest(transaction, name)
     return receipt.close(result, notes)
 
 
-def _checked(space: Workspace, collection: Collection) -> tuple[Collection, list[str | None]]:
-    """The collection without its damaged files, and each photograph's hash, or None if it is not on disk."""
+def _checked(space: Workspace, collection: Collection) -> tuple[Collection, list[Source | None]]:
+    """The collection without its damaged files, and each image's file, or None if it is not on disk."""
     files = usable(space, (collection.root / p.path for p in collection.photos), len(collection.photos))
-    kept, hashes, missing, notes = [], [], [], []
+    kept, sources, missing, notes = [], [], [], []
     for photo, file in zip(collection.photos, files, strict=True):
         if isinstance(file, Source):
-            hashes.append(file.sha256)
+            sources.append(file)
         elif file.path.exists():
             notes.append(f"Skipped {shown(file.path)}: {file.reason}.")
             continue
         else:
-            hashes.append(None)
+            sources.append(None)
             missing.append(file.path.name)
         kept.append(photo)
     if missing:
-        count = f"{len(missing):,} photographs are" if len(missing) > 1 else "1 photograph is"
+        count = f"{len(missing):,} images are" if len(missing) > 1 else "1 image is"
         notes.append(f"{count} missing: {some(missing, 3)}. The labels are kept.")
     if not kept:
-        raise SynsightError(f"{collection.root} holds no readable photograph. {' '.join(notes[:3])}".strip())
-    return replace(collection, photos=kept, notes=collection.notes + notes), hashes
+        raise SynsightError(f"{collection.root} holds no readable image. {' '.join(notes[:3])}".strip())
+    return replace(collection, photos=kept, notes=collection.notes + notes), sources
 
 
 def _labels(scope: str, collection: Collection) -> list[Label]:
@@ -179,7 +212,11 @@ def _label_parts(labels: list[Label]) -> Iterator[Nodes]:
 
 
 def _image_parts(
-    scope: str, every: list[Photo], hashes: list[str | None], splits: list[str]
+    scope: str,
+    every: list[Photo],
+    hashes: list[str | None],
+    splits: list[str],
+    more: Mapping[str, Mapping[str, Value]],
 ) -> Iterator[Part]:
     object_key = cache(lambda name: f"{scope}object/{name}")
     for start in range(0, len(every), _IMAGES_A_PART):
@@ -194,6 +231,10 @@ def _image_parts(
             "annotated": [photo.objects is not None for photo in photos],
         }
         yield Nodes(("Image",), keys, columns)
+        if more:
+            yield Properties(
+                keys, {name: [*map(by_path.get, columns["path"])] for name, by_path in more.items()}
+            )
         yield Edges("IN", "dataset", keys, [scope] * len(photos))
         classes = {
             key: f"{scope}class/{photo.label}" for key, photo in zip(keys, photos, strict=True) if photo.label

@@ -14,7 +14,7 @@ from typing import Any
 
 import orjson
 
-from ..console import say
+from ..console import warn
 from ..errors import SynsightError
 from ..graph import writer
 from ..graph.change import Nodes, Part
@@ -70,8 +70,10 @@ class Receipt:
         self._saved = saved
         return self._report()
 
-    def write(self, transaction: Transaction, anchor: Nodes, parts: Iterable[Part]) -> writer.Pending:
-        """`anchor` is the node that stands for the whole source."""
+    def write(
+        self, transaction: Transaction, anchor: Nodes, parts: Iterable[Part], columns: Sequence[str] = ()
+    ) -> writer.Pending:
+        """`anchor` is the node that stands for the whole source. `columns` are those of `stage_parts`."""
         digest = hashlib.sha256()
 
         def signed() -> Iterator[Part]:
@@ -80,7 +82,7 @@ class Receipt:
                 yield part
             yield replace(anchor, properties={"digest": [digest.hexdigest()]})
 
-        pending = writer.stage_parts(self._space.store, self._scope, self._sources, signed())
+        pending = writer.stage_parts(self._space.store, self._scope, self._sources, signed(), columns=columns)
         pending.switch(transaction)
         self._labels, self._changed = pending.labels, bool(pending.statements)
         count = {"nodes": pending.nodes, "edges": pending.edges}
@@ -100,5 +102,5 @@ class Receipt:
 
     def _report(self) -> dict[str, Any]:
         for note in self._saved["notes"]:
-            say(note)
+            warn(note)
         return self._saved["result"] | {"changed": self._changed}

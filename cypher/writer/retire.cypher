@@ -2,8 +2,8 @@
 UNWIND $ids AS id
 MATCH (n) WHERE id(n) = id
 WITH n, NOT n:Run AND (
-  any(label IN labels(n) WHERE NOT label IN $labels)
-  OR any(name IN keys(n) WHERE NOT name IN $properties AND NOT name STARTS WITH 'embedding_')
+  any(label IN labels(n) WHERE $by_label[label] IS NULL)
+  OR any(name IN keys(n) WHERE NOT name IN $embeddings AND none(label IN labels(n) WHERE name IN $by_label[label]))
   OR EXISTS { (n)-[r]-() WHERE NOT coalesce(r.source, '') IN $sources }
 ) AS keep
 REMOVE n:<labels>

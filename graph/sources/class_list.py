@@ -1,17 +1,19 @@
-"""The names of a model's outputs, in the forms that models are published with."""
+"""Lists of class names, in the forms that models and data sets are published with."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from ...errors import SynsightError
 from .ade20k_names import scene_name
 from .records import Hint
 from .tables import DELIMITERS, Columns, Row, find_header, read_lines, rows_under
-from .text import read_json
+from .text import read_json, read_yaml
 
 COLUMNS: Columns = {
     "name": [
@@ -31,6 +33,12 @@ NUMBER_FIRST = re.compile(r"\{?(?P<index>\d{1,9})(?:\s*[,;:|.)]\s*|\s+)(?P<name>
 NUMBER_CELL = re.compile(rf"\d+(?:\.0+)?(?:$|[{DELIMITERS}])")
 NUMBER_LAST = re.compile(r"(?P<name>.*[^\s,;:|])[\s,;:|]+(?P<index>\d{1,9})")
 
+Classes = Path | Mapping[Any, Any] | Sequence[str]  # a file, a map between numbers and names, or names
+
+
+class _YoloNames(msgspec.Struct):
+    names: list[str] | dict[str, str]
+
 
 @dataclass(frozen=True)
 class _Entry:
@@ -41,10 +49,15 @@ class _Entry:
 
 def read_class_list(file: Path) -> list[tuple[str, Hint]]:
     """Each class in the order of the outputs. Names may repeat, as ImageNet's two cranes do."""
-    entries = _from_json(file) if file.suffix.lower() == ".json" else _from_lines(file)
-    if not entries:
-        raise SynsightError(f"{file} lists no classes; write one name a line.")
-    return [_describe(entry, file) for entry in _in_order(entries, file)]
+    return [_describe(entry, file) for entry in _in_order(_from_file(file), file)]
+
+
+def names_by_number(classes: Classes, least: int = 0) -> dict[int, tuple[str, Hint]]:
+    """Each class under its number, which may leave gaps. Those with no numbers count from `least`."""
+    source = classes if isinstance(classes, Path) else "classes"
+    entries = _from_file(classes) if isinstance(classes, Path) else _from_data(classes, source)
+    numbered = _numbered(entries, source) or dict(enumerate(entries, least))
+    return {number: _describe(entry, source) for number, entry in numbered.items()}
 
 
 def names_in_order(classes: Mapping[Any, Any]) -> list[str]:
@@ -52,14 +65,22 @@ def names_in_order(classes: Mapping[Any, Any]) -> list[str]:
     return [entry.text for entry in _in_order(_from_data(classes, "classes"), "classes")]
 
 
-def _from_json(file: Path) -> list[_Entry]:
-    content = read_json(file, list | dict, "a list of names or a map from index to name")
-    if isinstance(content, dict):
-        content = content.get("id2label", content)  # a Hugging Face config.json
-    return _from_data(content, file)
+def _from_file(file: Path) -> list[_Entry]:
+    if file.suffix.lower() == ".json":
+        content = read_json(file, list | dict, "a list of names or a map from index to name")
+        if isinstance(content, dict):
+            content = content.get("id2label", content)  # a Hugging Face config.json
+        entries = _from_data(content, file)
+    elif file.suffix.lower() in (".yaml", ".yml"):
+        entries = _from_data(read_yaml(file, _YoloNames, "a YOLO data.yaml with `names`").names, file)
+    else:
+        entries = _from_lines(file)
+    if not entries:
+        raise SynsightError(f"{file} lists no classes; write one name a line.")
+    return entries
 
 
-def _from_data(content: Mapping[Any, Any] | list[Any], source: Path | str) -> list[_Entry]:
+def _from_data(content: Mapping[Any, Any] | Sequence[Any], source: Path | str) -> list[_Entry]:
     def entry(index: Any, value: Any) -> _Entry:
         parts = value if isinstance(value, list) else [value]
         if not all(isinstance(part, str) for part in parts):
@@ -69,7 +90,7 @@ def _from_data(content: Mapping[Any, Any] | list[Any], source: Path | str) -> li
         return _Entry(f"class {index}", ", ".join(parts).strip(), str(index))
 
     if not isinstance(content, Mapping):
-        return [entry(index, value) for index, value in enumerate(content)]
+        return [replace(entry(index, value), index="") for index, value in enumerate(content)]
     if all(isinstance(value, Integral) for value in content.values()):  # torchvision's class_to_idx
         return [entry(index, name) for name, index in content.items()]
     return [entry(index, value) for index, value in content.items()]
@@ -131,16 +152,23 @@ def _unquote(text: str) -> str:
     return quoted[2].replace('""', '"').strip() if quoted else text
 
 
-def _in_order(entries: list[_Entry], file: Path | str) -> list[_Entry]:
-    """Any numbers must count from 0 or 1 with no gap, as a gap would shift every later name."""
+def _numbered(entries: list[_Entry], file: Path | str) -> dict[int, _Entry]:
+    """The entries by the numbers that the list gives them. Empty where it gives none."""
     if not any(entry.index for entry in entries):
-        return entries
+        return {}
     numbered: dict[int, _Entry] = {}
     for entry in entries:
         if not (number := re.fullmatch(r"(\d{1,9})(?:[.,]0+)?", entry.index)):
             raise SynsightError(f"{file}, {entry.where}: the index is {entry.index!r}; give a whole number.")
         if numbered.setdefault(int(number[1]), entry) is not entry:
             raise SynsightError(f"{file}, {entry.where}: the index {entry.index} is used twice; keep one.")
+    return numbered
+
+
+def _in_order(entries: list[_Entry], file: Path | str) -> list[_Entry]:
+    """Any numbers must count from 0 or 1 with no gap, as a gap would shift every later name."""
+    if not (numbered := _numbered(entries, file)):
+        return entries
     first = min(1, *numbered)
     places = range(first, first + len(entries))
     if missing := [place for place in places if place not in numbered]:
@@ -148,7 +176,7 @@ def _in_order(entries: list[_Entry], file: Path | str) -> list[_Entry]:
     return [numbered[place] for place in places]
 
 
-def _describe(entry: _Entry, file: Path) -> tuple[str, Hint]:
+def _describe(entry: _Entry, file: Path | str) -> tuple[str, Hint]:
     if match := WNID.fullmatch(entry.text):
         names = [name for part in (match[2] or "").split(",") if (name := part.strip(' "'))]
         return names[0] if names else match[1], Hint(synonyms=tuple(names[1:]), wnid=match[1])

@@ -1,117 +1,133 @@
-"""A table that gives each photograph its class, objects and split."""
+"""Tables that give each image its class, objects and split."""
 
 import os
 import posixpath
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
-from sys import intern
 
 from ...console import some
 from ...errors import SynsightError
+from .columns import Choices, assign_roles
 from .folders import is_photo, list_files
-from .lookup import IMAGE_HEADINGS, PathLookup, forward_slashes
+from .label_tables import read_label_table
+from .layout import folder_labels, split_named
+from .lookup import PathLookup, forward_slashes
+from .properties import image_columns
 from .records import Collection, Photo
-from .splits import SPLIT_NAMES
-from .tables import Columns, read_table
-
-COLUMNS: Columns = {
-    "image": IMAGE_HEADINGS,
-    "scene": [
-        *("scene name", "class name", "label name", "category name"),  # beside these, `label` is a number
-        *("scene", "class", "label", "category", "scene label", "target", "scenes", "labels"),
-    ],
-    "objects": ["objects", "concepts", "tags", "object", "object names", "attributes"],
-    "split": ["split", "set", "subset", "partition"],
-}
 
 
-@dataclass(slots=True)
-class _Entry:
-    """A row, kept small, as a table may have millions. Its `cell` of objects gives way to their names."""
+def read_labels(
+    files: Sequence[Path],
+    folder: Path,
+    choices: Choices,
+    images: Sequence[str] | None = None,
+    guess: bool = True,
+) -> Collection:
+    """Read tables about the images in `folder`, which `images` lists if the caller has listed them.
 
-    line: int
-    image: str
-    scene: str
-    split: str
-    cell: str
-    objects: tuple[str, ...] = ()
-
-
-def read_labels(file: Path) -> Collection:
-    """Several rows may describe one photograph, as long as they agree on its class and split."""
-    table, columns = [], set()
-    for row in read_table(file, COLUMNS, required=["image"]):
-        columns = row.cells.keys()
-        scene, split, cell = (row.cells.get(name, "") for name in ("scene", "split", "objects"))
-        table.append(_Entry(row.line, row.cells["image"], intern(scene), intern(split), cell))
-    root, paths = _locate(table, file)
-    rows = [row for row, path in zip(table, paths, strict=True) if path is not None]
-    notes = []
-    if others := [str(row.line) for row, path in zip(table, paths, strict=True) if path is None]:
-        notes.append(f"Skipped rows of {file.name} that name no photograph: line {some(others)}.")
-    if not columns & {"scene", "objects"}:
-        notes.append(
-            f"{file.name} has no column called scene, class, label or objects, so it labels nothing."
-        )
-
-    _split_objects(rows, notes)
-    scenes = _usual_spellings((row.scene for row in rows), notes)
-    objects = _usual_spellings((name for row in rows for name in row.objects), notes)
-    photos: dict[str, Photo] = {}
-    for row, path in zip(table, paths, strict=True):
-        if path is None:
-            continue
-        where = f"{file}, line {row.line}"
-        listed = tuple(sorted({objects[name] for name in row.objects})) if "objects" in columns else None
-        photo, row.objects = Photo(path, scenes[row.scene] or None, listed, split=_split(row, where)), ()
-        photos[path] = _merge(photos[path], photo, where) if path in photos else photo
-    return Collection(root, list(photos.values()), notes=notes)
-
-
-def _locate(rows: Sequence[_Entry], file: Path) -> tuple[Path, list[str | None]]:
-    """The folder that holds the table and all its photographs, and each row's path under it.
-
-    A photograph may be missing from the disk. A row such as `Total` has no path.
+    Several rows may describe one image, as long as they agree on its class and split. The split comes from a
+    column, or else from the table's name. `guess` is that of `assign_roles`.
     """
-    folder = file.absolute().parent.resolve().as_posix()
-    lookup = cache(lambda: PathLookup(filter(is_photo, list_files(Path(folder)))))
+    finder = _Finder(folder, images)
+    tables = [read_label_table(f, lambda name, f=f: finder.has(name, f), choices.image) for f in files]
+    roles = assign_roles(tables, choices, guess)
+    notes, places, splits, annotated = roles.notes, [], [], []
+    for table in tables:
+        rows, named = slice(len(places), len(places) + len(table.lines)), _split_of(table.file)
+        own = [split or named for split in roles.splits[rows]] if roles.splits else [named] * len(table.lines)
+        found = [finder.place(table.file, *row) for row in zip(table.lines, table.images, own, strict=True)]
+        if not any(found):
+            raise SynsightError(
+                f"{table.file} names no image; add a row for each, with its path from that folder, "
+                "or ingest the folder of the images and pass this file as --labels."
+            )
+        if others := [str(line) for line, place in zip(table.lines, found, strict=True) if not place]:
+            notes.append(f"Skipped rows of {table.file.name} that name no image: line {some(others)}.")
+        places += found
+        splits += own
+        annotated += [any(h.casefold() in roles.object_headings for h in table.columns)] * len(found)
+    root = posixpath.commonpath([folder.as_posix(), *{posixpath.dirname(place) for place in places if place}])
+    paths = [place and place.removeprefix(root).lstrip("/") for place in places]
 
-    def place_of(row: _Entry) -> str | None:
-        place = posixpath.normpath(posixpath.join(folder, forward_slashes(row.image)))
-        if os.path.isfile(place):  # noqa: PTH113 (Path.is_file raises on a very long name)
-            return place
-        if found := lookup().find_one(row.image, f"{file}, line {row.line}"):
-            return posixpath.join(folder, found)
-        return place if is_photo(row.image) else None
+    labels, objects = roles.labels or [""] * len(paths), roles.objects or [()] * len(paths)
+    kept = [row for row, path in enumerate(paths) if path]
+    classes = _usual_spellings((labels[row] for row in kept), notes)
+    names = _usual_spellings((name for row in kept for name in objects[row]), notes)
+    lines = ((table.file, line) for table in tables for line in table.lines)
+    photos: dict[str, Photo] = {}
+    for row, (path, (file, line)) in enumerate(zip(paths, lines, strict=True)):
+        if path:
+            listed = tuple(sorted({names[name] for name in objects[row]})) if annotated[row] else None
+            photo = Photo(path, classes[labels[row]] or None, listed, split=splits[row])
+            photos[path] = _merge(photos[path], photo, f"{file}, line {line}") if path in photos else photo
+    columns = image_columns(roles.others, paths, notes)
+    return Collection(Path(root), list(photos.values()), notes=notes, columns=columns)
 
-    places = [place_of(row) if row.image else None for row in rows]
-    if not any(places):
-        raise SynsightError(
-            f"{file} names no photograph; add a row for each, with its path from that folder."
+
+def _split_of(file: Path) -> str | None:
+    """The split in a table's name. A `train.csv` with no table of another split beside it is all the data."""
+    split = split_named(file.stem)
+    if split == "train":
+        beside = (split_named(other.stem) for other in file.parent.glob(f"*{file.suffix}"))
+        return split if {"val", "test"}.intersection(beside) else None
+    return split
+
+
+class _Finder:
+    """Finds the image that a row names. The folder is listed only once a row needs a search."""
+
+    def __init__(self, folder: Path, images: Sequence[str] | None) -> None:
+        self._folder, self._given = folder, images
+        self._lookup = cache(self._make_lookup)
+        self._beside = cache(lambda file: file.absolute().parent.resolve().as_posix())
+
+    def has(self, name: str, file: Path) -> bool:
+        if not name:
+            return False
+        return (is_photo(name) and _is_file(self._at(name, file))) or bool(
+            self._lookup("", None).find_all(name)
         )
-    root = posixpath.commonpath([folder, *{posixpath.dirname(place) for place in places if place}])
-    return Path(root), [place and place.removeprefix(root).lstrip("/") for place in places]
+
+    def place(self, file: Path, line: int, name: str, split: str | None) -> str | None:
+        """The absolute path, even of an image that is not on disk. A row such as `Total` has none."""
+        if not name:
+            return None
+        if _is_file(place := self._at(name, file)):
+            return place
+        lookup = self._lookup(
+            "" if "/" in forward_slashes(name) else self._beside(file), split or split_named(file.stem)
+        )
+        where = f"{file}, line {line}"
+        if found := lookup.find_one(name, where) or (split and self._elsewhere(name, split, where)):
+            return f"{self._folder.as_posix()}/{found}"
+        return place if is_photo(name) else None
+
+    def _elsewhere(self, name: str, split: str, where: str) -> str | None:
+        """A row of the validation split may name an image in the folder of the training split."""
+        return self._lookup("", "train").find_one(name, where) if split == "val" else None
+
+    def _at(self, name: str, file: Path) -> str:
+        return posixpath.normpath(posixpath.join(self._beside(file), forward_slashes(name)))
+
+    def _make_lookup(self, under: str, split: str | None) -> PathLookup:
+        """Each split may number its images from 1, so the table's own folder and split narrow the search."""
+        prefix = f"{under}/".removeprefix(f"{self._folder.as_posix()}/")
+        paths = [path for path in self._images if under and path.startswith(prefix)] or self._images
+        return PathLookup([path for path in paths if split and self._splits[path] == split] or paths)
+
+    @cached_property
+    def _images(self) -> Sequence[str]:
+        return list(filter(is_photo, list_files(self._folder))) if self._given is None else self._given
+
+    @cached_property
+    def _splits(self) -> dict[str, str | None]:
+        return {photo.path: photo.split for photo in folder_labels(self._images)}
 
 
-def _split_objects(rows: Sequence[_Entry], notes: list[str]) -> None:
-    """Objects are split at bars; in a table with none, at semicolons or else commas."""
-    one_a_row = len({row.image for row in rows}) < len(rows) * 0.9  # then commas are within names
-    marks = "|;" if one_a_row else "|;,"
-    mark = next((mark for mark in marks if any(mark in row.cell for row in rows)), "|")
-    if mark == ",":
-        notes.append("Split the objects at commas. Where commas belong to names, put | between objects.")
-
-    def names(cell: str) -> Iterable[str]:
-        if cell.startswith(("['", '["', "[]")) and cell.endswith("]"):  # a list, as pandas writes one
-            return [name for _, name in re.findall(r"""(['"])(.*?)\1""", cell)]
-        return map(str.strip, cell.split(mark))
-
-    for row in rows:
-        row.cell, row.objects = "", tuple(map(intern, filter(None, names(row.cell))))
+def _is_file(place: str) -> bool:
+    return os.path.isfile(place)  # noqa: PTH113 (Path.is_file raises on a very long name)
 
 
 def _usual_spellings(names: Iterable[str], notes: list[str]) -> dict[str, str]:
@@ -124,15 +140,16 @@ def _usual_spellings(names: Iterable[str], notes: list[str]) -> dict[str, str]:
     return spellings
 
 
-def _split(row: _Entry, where: str) -> str | None:
-    if row.split and row.split.lower() not in SPLIT_NAMES:
-        raise SynsightError(f"{where}: the split is {row.split!r}; use train, val, test or extra.")
-    return SPLIT_NAMES.get(row.split.lower())
-
-
 def _merge(first: Photo, again: Photo, where: str) -> Photo:
-    for before, now in ((first.label, again.label), (first.split, again.split)):
-        if before and now and before != now:
-            raise SynsightError(f"{where}: {first.path} is {now!r} here and {before!r} above; keep one.")
-    objects = None if first.objects is None else tuple(sorted({*first.objects, *(again.objects or ())}))
+    if first.label and again.label and first.label != again.label:
+        raise SynsightError(
+            f"{where}: {first.path} is {again.label!r} here and {first.label!r} above; "
+            "keep one, or read that column as objects with --objects-column."
+        )
+    if first.split and again.split and first.split != again.split:
+        raise SynsightError(
+            f"{where}: {first.path} is {again.split!r} here and {first.split!r} above; keep one."
+        )
+    listed = [photo.objects for photo in (first, again) if photo.objects is not None]
+    objects = tuple(sorted({name for names in listed for name in names})) if listed else None
     return Photo(first.path, first.label or again.label, objects, split=first.split or again.split)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import msgspec
 
+Value = str | int | float | bool
+
 
 class Synset(msgspec.Struct, frozen=True, gc=False, array_like=True):
     """One WordNet noun sense. A Struct, as every job that links names loads 82,115 of them."""
@@ -28,7 +30,7 @@ class Hint:
     synonyms: tuple[str, ...] = ()
     ancestors: tuple[str, ...] = ()  # names of more general things, nearest first; each may list synonyms
     gloss: str = ""
-    wnid: str = ""
+    wnid: str = ""  # or a synset's name, such as chair.n.01, where the source gives that
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,3 +53,6 @@ class Collection:
     object_hints: dict[str, Hint] = field(default_factory=dict)
     class_hints: dict[str, Hint] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # one line each, for the user: what was skipped and why
+    columns: dict[str, dict[str, Value]] = field(
+        default_factory=dict
+    )  # a table's others, by heading and path

@@ -5,16 +5,18 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from sys import intern
 
 from ...errors import SynsightError
 from .text import read_text
 
 MAX_LINE = 100_000  # characters
+MAX_EMPTY_LINES = 2_000_000  # a spreadsheet can save about half as many
 MAX_TITLE_LINES = 30
 DELIMITERS = ",;\t|"
-NEWLINE, LINE = re.compile("\r\n?"), re.compile(".*\n|.+")
+LINE = re.compile(".*\n|.+")
 FENCE = re.compile(r"```\w*$")  # around a table pasted from Markdown
 
 Columns = Mapping[str, Sequence[str]]  # each column's headings, the most telling first
@@ -38,13 +40,35 @@ def read_lines(file: Path) -> list[str]:
     """Every line, empty ones too, ending in a newline. Text that looks the same is made the same."""
     text = unicodedata.normalize("NFC", read_text(file)).replace("\N{NO-BREAK SPACE}", " ")
     text = text.replace("\N{BYTE ORDER MARK}", "")  # files joined end to end have one each
-    lines = ["\n" if FENCE.match(line) else line for line in LINE.findall(NEWLINE.sub("\n", text))]
-    for number, line in enumerate(lines, 1):
-        if len(line) > MAX_LINE:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    lines, empty = [], 0
+    for number, match in enumerate(LINE.finditer(text), 1):
+        if len(line := match[0]) > MAX_LINE:
             raise SynsightError(
                 f"{file}, line {number}: over the limit of {MAX_LINE:,} characters. Give one row a line."
             )
+        if is_empty(line):
+            line, empty = intern(line), empty + 1  # equal empty lines share one string
+            if empty > MAX_EMPTY_LINES:
+                raise SynsightError(
+                    f"{file} is over the limit of {MAX_EMPTY_LINES:,} empty rows; delete them."
+                )
+        lines.append("\n" if FENCE.match(line) else line)
     return lines
+
+
+def is_empty(line: str) -> bool:
+    """Whether a line holds nothing but delimiters, quotes and spaces."""
+    return not line.strip(DELIMITERS + '" \n')
+
+
+def cells_of(line: str, delimiter: str) -> list[str]:
+    return _tidy(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+
+
+def plain_heading(cell: str) -> str:
+    """`file name` for `File_Name`."""
+    return re.sub(r"[\W_]+", " ", cell.casefold()).strip()
 
 
 def read_table(file: Path, columns: Columns, required: Sequence[str]) -> Iterator[Row]:
@@ -63,8 +87,8 @@ def find_header(lines: Sequence[str], columns: Columns, required: Sequence[str])
     found = []
     for number, line in enumerate(islice(lines, MAX_TITLE_LINES), 1):
         for delimiter in DELIMITERS:
-            cells = _tidy(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
-            headings = [_heading(cell) for cell in cells]
+            cells = cells_of(line, delimiter)
+            headings = [plain_heading(cell) for cell in cells]
             places = {
                 name: headings.index(heading)
                 for name, known in columns.items()
@@ -99,7 +123,7 @@ def _split_lines(
 ) -> Iterator[tuple[int, list[str]]]:
     """The line number and cells of each row that is not empty."""
     # Only an open quote can reach into the added line. The csv module lets one pass.
-    reader = csv.reader([*lines[skip:], "\n"], delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(chain(islice(lines, skip, None), ["\n"]), delimiter=delimiter, skipinitialspace=True)
     number = skip + 1
     try:
         for cells in reader:
@@ -119,7 +143,3 @@ def _tidy(cells: list[str]) -> list[str]:
     while cells and not cells[-1]:
         cells.pop()
     return cells
-
-
-def _heading(cell: str) -> str:
-    return re.sub(r"[\W_]+", " ", cell.casefold()).strip()

@@ -34,3 +34,15 @@ def read_json(file: Path, shape: Any, expected: str) -> Any:
         raise SynsightError(f"{file} has the wrong shape ({error}). Give {expected}.") from error
     except (msgspec.DecodeError, RecursionError) as error:
         raise SynsightError(f"{file} is not valid JSON ({error}). Mend it or fetch it again.") from error
+
+
+def read_yaml(file: Path, shape: Any, expected: str) -> Any:
+    """As `read_json`. The base loader builds only text, lists and maps, so a class called `no` stays text."""
+    import yaml
+
+    try:
+        return msgspec.convert(yaml.load(read_text(file), yaml.BaseLoader), shape)
+    except msgspec.ValidationError as error:
+        raise SynsightError(f"{file} has the wrong shape ({error}). Give {expected}.") from error
+    except (yaml.YAMLError, RecursionError) as error:
+        raise SynsightError(f"{file} is not valid YAML ({' '.join(str(error).split())}). Mend it.") from error

@@ -55,7 +55,7 @@ def test_the_test_set_is_unannotated_rather_than_empty(read):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"folder": "other"}, "holds none of the photographs"),
+        ({"folder": "other"}, "holds none of the images"),
         ({"folder": "typo"}, "Cannot list"),
         ({"annotations": [{"image_id": 9, "caption": "A mouse."}]}, "Give a COCO instances file"),
         ({"images": INSTANCES["images"] * 2}, "the same id"),

@@ -16,6 +16,18 @@ from synsight.graph.sources.records import Hint, Photo
             "test/1.jpg": (None, "test"),
         },
         {"images/a/apse/indoor/1.jpg": ("apse_indoor", None)},
+        {
+            "set2/train/n01/1.jpg": ("n01", "train"),
+            "set2/val/n02/1.jpg": ("n02", "val"),
+            "1.jpg": (None, None),
+        },
+        {"archive/pets/cat/1.jpg": ("cat", None), "archive/pets/dog/1.jpg": ("dog", None)},
+        {"seg_train/seg_train/sea/1.jpg": ("sea", "train"), "seg_test/seg_test/sea/1.jpg": ("sea", "test")},
+        {"x/train_images/1.jpg": (None, "train"), "x/test_images/1.jpg": (None, "test")},
+        {"cat/train/1.jpg": ("cat", "train"), "cat/test/1.jpg": ("cat", "test"), "ox/1.jpg": ("ox", None)},
+        {"train/1.jpg": ("train", None), "bus/1.jpg": ("bus", None), "test_tube/1.jpg": ("test_tube", None)},
+        {"train/train/1.jpg": ("train", "train"), "train/bus/1.jpg": ("bus", "train")},
+        {"photos/1.jpg": (None, None)},
         {"cafe\u0301/1.jpg": ("café", None)},
     ],
 )
@@ -46,7 +58,7 @@ def test_a_link_to_a_folder_above_is_not_followed(write, tmp_path):
     assert read_images(tmp_path).photos == [Photo("cat/1.jpg", "cat")]
 
 
-@pytest.mark.parametrize(("path", "message"), [("", "holds no photographs"), ("typo", "does not exist")])
+@pytest.mark.parametrize(("path", "message"), [("", "holds no images"), ("typo", "does not exist")])
 def test_a_wrong_folder_is_named(tmp_path, path, message):
     with pytest.raises(SynsightError, match=message):
         read_images(tmp_path / path)

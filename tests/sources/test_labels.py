@@ -3,8 +3,8 @@ import unicodedata
 import pytest
 
 from synsight.errors import SynsightError
-from synsight.graph.sources import text
-from synsight.graph.sources.labels import read_labels
+from synsight.graph.sources import tables, text
+from synsight.graph.sources.images import read_images
 from synsight.graph.sources.records import Photo
 from synsight.graph.sources.tables import MAX_LINE
 
@@ -49,7 +49,7 @@ SAVED = {
 def read(write):
     for photo in PHOTOS:
         write(photo.path)
-    return lambda content: read_labels(write("labels.csv", content))
+    return lambda content: read_images(write("labels.csv", content))
 
 
 @pytest.mark.parametrize("way", SAVED)
@@ -89,19 +89,35 @@ def test_a_missing_photograph_is_kept_and_a_total_row_is_not(read):
     assert "line 3" in collection.notes[0]
 
 
-def test_a_table_with_no_known_label_column_says_so(read):
-    assert "labels nothing" in read("image,room\nin/a.jpg,bar\n").notes[0]
+def test_a_table_with_no_label_column_says_so(read):
+    assert "labels nothing" in read("image,caption\nin/a.jpg,A bar.\n").notes[0]
+
+
+@pytest.mark.parametrize("top", ["", "pic,room\n", "Images\n\nExported,today\npic,room\n"])
+def test_the_only_other_column_is_the_class_under_any_header_or_none(read, top):
+    assert read(f"{top}gone,photo\na,bar\nb,photo\n").photos == [
+        Photo("in/a.jpg", "bar"),
+        Photo("in/b.jpg", "photo"),
+    ]
+
+
+def test_empty_rows_take_no_memory_each_and_are_limited(write, monkeypatch):
+    file = write("empty.csv", ",,,\r\n" * 1000)
+    assert len(set(map(id, tables.read_lines(file)))) == 1
+    monkeypatch.setattr(tables, "MAX_EMPTY_LINES", 999)
+    with pytest.raises(SynsightError, match="limit of 999 empty rows"):
+        tables.read_lines(file)
 
 
 def test_the_root_holds_photographs_beside_the_tables_folder(write, tmp_path):
     write("photos/a.jpg")
-    collection = read_labels(write("tables/labels.csv", "image,scene\n../photos/a.jpg,bar\n"))
+    collection = read_images(write("tables/labels.csv", "image,scene\n../photos/a.jpg,bar\n"))
     assert (collection.root, collection.photos[0].path) == (tmp_path.resolve(), "photos/a.jpg")
 
 
 FAULTS = {
-    "no header row": "in/a.jpg,bar\n",
-    "names no photograph": HEADER,
+    "--image-column": "room,floor\nbar,1\n",
+    "names no image": HEADER,
     "line 2: 3 cells under 2 headings": "image,scene\nin/a.jpg,bar,pub\n",
     "line 2: a quote is never closed": 'image,scene\nin/a.jpg,"bar\nin/b.jpg,pub\n',
     "line 3: in/a.jpg is 'pub' here and 'bar' above": "image,scene\nin/a.jpg,bar\nin/a.jpg,pub\n",

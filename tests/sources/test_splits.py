@@ -69,9 +69,30 @@ def test_drawn_splits_are_stratified_seeded_and_blind_to_order():
     assert assign_splits(photos, digests, seed=1)[0] != splits
 
 
-def test_copies_of_a_photograph_share_a_split():
-    photos = [Photo("a.jpg", split="test"), Photo("b.jpg", split="train"), Photo("c.jpg", split="test")]
-    splits, notes = assign_splits(photos, ["same", "same", "other"], seed=0)
-    assert splits == ["train", "train", "test"]
-    assert "a.jpg = b.jpg" in notes[0]
-    assert "a.jpg from test to train" in notes[1]
+def test_given_splits_stay_where_they_share_copies_and_that_is_reported():
+    photos = [Photo("a.jpg", split="test"), Photo("b.jpg", split="train"), Photo("c.jpg")]
+    splits, notes = assign_splits(photos, ["same"] * 3, seed=0)
+    assert splits == ["test", "train", "train"]
+    assert "a.jpg (test) = b.jpg (train) = c.jpg" in notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("given", "rest"),
+    [
+        (["test"], {"train": 21, "val": 3}),
+        (["val", "test"], {"train": 24}),
+        (["train"], {"val": 8, "test": 16}),
+        (["train", "test"], {"extra": 24}),
+    ],
+)
+def test_a_given_split_neither_gains_nor_loses_images(given, rest):
+    photos = [Photo(f"{n}.jpg", "cat", split=split) for n, split in enumerate(given + [None] * 24)]
+    splits, notes = assign_splits(photos, [photo.path for photo in photos], seed=0)
+    assert (splits[: len(given)], Counter(splits[len(given) :])) == (given, rest)
+    assert "Kept the given splits" in notes[0]
+
+
+def test_lists_leave_alone_a_split_that_has_no_list(write, tmp_path):
+    write("val.txt", "a.jpg\n")
+    photos = [Photo("a.jpg", split="train"), Photo("b.jpg", split="train"), Photo("c.jpg", split="val")]
+    assert splits_of(apply_split_files(Collection(Path(), photos), tmp_path)) == ["val", "train", "extra"]

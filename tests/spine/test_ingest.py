@@ -1,10 +1,13 @@
+import csv
 import shutil
 from contextlib import suppress
 
 import pytest
 from PIL import Image
 
+from synsight.errors import SynsightError
 from synsight.tasks.datasets import images
+from synsight.tasks.ingest import ingest_images
 
 
 def edit(file, old, new):
@@ -189,3 +192,85 @@ def test_each_layout_of_ade20k_loads(cli, cypher, data, name, layout):
     )
     assert result["photographs"] > 0
     assert result["objects"] == row["objects"] >= row["linked"] > 0.9 * row["objects"]
+
+
+def with_columns(folder, headings, cells, without="no such row"):
+    """Rewrite the table with its first three columns, and these."""
+    header, *rows = (line.split(",")[:3] for line in (folder / "labels.csv").read_text().splitlines())
+    with (folder / "labels.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(
+            [header + headings, *(row + cells for row in rows if without not in row[0])]
+        )
+
+
+def test_other_columns_are_properties_that_take_over_nothing_and_go_with_the_table(
+    space, cypher, folder, name
+):
+    def properties(image):
+        key = f"dataset/{name}/image/street/{image}.png"
+        rows = cypher("MATCH (i:Synsight {key: $key}) RETURN properties(i) AS all", key=key)
+        return rows and {key: value for key, value in rows[0]["all"].items() if key not in ours}
+
+    ours, odd = ("key", "name", "path", "sha256", "split", "annotated"), "a`}) \\u0060 DETACH DELETE n //"
+    ingest_images(space, folder, name)
+    cypher("MATCH (i:Image {key: $key}) SET i.site = 'mine'", key=f"dataset/{name}/image/street/street10.png")
+    with_columns(folder, ["age", "site", "confidence", odd], ["41", "arm", "0.5", "x"])
+    ingest_images(space, folder, name)
+    from_table = {"age": 41, "table_site": "arm", "table_confidence": 0.5, odd: "x"}
+    assert (properties("street10"), properties("street11")) == (from_table | {"site": "mine"}, from_table)
+    assert ingest_images(space, folder, name, force=True)["changed"] is False
+
+    with_columns(folder, ["age"], ["42"], without="street11")
+    ingest_images(space, folder, name)
+    assert (properties("street10"), properties("street11")) == ({"age": 42, "site": "mine"}, [])
+
+
+@pytest.mark.parametrize("own", ["embedding_clip", "embedding_abc123", "label", "index"])
+def test_a_property_that_synsight_uses_only_elsewhere_is_the_users(space, cypher, folder, name, own):
+    key = f"dataset/{name}/image/street/street11.png"
+    ingest_images(space, folder, name)
+    cypher(f"MATCH (i:Image {{key: $key}}) SET i.{own} = 1", key=key)
+    with_columns(folder, [], [], without="street11")
+    for _ in range(2):
+        ingest_images(space, folder, name, force=True)
+        assert cypher(f"MATCH (i:Retired {{key: $key}}) RETURN i.{own} AS value", key=key) == [{"value": 1}]
+
+
+def test_only_other_images_under_an_old_name_ask_before_predictions_go(space, cypher, folder, name, tmp_path):
+    def predictions():
+        return cypher("MATCH (p:Prediction {model: $name}) RETURN count(p) AS n", name=name)[0]["n"]
+
+    (folder / "labels.csv").unlink()
+    ingest_images(space, folder, name)
+    cypher(
+        """MATCH (:Dataset {name: $name})<-[:IN]-(i:Image)-[:LABELLED]->(c)
+        CREATE (:Synsight:Prediction {key: 'prediction/' + $name + '/' + i.key, model: $name,
+                                      sha256: i.sha256, label: c.name})-[:ABOUT {source: 'explain'}]->(i)""",
+        name=name,
+    )
+    moved = folder.rename(folder.with_name("moved"))
+    Image.new("RGB", (30, 30), "red").save(moved / "street/street12.png")
+    ingest_images(space, moved, name)
+    for scene in ("bedroom", "kitchen"):
+        (moved / scene).rename(moved / f"{scene}s")
+    ingest_images(space, moved, name)
+    assert predictions() == 3
+
+    (wrong := tmp_path / "wrong").mkdir()
+    Image.new("RGB", (30, 30), "blue").save(wrong / "1.png")
+    with pytest.raises(SynsightError, match=f"lacks 12 of the 12 images.*3 of '{name}'.*--yes"):
+        ingest_images(space, wrong, name)
+    with pytest.raises(SynsightError, match="unchanged"):
+        ingest_images(space, wrong, name, confirm=lambda question: False)
+    assert predictions() == 3
+    assert ingest_images(space, wrong, name, confirm=lambda question: "3 of" in question)["images"] == 1
+    assert predictions() == 0
+
+
+def test_given_splits_are_drawn_again_only_on_request(space, cypher, folder, name):
+    drawn = "MATCH (d:Dataset {name: $name}) RETURN d.drawn AS drawn"
+    with_columns(folder, ["split"], ["test"])
+    assert ingest_images(space, folder, name)["splits"] == {"test": 12}
+    assert cypher(drawn, name=name) == [{"drawn": []}]
+    assert ingest_images(space, folder, name, resplit=True)["splits"] == {"train": 9, "test": 3}
+    assert cypher(drawn, name=name) == [{"drawn": ["train", "val", "test"]}]

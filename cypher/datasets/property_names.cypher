@@ -1,0 +1,3 @@
+MATCH (i:Synsight) WHERE i.key STARTS WITH $scope
+UNWIND keys(i) AS name
+RETURN collect(DISTINCT name) AS names

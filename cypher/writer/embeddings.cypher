@@ -1,0 +1,2 @@
+MATCH (run:Run) WHERE run:Synsight
+RETURN collect(run.embedding) AS names
