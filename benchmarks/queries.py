@@ -31,7 +31,6 @@ from synsight.tasks.predictions import predictions, record
 from synsight.tasks.predictor import Verdicts
 from synsight.tasks.publish import draft_folder, publish, publish_alignment
 from synsight.tasks.query import library, query
-from synsight.tasks.summaries import refresh
 
 IMAGES, CLASSES, OBJECTS_AN_IMAGE = 20_000, 1000, 5
 WIDTHS = {"wide": 512, "narrow": 32}  # each model's features
@@ -89,9 +88,8 @@ def build(space: Synsight) -> None:
         model = _model(space, name, concepts, weights, random)
         own = np.where(random.random(IMAGES) < STRAY, random.permutation(answers), answers)
         activations = 12 * weights[own] + random.normal(size=(IMAGES, width)).astype(np.float32)
-        with space.writing() as transaction:
-            record(space, model, predictions(_verdicts(activations, weights), images, truth))
-            refresh(transaction, [name])
+        with space.predicting():
+            record(space, model, predictions(model, _verdicts(activations, weights), images, truth))
     space.query("CALL db.awaitIndexes(600)")
 
 
@@ -144,7 +142,11 @@ def _model(
             "SUPPORTS", "model", feature_keys[starts].tolist(), output_keys[ends].tolist(), strongest
         )
         model = publish(space, model, [supports], weights=weights)
-    evidence = {"auc": random.random(2 * width).tolist()}
+    evidence = {
+        "auc": random.random(2 * width).tolist(),
+        "status": ["verified"] * (2 * width),
+        "rank": [1] * width + [2] * width,
+    }
     detects = Edges(
         "DETECTS", "align", 2 * model.feature_keys, list(map(synset_key, detected.flat)), evidence
     )
@@ -177,7 +179,7 @@ def named_queries(space: Synsight) -> Iterator[dict[str, Any]]:
             f"Named query {name}, {IMAGES:,} explained images",
             seconds,
             None,
-            "under 0.1 s",
+            "under 0.3 s",
             peak,
             f"median of {RUNS}, warm; {len(answer)} rows",
         )

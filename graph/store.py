@@ -88,6 +88,8 @@ class Store:
         self._bookmarks = neo4j.GraphDatabase.bookmark_manager() if uri.startswith("neo4j") else None
         try:
             if (self._format() or FORMAT) < FORMAT:
+                # Format 2 has this index, and a transaction that changes data cannot make one.
+                self.write("writer/index", {"label": "Concept", "property": "id"})
                 with self.exclusive() as transaction:
                     migrate(transaction)
         except SynsightError:

@@ -1,14 +1,17 @@
 """Turn what a user typed for a named query's parameters into the exact values that the query matches."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from difflib import get_close_matches
 from pathlib import Path
+from shlex import quote
 from typing import TYPE_CHECKING, Any
 
-from ..console import say, some
+from ..console import some, warn
 from ..errors import SynsightError
+from ..extract.disk import file_digest
 from ..graph.linking.words import singulars
 from ..graph.schema import concept_key, dataset_key, plain_name
 
@@ -23,12 +26,16 @@ MODEL_TYPES = {  # each with what to say when no model is of that type
 
 
 class Lookup:
-    """Names are looked for in the query's first model, or else its data set, which are declared first."""
+    """Resolves parameters in the order of a query's header, which has the model and the data set first.
+
+    Classes, features, images and word senses are then looked for in that model, or else in that data set.
+    """
 
     def __init__(self, store: "Store") -> None:
         self._store = store
-        self._model: Row = {}
-        self._labels = "dataset/"  # the start of the keys of the labels in question
+        self._model: Row = {}  # the first of the query's models
+        self._models: list[str] = []
+        self._labels = "dataset/"  # the key prefix of the chosen data set, or of all
 
     def resolve(self, parameters: Sequence["Row"], given: Mapping[str, Any]) -> dict[str, Any]:
         finders = {
@@ -62,6 +69,29 @@ class Lookup:
                 "end, unless the layer has over 4,096 features, which is Neo4j's limit."
             ) from error
 
+    def check_predictions(self, dataset: str | None, *, labelled: bool) -> None:
+        """Refuse an empty answer that would read as an all-clear although there was nothing to look at."""
+
+        def exist(models: list[str], *, judged: bool = False) -> bool:
+            found = self._store.rows("library/find/explained", models=models, dataset=dataset, judged=judged)
+            return bool(found)
+
+        where = f" of {dataset!r}" if dataset else ""
+        for model in self._models:
+            explain = f"`synsight explain --model {quote(model)} --dataset {quote(dataset or 'DATASET')}`"
+            if not exist([model]):
+                raise SynsightError(f"The model {model!r} has explained no image{where}; run {explain}.")
+            if labelled and not exist([model], judged=True):
+                raise SynsightError(
+                    f"No prediction of {model!r} for an image{where} is right or wrong: that needs one label "
+                    f"that matches an output, and a model that is not multi-label. Run {explain}."
+                )
+        if len(self._models) > 1 and not exist(self._models):
+            raise SynsightError(
+                f"{' and '.join(map(repr, self._models))} have explained no image{where} in common; "
+                "run `synsight explain` with each on the same data set."
+            )
+
     def _choose_model(self, text: str | None, kind: str) -> str:
         models = self._store.rows("library/find/models")
         if not models:
@@ -73,6 +103,7 @@ class Lookup:
         if len(models) > 1:
             raise SynsightError(f"Choose a model with -p model=NAME: {some(row['name'] for row in models)}.")
         self._model = self._model or models[0]
+        self._models.append(models[0]["name"])
         return models[0]["name"]
 
     def _dataset(self, text: str) -> str:
@@ -119,12 +150,11 @@ class Lookup:
         ]
         if not (explained := [i for i in found if i["explained"]]):
             why = f"{model!r} has not explained" if found else "The graph has no image"
-            raise SynsightError(f"{why} {text!r}; run `synsight explain` on that photograph with this model.")
-        distinct = list({i["sha256"]: i for i in reversed(explained)}.values())[::-1]
-        return _only(text, distinct, (i["file"] for i in distinct))["key"]
+            raise SynsightError(f"{why} {text!r}; run `synsight explain` on that image with this model.")
+        return _one_image(text, explained)
 
     def _concepts(self, text: str) -> list[str]:
-        """The senses of what goes by this name in the graph, else the most used one, else the first."""
+        """The senses that a feature, output or label of this name has; else the most used; else the first."""
         senses = self._known_senses(text)
         if len(senses) == 1:
             return [senses[0]["id"]]
@@ -133,7 +163,7 @@ class Lookup:
         )
         chosen = [row["id"] for row in uses if row["named"]] or [max(uses, key=lambda row: row["uses"])["id"]]
         if others := [row["id"] for row in uses if row["uses"] and row["id"] not in chosen]:
-            say(f"{text!r} is taken as {some(chosen)}; for another sense give its id: {some(others)}.")
+            warn(f"{text!r} is taken as {some(chosen)}; for another sense give its id: {some(others)}.")
         return chosen
 
     def _senses(self, text: str) -> list["Row"]:
@@ -155,6 +185,30 @@ class Lookup:
                 f"There is no concept {text!r}; try another noun, or `synsight ingest wordnet`."
             )
         return senses
+
+
+def _one_image(text: str, images: Sequence["Row"]) -> str:
+    """Copies count as one image. Of several versions of one file, the one that is on disk is meant."""
+    files = [os.path.realpath(image["file"]) for image in images]
+    on_disk = {file: _sha256(file) for file, n in Counter(files).items() if n > 1 or len(images) == 1}
+    current = {file for file, i in zip(files, images, strict=True) if on_disk.get(file) == i["sha256"]}
+    distinct: dict[str, tuple[str, Row]] = {}
+    for file, image in zip(files, images, strict=True):
+        if file not in current or on_disk[file] == image["sha256"]:
+            distinct.setdefault(image["sha256"], (file, image))
+    found = list(distinct.values())
+    choices = (i["key"] if file in on_disk and file not in current else i["file"] for file, i in found)
+    file, image = _only(text, found, choices)
+    if on_disk.get(file) not in (None, image["sha256"]):
+        warn(f"{image['file']} has changed since it was explained; this answer is about its earlier content.")
+    return image["key"]
+
+
+def _sha256(file: str) -> str | None:
+    """None if the file is gone or unreadable."""
+    with suppress(OSError):
+        return file_digest(Path(file))
+    return None
 
 
 def _count(text: str) -> int:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _PARAMETER = re.compile(r"^// \$(\w+): ([a-z ]+?)(?: = (.+))?$", re.MULTILINE)
 _ONE_OF = re.compile(r"^// Give one of: (.+)$", re.MULTILINE)
+_NEEDS = re.compile(r"^// Needs: (labelled )?predictions$", re.MULTILINE)
 _IF_EMPTY = re.compile(r"^// If empty: (.+)$", re.MULTILINE)
 
 
@@ -39,7 +40,7 @@ def table(
     write: bool = False,
     typed: bool = True,
 ) -> tuple[list[str], list[dict[str, Any]]]:
-    """The columns and rows of a named query or of Cypher. Unless `typed`, all parameters are text."""
+    """The columns and rows of a named query or of Cypher. Unless `typed`, parameters come as text."""
     from ..graph.answers import answer
 
     given = dict(parameters or {})
@@ -51,9 +52,12 @@ def table(
     _check(described, given)
     lookup = Lookup(space.store)
     values = lookup.resolve(described["parameters"], given)
+    text = cypher.load(f"library/{name}")
     with lookup.missing_index():
-        columns, rows = answer(space.store, cypher.load(f"library/{name}"), values)
-    if not rows and (why := _IF_EMPTY.search(cypher.load(f"library/{name}"))):
+        columns, rows = answer(space.store, text, values)
+    if not rows and (needs := _NEEDS.search(text)):
+        lookup.check_predictions(values.get("dataset"), labelled=bool(needs[1]))
+    if not rows and (why := _IF_EMPTY.search(text)):
         raise SynsightError(why[1])
     return columns, rows
 
@@ -63,7 +67,7 @@ def _names() -> list[str]:
 
 
 def _name_in(text: str) -> str | None:
-    """None for Cypher, of which no statement is a single word."""
+    """The named query that the text asks for, or None if it is Cypher, which is never a single word."""
     name = "-".join(text.lower().replace("_", " ").split()).removesuffix(".cypher")
     if name in _names():
         return name
@@ -115,7 +119,7 @@ def _check(described: Mapping[str, Any], given: Mapping[str, Any]) -> None:
 
 
 def _parsed(text: str) -> Any:
-    """JSON, else the text. Python would read NaN and Infinity too, which are not JSON."""
+    """The value of the text if it is JSON, else the text. NaN and Infinity are not JSON."""
     with suppress(ValueError, RecursionError):
         return json.loads(text, parse_constant=int)
     return text

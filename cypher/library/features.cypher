@@ -1,14 +1,7 @@
 // A model's features with their names, the best attested first.
 // $model: model
 // $limit: count = 20
-MATCH (m:Model {name: $model}) WHERE m:Synsight
-MATCH (m)<-[:OF]-(f:Feature:Synsight)
-OPTIONAL MATCH (f)-[d:DETECTS]->(:Concept:Synsight) WHERE d.verified OR d.images IS NULL // not one that failed its test
-WITH m, f, coalesce(max(d.auc), 0) AS best, count(d) > 0 AS has_name
-ORDER BY best DESC, has_name DESC, f.column LIMIT $limit
-WITH m, f, head(COLLECT {
-  MATCH (f)-[d:DETECTS]->(c:Concept:Synsight) WHERE d.verified OR d.images IS NULL
-  RETURN d {.auc, .verified, concept: c.id} ORDER BY f.name STARTS WITH c.name DESC, d.auc DESC, c.id LIMIT 1
-}) AS named
-RETURN substring(f.key, size(m.key) + 8) AS feature, f.name AS name, named.concept AS concept,
-       named.auc AS auc, named.verified AS verified
+MATCH (:Model:Synsight {name: $model})<-[:OF]-(f:Feature:Synsight)
+OPTIONAL MATCH (f)-[d:DETECTS {rank: 1}]->(c:Synsight&(Concept|Class|Object|Output))
+RETURN f.id AS feature, f.name AS name, c.id AS concept, d.auc AS auc, d.verified AS verified
+ORDER BY coalesce(verified, false) DESC, coalesce(auc, 0) DESC, d IS NULL, f.column LIMIT toInteger($limit)

@@ -3,16 +3,13 @@
 // $concept: concept
 // $limit: count = 10
 // If empty: That is not in the aligned space of this model; try a more general concept, or another feature.
-MATCH (m:Model {name: $model}) WHERE m:Synsight
+MATCH (m:Model:Synsight {name: $model})
 UNWIND $concept AS wanted
-CALL (wanted) {
-  MATCH (root:Synsight) WHERE root.key IN ['synset/' + wanted, 'term' + wanted] AND root:Concept RETURN root
-  UNION MATCH (root:Concept {name: wanted}) WHERE root:Synset:Synsight RETURN root
-}
-UNWIND [root] + [(root)<-[:MEANS]-(term:Term:Synsight) | term] AS start
+MATCH (root:Concept:Synsight) WHERE root.id = wanted OR root.name = wanted AND root:Synset
+MATCH (root)<-[:MEANS*0..1]-(start:Concept:Synsight)
 WITH m, start[m.aligned_embedding] AS vector WHERE any(x IN vector WHERE x <> 0)
 WITH * LIMIT 1
-CALL db.index.vector.queryNodes(m.aligned_embedding + '_Feature', 2 * $limit + 20, vector) YIELD node AS f, score
-WITH * WHERE f:Synsight
-RETURN substring(f.key, size(m.key) + 8) AS feature, f.name AS name, score
-ORDER BY score DESC, feature LIMIT $limit
+CALL db.index.vector.queryNodes(m.aligned_embedding + '_Feature', 2 * toInteger($limit) + 20, vector)
+YIELD node AS f, score WHERE f:Synsight
+RETURN f.id AS feature, f.name AS name, score
+ORDER BY score DESC, feature LIMIT toInteger($limit)

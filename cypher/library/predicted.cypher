@@ -1,25 +1,21 @@
-// The photographs that a model takes for a concept or any kind of it, the surest first.
+// The images that a model takes for a concept or any kind of it, the surest first.
 // $model: model
 // $concept: concept
 // $dataset: dataset = null
 // $limit: count = 20
+// Needs: predictions
 UNWIND $concept AS wanted
-CALL (wanted) {
-  MATCH (root:Synsight) WHERE root.key IN ['synset/' + wanted, 'term' + wanted] AND root:Concept RETURN root
-  UNION MATCH (root:Concept {name: wanted}) WHERE root:Synset:Synsight RETURN root
-}
-MATCH down = (root)<-[:IS_A*0..]-(kind) WHERE all(n IN nodes(down) WHERE n:Concept:Synsight)
+MATCH (root:Concept:Synsight) WHERE root.id = wanted OR root.name = wanted AND root:Synset
+MATCH (root)<-[:IS_A*0..]-(kind:Concept:Synsight)
 WITH DISTINCT kind
-MATCH (kind)<-[:MEANS]-(output:Output:Synsight)
-WITH collect(DISTINCT output) AS outputs
-MATCH (m:Model {name: $model}) WHERE m:Synsight
-OPTIONAL MATCH (d:Dataset {name: $dataset}) WHERE d:Synsight
-WITH [o IN outputs WHERE o.key STARTS WITH m.key] AS outputs,
-     'prediction/' + substring(m.key, 6) + d.key AS scope
-UNWIND outputs AS output
-MATCH (output)<-[:PREDICTS]-(p:Prediction:Synsight) WHERE ($dataset IS NULL OR p.key STARTS WITH scope)
-WITH p ORDER BY p.confidence DESC LIMIT $limit
-MATCH (p)-[:ABOUT]->(image:Image:Synsight)-[:IN]->(d:Dataset:Synsight)
-RETURN image.path AS image, d.name AS dataset, p.name AS prediction, p.confidence AS confidence,
-       p.correct AS correct
-ORDER BY confidence DESC, image
+MATCH (kind)<-[:MEANS]-(output:Output:Synsight)-[:OF]->(m:Model:Synsight {name: $model})
+WITH m, collect(output) AS outputs, collect(output.name) AS names
+MATCH (m)<-[:OF]-(answer:Output:Synsight)
+WITH answer, names, answer IN outputs AS wanted
+MATCH (answer)<-[:PREDICTS]-(p:Prediction:Synsight)
+// A multi-label model's answer is its list of positives.
+WITH p WHERE coalesce(any(name IN p.positives WHERE name IN names), wanted)
+WITH p ORDER BY p.confidence DESC
+MATCH (p)-[:ABOUT]->(image:Image:Synsight)-[:IN]->(d:Dataset:Synsight) WHERE $dataset IS NULL OR d.name = $dataset
+RETURN image.path AS image, d.name AS dataset, coalesce(p.positives, p.name) AS prediction,
+       p.confidence AS confidence, p.correct AS correct LIMIT toInteger($limit)

@@ -58,7 +58,11 @@ def _alone(server: LocalServer, *, create: bool) -> Iterator[None]:
     """No other command writes, starts or stops meanwhile, so the graph and the model files agree."""
     home = server.root.parent
     if create or server.root.exists():
-        with holding(home / "write.lock", "writing to the graph"), server.locked():
+        with (
+            holding(home / "write.lock", "writing to the graph"),
+            holding(home / "explain.lock", "storing predictions"),
+            server.locked(),
+        ):
             if create or folders.has_graph(server.root):
                 yield
                 return

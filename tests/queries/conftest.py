@@ -18,7 +18,6 @@ from synsight.tasks.predictions import predictions, record
 from synsight.tasks.predictor import Verdicts
 from synsight.tasks.publish import draft_folder, publish, publish_alignment
 from synsight.tasks.query import library, query
-from synsight.tasks.summaries import refresh
 
 FEATURES = {  # name: concept, AUC
     "bed": ("bed.n.01", 0.95),
@@ -115,6 +114,8 @@ class Maker:
             "p": [0.001] * 4 + [None, 0.001, 0.5],
             "images": [9] * 4 + [None, 9, 9],
             "verified": [True] * 4 + [False, True, False],
+            "status": ["verified"] * 4 + ["untested", "verified", "refuted"],
+            "rank": [1] * 5 + [2, None],
         }
         detects = Edges(
             "DETECTS", "align", [*named, named[0], model.feature_keys[5]], [*ends, ends[3]], evidence
@@ -128,7 +129,7 @@ class Maker:
         with draft_folder(self.space) as folder:
             return publish_alignment(self.space, model, folder, {}, {}, [detects, fires], embedding)
 
-    def explain(self, model, dataset, weights=WEIGHTS, *, part=slice(None), summarise=True):
+    def explain(self, model, dataset, weights=WEIGHTS, *, part=slice(None)):
         found = images(self.space, dataset)[part]
         activations = np.array([PHOTOS[image.sha256][2] for image in found], dtype=np.float32)
         logits = activations @ weights.T
@@ -137,10 +138,8 @@ class Maker:
         verdicts = Verdicts(
             np.arange(len(found)), activations, logits, classes, shares, np.zeros(classes.shape)
         )
-        with self.space.writing() as transaction:
-            record(self.space, model, predictions(verdicts, found, truths(model, found)))
-            if summarise:
-                refresh(transaction, [model.name])
+        with self.space.predicting():
+            record(self.space, model, predictions(model, verdicts, found, truths(model, found)))
 
 
 @pytest.fixture(scope="session")

@@ -1,13 +1,14 @@
 """Each named query against answers worked out from the numbers in conftest.py."""
 
 import math
+import re
 
 import pytest
 from pytest import approx
 
 from synsight import cypher as files
 from synsight.graph.schema import DOUBTFUL
-from synsight.tasks.query import query
+from synsight.tasks.query import library, query
 
 # Three doubles of each node, with its properties and its edges: a stranger's, a staged and a retired one.
 DOUBLES = """
@@ -115,7 +116,7 @@ def test_confusions_say_what_the_classes_share(ask):
     ]
 
 
-def test_classes_leave_unlabelled_photographs_out_of_precision(ask):
+def test_classes_leave_unlabelled_images_out_of_precision(ask):
     assert ask("classes", "class labelled predicted recall precision") == [
         ("kitchen", 4, 1, 1 / 4, 1),
         ("bedroom", 3, 4, 2 / 3, 2 / 3),
@@ -169,6 +170,14 @@ def test_overviews(ask):
     doubts = ask("doubtful-links", "name images concept", dataset="houses")
     assert doubts == [("stove", 2, "stove.n.01"), ("007", 1, None)]
     assert f"confidence < {DOUBTFUL}" in files.load("library/doubtful-links")
+
+
+def test_each_query_is_short_and_takes_no_key_or_caption_apart():
+    for row in library():
+        lines = [line for line in files.load(f"library/{row['name']}").splitlines() if "//" not in line]
+        assert len(lines) <= 16, row["name"]
+        assert max(map(len, lines)) <= 120, row["name"]
+        assert not re.search(r"substring|split\(|STARTS WITH|\.key \+", "\n".join(lines)), row["name"]
 
 
 @pytest.fixture(scope="module")

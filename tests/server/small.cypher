@@ -19,4 +19,4 @@ UNWIND range(0, 6) AS i
 MATCH (concept:Synset {name: names[i]})
 CREATE (p)-[:BECAUSE {contribution: 5.0 - i}]->(feature:Synsight:Feature {name: names[i]})-[:OF]->(model),
   (feature)-[:SUPPORTS {weight: 5.0 - i}]->(kitchen),
-  (feature)-[:DETECTS {auc: 0.9}]->(concept)
+  (feature)-[:DETECTS {rank: 1, auc: 0.9}]->(concept)

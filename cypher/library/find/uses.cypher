@@ -3,9 +3,13 @@ UNWIND $senses AS sense
 MATCH (synset:Synsight {key: 'synset/' + sense.id})
 RETURN sense.id AS id,
        EXISTS {
-         (synset)<-[:MEANS|DETECTS]-(user:Synsight&!Staged&!Retired)
+         // A class's name may go on with synonyms or a note, as in `crane, Grus` or `crane (bird)`.
+         (synset)<-[:MEANS]-(user:Synsight&!Staged&!Retired)
          WHERE user.key STARTS WITH $scope
            AND toLower(replace(split(user.name, [' (', ', '])[0], '_', ' ')) = sense.word
+       } OR EXISTS {
+         (synset)<-[:DETECTS {rank: 1}]-(f:Feature&Synsight)
+         WHERE f.key STARTS WITH $scope AND sense.word IN [toLower(synset.name), toLower(f.name)]
        } AS named,
        COUNT {
          MATCH (synset)<-[:IS_A*0..]-(kind:Synset&Synsight)
