@@ -59,7 +59,7 @@ def _gram(rows: np.ndarray) -> np.ndarray:
 
 
 def _axes(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The leading eigenvectors [C, D] and the roots of their eigenvalues [D], without those due to rounding."""
+    """The leading eigenvectors [C, D] and the roots of their eigenvalues [D], above rounding error."""
     power, axes = linalg.eigh(gram.astype(np.float64))
     keep = np.flatnonzero(power > 1e-6 * max(power[-1], 1e-6))[::-1][:WIDTH]
     return axes[:, keep].astype(np.float32), np.sqrt(power[keep]).astype(np.float32)
