@@ -22,10 +22,10 @@ from .corrections import after_ingest
 from .datasets import shown, usable
 from .knowledge import has_wordnet
 from .link import Label, hint_to_json, link_edges
+from .outdated import drop_outdated
 from .publish import check_name
 from .receipts import Receipt, file_stamps, stamp
 from .reingest import as_properties, ask_before_replacing, stored_columns
-from .summaries import drop_outdated
 from .workspace import Workspace
 
 Place = str | Path

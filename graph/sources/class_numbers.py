@@ -8,7 +8,6 @@ from pathlib import Path
 
 from ...errors import SynsightError
 from .class_list import Classes, names_by_number, read_class_list
-from .columns import whole
 from .records import Collection, Hint
 
 WNID_LISTS = ("synset_words.txt", "LOC_synset_mapping.txt", "imagenet_class_index.json")
@@ -21,9 +20,7 @@ def numbers_in(collection: Collection) -> tuple[dict[str, int], dict[str, int]]:
         {name for photo in collection.photos for name in photo.objects or ()},
     )
     classes, objects = (
-        {name: int(whole(name)) for name in names}
-        if all(re.fullmatch(r"-?\d{1,9}", whole(name)) for name in names)
-        else {}
+        {name: int(name) for name in names} if all(re.fullmatch(r"-?\d{1,9}", name) for name in names) else {}
         for names in kinds
     )
     return classes, objects

@@ -9,6 +9,7 @@ from ...console import some
 from ...errors import SynsightError
 from .label_tables import NUMBER, Table, find_heading
 from .layout import SPLIT_NAMES
+from .properties import MISSING
 from .tables import plain_heading
 
 CLASS_HEADINGS = (
@@ -34,7 +35,9 @@ _FLAGS = {
     "no": False,
     "": False,
 }
-_NOT_CLASSES = re.compile(r"text|caption|prompt|description|url|notes?|comments?|width|height|fold|.*\bid")
+_NOT_CLASSES = re.compile(
+    r"text|caption|prompt|description|url|notes?|comments?|remarks?|width|height|fold|.*\bid"
+)
 
 
 @dataclass(frozen=True)
@@ -103,6 +106,11 @@ def assign_roles(tables: Sequence[Table], choices: Choices, guess: bool = True) 
                 f"Cannot tell which column of {name} holds the labels. Its columns are {listing}; "
                 "name one with --class-column or --objects-column, or pass --class-column '' for none."
             )
+        else:
+            roles.notes.append(
+                f"Took the classes from the folders. To take them from {some(unknown)} in {name}, "
+                "pass --class-column."
+            )
 
     images = [image for table in tables for image in table.images]
     if (
@@ -117,7 +125,7 @@ def assign_roles(tables: Sequence[Table], choices: Choices, guess: bool = True) 
             raise SynsightError(f"{name} marks several of {some(labels)} in a row; use --objects-column.")
         roles.labels = ["".join(marked) for marked in _marked(labels, name)]
     elif labels:
-        (roles.labels,) = labels.values()
+        roles.labels = _classes(*labels.values())
     if objects:
         first, *more = objects.values()
         roles.objects = _marked(objects, name) if more else _split_objects(first, images, roles.notes)
@@ -127,7 +135,18 @@ def assign_roles(tables: Sequence[Table], choices: Choices, guess: bool = True) 
 
 def whole(cell: str) -> str:
     """`3` for `3.0`, which is how pandas writes a whole number in a column that has gaps."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", cell)
+    if re.fullmatch(r"-?\d{1,9}([.,]\d+|([.,]\d+)?[eE]\+0?\d)", cell):  # numpy adds an exponent
+        number = float(cell.replace(",", "."))
+        return str(int(number)) if number.is_integer() else cell
+    return cell
+
+
+def _classes(cells: list[str]) -> list[str]:
+    """A column of class numbers is the same however they are written. Any other stays as it is."""
+    numbers = {cell: whole(cell) for cell in set(cells) if not MISSING.fullmatch(cell)}
+    if numbers and all(number.lstrip("-").isdecimal() for number in numbers.values()):
+        return [numbers.get(cell, "") for cell in cells]
+    return cells
 
 
 def _joined(tables: Sequence[Table]) -> dict[str, list[str]]:

@@ -64,7 +64,10 @@ def _read(
     tables = files.tables if certain else _likely_tables(files.tables, fallback)
     if not tables:
         return None
-    return read_labels([root / file for file in tables], root, choices, images, guess=not fallback), tables
+    # Beside class folders, an unknown column of a table of metadata is more likely a camera than a class.
+    is_metadata = has_classes(by_folder) and all("metadata" in words(file) for file in tables)
+    guess = not fallback and not is_metadata
+    return read_labels([root / file for file in tables], root, choices, images, guess), tables
 
 
 def _likely_tables(tables: list[str], class_folders: bool) -> list[str]:
@@ -77,7 +80,9 @@ def _likely_tables(tables: list[str], class_folders: bool) -> list[str]:
         telling = [file for file in tables if not file.lower().endswith((".txt", ".json"))] or tables
     rivals: dict[tuple[str, str | None], list[str]] = {}
     for file in telling:
-        rivals.setdefault((posixpath.dirname(file), split_named(posixpath.basename(file))), []).append(file)
+        folder, name = posixpath.split(file)
+        part = split_named(name) or ("splits" if {"split", "splits"}.intersection(words(name)) else None)
+        rivals.setdefault((folder, part), []).append(file)
     for files in rivals.values():
         if len(files) > 1:
             raise SynsightError(f"{some(files)} may each hold the labels; choose with --labels.")

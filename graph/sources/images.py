@@ -137,8 +137,8 @@ def _with_folders(
     pairs = {(photo.label, folder.label) for photo, folder in listed if photo.label and folder.label}
     labelled = any(photo.label or photo.objects is not None for photo, _ in listed)
     has_labels = any(photo.label for photo, _ in listed)
-    # Folders that only tell the splits apart are no classes.
-    kinds = {(photo.split, folder.label) for photo, folder in listed if folder.label}
+    # Beside annotated objects, folders that only tell the splits apart are no classes.
+    kinds = {(photo.split if labelled else None, folder.label) for photo, folder in listed if folder.label}
     use_classes = (add or not labelled) and not has_labels and len(kinds) > len(dict(kinds))
     photos = [
         replace(photo, label=folder.label if use_classes else photo.label, split=photo.split or folder.split)

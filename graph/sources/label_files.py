@@ -3,6 +3,7 @@
 import posixpath
 import re
 import shlex
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,18 +14,32 @@ from pathlib import Path
 from ...console import some
 from .folders import is_photo
 from .layout import split_named, words
-from .lookup import PathLookup, pair_by_name
+from .lookup import pair_by_name
+from .tables import is_empty
 from .yolo import BOX
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".lst", ".jsonl", ".ndjson", ".json")
 OTHER_SUFFIXES = (".xlsx", ".xls", ".ods", ".parquet", ".mat", ".arrow", ".xml")  # these are not read
 _ALL_SUFFIXES = (*TABLE_SUFFIXES, *OTHER_SUFFIXES, ".yaml", ".yml", ".names", ".labels")
-_LABEL_WORDS = {"label", "labels", "metadata", "annotation", "annotations", "annos", "classes", "truth", "gt"}
+_LABEL_WORDS = {
+    "label",
+    "labels",
+    "metadata",
+    "annotation",
+    "annotations",
+    "annos",
+    "classes",
+    "truth",
+    "gt",
+    "split",
+    "splits",
+}
 _CLASS_LIST = re.compile(
     r"(?i)(_?(class(es|_?names|_?list)?|labels?|names|categories)|label.*map)\.\w+|.*\.(names|labels)"
 )
 _NOT_LABELS = re.compile(r"(?i)submission|^(readme|licen[cs]e|copying|changelog|requirements)")
 _START = 1 << 18  # how many bytes of a file are searched for the names of images
+_ROWS = 1_000  # and how many of its rows
 _MOST_FILES = 200  # how many files of a folder are searched
 
 
@@ -67,7 +82,7 @@ def sort_label_files(
             file for file in alike if posixpath.dirname(file) in folders - {""} and not is_telling(file)
         )
 
-    lookup = cache(lambda: PathLookup(images))
+    stems = cache(lambda: set(map(_stem, images)))
     rest = [f for f in files if f not in own and (chosen or f.lower().endswith(_ALL_SUFFIXES))]
     for file in sorted(rest, key=lambda file: (not is_telling(file), file.count("/"), file))[:_MOST_FILES]:
         name = posixpath.basename(file).lower()
@@ -79,7 +94,7 @@ def sort_label_files(
             found.settings += [file] if re.search(r"(?m)^names\s*:", _start(root / file)) else []
         elif name.endswith(".json") and _is_coco(root / file):
             found.coco.append(file)
-        elif chosen or _names_an_image(root / file, lookup()):
+        elif chosen or _names_images(root / file, stems()):
             found.tables.append(file)
         elif _CLASS_LIST.fullmatch(name):
             found.class_lists.append(file)
@@ -156,11 +171,25 @@ def _is_coco(file: Path) -> bool:
     return text.lstrip().startswith("{") and (len(keys) > 1 or (bool(keys) and '"category_id"' in text))
 
 
-def _names_an_image(file: Path, lookup: PathLookup) -> bool:
-    """A list of classes has numbers and names that may be stems too, so there only a file's name counts."""
-    text = _start(file)
-    cells = {cell.strip() for cell in re.findall(r'[^,;\t|"\n]+', text) + re.findall(r'[^\s,;|"]+', text)}
-    cells |= {line.strip().rpartition(" ")[0].strip() for line in text.splitlines()}  # `my cat.jpg 3`
+def _names_images(file: Path, stems: set[str]) -> bool:
+    """Whether the first rows name the images with these stems.
+
+    Any number may be a stem by chance. So it takes a whole file name, or a stem in half of the rows, or in
+    one row if the file's name is telling. In a list of classes, only a whole file name counts.
+    """
+    rows = [row for row in _start(file).splitlines()[:_ROWS] if not is_empty(row)]
+    found = set()
+    for row in rows:
+        cells = [*re.split(r'[,;\t|"]', row), *re.split(r'[\s,;|"]', row), row.strip().rpartition(" ")[0]]
+        named = [cell for cell in map(str.strip, cells) if cell and _stem(cell) in stems]
+        if any(map(is_photo, named)):
+            return True
+        found.update(map(_stem, named[:1]))
     if _CLASS_LIST.fullmatch(file.name) and file.stem.lower() != "labels":
-        cells = set(filter(is_photo, cells))
-    return any(map(lookup.find_all, cells))
+        return False
+    return bool(found) and (is_telling(file.name) or len(found) >= min(len(rows), len(stems)) / 2)
+
+
+def _stem(path: str) -> str:
+    name = path.replace("\\", "/").rpartition("/")[2]
+    return unicodedata.normalize("NFC", name.rpartition(".")[0] if is_photo(name) else name).casefold()

@@ -1,14 +1,14 @@
 """A file of labels as columns of text: a table, a list with no header, JSON Lines or JSON."""
 
+import json
+import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from sys import intern
 from typing import Any
-
-import msgspec
 
 from ...console import some
 from ...errors import SynsightError
@@ -43,6 +43,7 @@ class Table:
     images: list[str]
     columns: dict[str, list[str]]  # the others, by heading; a JSON list stays JSON
     headings: list[str]  # all of them, for messages
+    skipped: list[int]  # the lines of rows that name no image, such as a total
 
 
 def read_label_table(file: Path, on_disk: OnDisk, image_column: str | None = None) -> Table:
@@ -51,11 +52,17 @@ def read_label_table(file: Path, on_disk: OnDisk, image_column: str | None = Non
         lines, columns = _from_records(_records(file), file)
     else:
         lines, columns = _from_lines(file, on_disk, image_column)
-    if not lines:
-        raise SynsightError(f"{file} names no image; add a row for each, with its path from that folder.")
     headings = list(columns)
-    images = columns.pop(_image_heading(columns, on_disk, image_column, file))
-    return Table(file, lines, images, columns, headings)
+    images = columns.pop(_image_heading(columns, on_disk, image_column, file)) if lines else []
+    named = [is_photo(image) or on_disk(image) for image in images]
+    if not any(named):
+        raise SynsightError(
+            f"{file} names no image; add a row for each, with its path from that folder, "
+            "or ingest the folder of the images and pass this file as --labels."
+        )
+    skipped = [line for line, is_named in zip(lines, named, strict=True) if not is_named]
+    columns = {heading: list(compress(cells, named)) for heading, cells in columns.items()}
+    return Table(file, [*compress(lines, named)], [*compress(images, named)], columns, headings, skipped)
 
 
 def find_heading(wanted: str, headings: Iterable[str]) -> str | None:
@@ -72,8 +79,10 @@ def _from_lines(
     lines = read_lines(file)
     top = list(islice(((n, line) for n, line in enumerate(lines, 1) if not is_empty(line)), _SAMPLE))
     known = {"image": [plain_heading(image_column)] if image_column else IMAGE_HEADINGS}
-    first, delimiter = _first_row(top, on_disk)
-    header = _known_header(top, known, first)
+    first, delimiter = _first_row(top, lambda _: False)  # suffixes usually tell, with no search of the disk
+    if not (first and (header := _known_header(top, known, first))):
+        first, delimiter = _first_row(top, on_disk)
+        header = _known_header(top, known, first)
     if not header and not first:
         if not top:
             return [], {}
@@ -132,15 +141,19 @@ def _known_header(top: Sequence[tuple[int, str]], known: dict[str, Any], first: 
 
 
 def _header_above(lines: Sequence[str], first: int, delimiter: str) -> Header:
-    """The nearest line above the first image that reads as a header, or else numbered columns."""
+    """The fullest line above the first image that reads as a header, or else numbered columns."""
     rows = [cells_of(line, delimiter) for line in lines[first - 1 : first + _SAMPLE]]
     values, start = {cell for row in rows for cell in row if not NUMBER.fullmatch(cell)}, first
+    found = []
     for number in range(first - 1, max(0, first - _SAMPLE), -1):
         cells = cells_of(lines[number - 1], delimiter)
         if len(cells) >= len(rows[0]):
             if not values.intersection(cells) - {""} and not all(map(NUMBER.fullmatch, cells[1:] or [""])):
-                return Header(number, delimiter, cells, {})
-            start = number  # a row whose image is missing
+                found.append(Header(number, delimiter, cells, {}))
+            else:
+                start = number  # a row whose image is missing
+    if found:
+        return max(found, key=lambda header: len(set(header.cells) - {"", "-"}))
     return Header(start - 1, delimiter, [f"column {n + 1}" for n in range(max(map(len, rows)))], {})
 
 
@@ -175,11 +188,16 @@ def _records(file: Path) -> Iterable[tuple[int, dict[str, Any]]]:
         yield from enumerate(content, 1)
         return
     for number, line in enumerate(read_lines(file), 1):
-        try:
-            if not is_empty(line):
-                yield number, msgspec.json.decode(line, type=dict[str, Any])
-        except (msgspec.DecodeError, RecursionError) as error:
-            raise SynsightError(f"{file}, line {number}: {error}. Write one JSON object a line.") from error
+        if is_empty(line):
+            continue
+        try:  # The standard decoder, unlike msgspec's, reads the NaN that Python writes for a missing value.
+            record = json.loads(line)
+            json.dumps(record, ensure_ascii=False).encode()  # half a surrogate pair cannot be stored
+        except (ValueError, RecursionError):
+            record = None
+        if not isinstance(record, dict):
+            raise SynsightError(f"{file}, line {number}: not a JSON object; write one whole object a line.")
+        yield number, record
 
 
 def _from_records(
@@ -202,7 +220,7 @@ def _as_cell(value: Any) -> str:
         value = next((value[key] for key in ("category", "categories", "label") if key in value), value)
     if value is None or isinstance(value, str):
         return (value or "").strip()
-    return msgspec.json.encode(value).decode()
+    return "" if isinstance(value, float) and math.isnan(value) else json.dumps(value, ensure_ascii=False)
 
 
 def _check_width(count: int, file: Path) -> None:

@@ -2,8 +2,7 @@
 
 import os
 import posixpath
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from .folders import is_photo, list_files
 from .label_tables import read_label_table
 from .layout import folder_labels, split_named
 from .lookup import PathLookup, forward_slashes
-from .properties import image_columns
+from .properties import image_columns, usual_spellings
 from .records import Collection, Photo
 
 
@@ -38,13 +37,10 @@ def read_labels(
         rows, named = slice(len(places), len(places) + len(table.lines)), _split_of(table.file)
         own = [split or named for split in roles.splits[rows]] if roles.splits else [named] * len(table.lines)
         found = [finder.place(table.file, *row) for row in zip(table.lines, table.images, own, strict=True)]
-        if not any(found):
-            raise SynsightError(
-                f"{table.file} names no image; add a row for each, with its path from that folder, "
-                "or ingest the folder of the images and pass this file as --labels."
-            )
-        if others := [str(line) for line, place in zip(table.lines, found, strict=True) if not place]:
-            notes.append(f"Skipped rows of {table.file.name} that name no image: line {some(others)}.")
+        others = [line for line, place in zip(table.lines, found, strict=True) if not place] + table.skipped
+        if others:
+            numbers = some(map(str, sorted(others)))
+            notes.append(f"Skipped rows of {table.file.name} that name no image: line {numbers}.")
         places += found
         splits += own
         annotated += [any(h.casefold() in roles.object_headings for h in table.columns)] * len(found)
@@ -53,8 +49,8 @@ def read_labels(
 
     labels, objects = roles.labels or [""] * len(paths), roles.objects or [()] * len(paths)
     kept = [row for row, path in enumerate(paths) if path]
-    classes = _usual_spellings((labels[row] for row in kept), notes)
-    names = _usual_spellings((name for row in kept for name in objects[row]), notes)
+    classes = usual_spellings((labels[row] for row in kept), notes)
+    names = usual_spellings((name for row in kept for name in objects[row]), notes)
     lines = ((table.file, line) for table in tables for line in table.lines)
     photos: dict[str, Photo] = {}
     for row, (path, (file, line)) in enumerate(zip(paths, lines, strict=True)):
@@ -84,16 +80,10 @@ class _Finder:
         self._beside = cache(lambda file: file.absolute().parent.resolve().as_posix())
 
     def has(self, name: str, file: Path) -> bool:
-        if not name:
-            return False
-        return (is_photo(name) and _is_file(self._at(name, file))) or bool(
-            self._lookup("", None).find_all(name)
-        )
+        return bool(name) and (_is_file(self._at(name, file)) or bool(self._lookup("", None).find_all(name)))
 
     def place(self, file: Path, line: int, name: str, split: str | None) -> str | None:
         """The absolute path, even of an image that is not on disk. A row such as `Total` has none."""
-        if not name:
-            return None
         if _is_file(place := self._at(name, file)):
             return place
         lookup = self._lookup(
@@ -128,16 +118,6 @@ class _Finder:
 
 def _is_file(place: str) -> bool:
     return os.path.isfile(place)  # noqa: PTH113 (Path.is_file raises on a very long name)
-
-
-def _usual_spellings(names: Iterable[str], notes: list[str]) -> dict[str, str]:
-    """Each name in the letter case that it most often has."""
-    counts = Counter(names)
-    usual = {name.casefold(): name for name in sorted(counts, key=lambda name: (counts[name], name))}
-    spellings = {name: usual[name.casefold()] for name in counts}
-    if changed := [f"{name} as {spelling}" for name, spelling in spellings.items() if name != spelling]:
-        notes.append(f"Read names that differ only in letter case as one: {some(changed)}.")
-    return spellings
 
 
 def _merge(first: Photo, again: Photo, where: str) -> Photo:

@@ -2,14 +2,17 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
 from ...console import some
 from .label_tables import NUMBER
 from .records import Value
 
 MAX_PROPERTIES = 1_000
-_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none"}  # only among numbers; elsewhere these are text
+_FEW = 50  # A column of text with at most this many values names groups, whose letter case does not matter.
+# Among numbers, these and a spreadsheet's errors mean that a value is missing. Elsewhere they are text.
+MISSING = re.compile(r"(?i)|na|n/a|nan|null|none|#n/a|#[\w/]+[!?]")
 _BOOLEANS = {"true": True, "false": False}
 
 
@@ -25,6 +28,12 @@ def image_columns(
             varying.append(heading)
             continue
         values = _typed(set(cells.values()))
+        if text := [value for value in values.values() if isinstance(value, str)]:
+            odd = [value for value in text if not NUMBER.fullmatch(value)]
+            if 0 < len(odd) <= len(text) / 2:
+                notes.append(f"Kept the column {heading} as text, since {min(odd)!r} is no plain number.")
+            if len(text) <= _FEW:
+                values = usual_spellings(cells.values(), notes)
         if found := {path: values[cell] for path, cell in cells.items() if cell in values}:
             kept[heading] = found
     if varying:
@@ -34,14 +43,27 @@ def image_columns(
     return kept
 
 
+def usual_spellings(names: Iterable[str], notes: list[str]) -> dict[str, str]:
+    """Each name in the letter case that it most often has."""
+    counts = Counter(names)
+    usual = {name.casefold(): name for name in sorted(counts, key=lambda name: (counts[name], name))}
+    spellings = {name: usual[name.casefold()] for name in counts}
+    if changed := [f"{name} as {spelling}" for name, spelling in spellings.items() if name != spelling]:
+        notes.append(f"Read names that differ only in letter case as one: {some(changed)}.")
+    return spellings
+
+
 def _typed(cells: set[str]) -> Mapping[str, Value]:
     """The value of each cell that has one. A column is numbers or booleans only if all of it is."""
-    given = {cell for cell in cells if cell.lower() not in _MISSING}
+    given = {cell for cell in cells if not MISSING.fullmatch(cell)}
     if given and all(cell.lower() in _BOOLEANS for cell in given):
         return {cell: _BOOLEANS[cell.lower()] for cell in given}
     # A comma is a decimal mark only if some cell rules out that it groups thousands, as 0,5 does.
     decimal_comma = any(re.fullmatch(r"-?(0,\d+|\d+,(\d{1,2}|\d{4,}))", cell) for cell in given)
     numbers = {cell: cell.replace(",", ".") if decimal_comma else cell for cell in given}
+    numbers = {
+        cell: re.sub(r"\.0+$", "", text.replace("\N{MINUS SIGN}", "-")) for cell, text in numbers.items()
+    }
     if not given or not all(map(_is_number, numbers.values())):
         return {cell: cell for cell in cells}
     if all(number.lstrip("+-").isdecimal() for number in numbers.values()):

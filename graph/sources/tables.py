@@ -2,7 +2,6 @@
 
 import csv
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -10,7 +9,7 @@ from pathlib import Path
 from sys import intern
 
 from ...errors import SynsightError
-from .text import read_text
+from .text import read_tidy
 
 MAX_LINE = 100_000  # characters
 MAX_EMPTY_LINES = 2_000_000  # a spreadsheet can save about half as many
@@ -37,12 +36,9 @@ class Header:
 
 
 def read_lines(file: Path) -> list[str]:
-    """Every line, empty ones too, ending in a newline. Text that looks the same is made the same."""
-    text = unicodedata.normalize("NFC", read_text(file)).replace("\N{NO-BREAK SPACE}", " ")
-    text = text.replace("\N{BYTE ORDER MARK}", "")  # files joined end to end have one each
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    """Every line, empty ones too, ending in a newline."""
     lines, empty = [], 0
-    for number, match in enumerate(LINE.finditer(text), 1):
+    for number, match in enumerate(LINE.finditer(read_tidy(file)), 1):
         if len(line := match[0]) > MAX_LINE:
             raise SynsightError(
                 f"{file}, line {number}: over the limit of {MAX_LINE:,} characters. Give one row a line."

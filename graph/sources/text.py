@@ -1,5 +1,6 @@
 """Files to text."""
 
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +21,17 @@ def read_text(file: Path) -> str:
         data = file.read_bytes()
     except OSError as error:
         raise SynsightError(f"Cannot read {file}: {error.strerror}. Check the path.") from error
-    text = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup
+    text = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup if data else ""
     if text is None or "\0" in text:
         raise SynsightError(f"{file} is not a text file; save it as UTF-8 text (from a spreadsheet, as CSV).")
     return text
+
+
+def read_tidy(file: Path) -> str:
+    """The text of a file that people type, in which what looks the same is the same."""
+    text = unicodedata.normalize("NFC", read_text(file)).replace("\N{NO-BREAK SPACE}", " ")
+    text = text.replace("\N{BYTE ORDER MARK}", "")  # files joined end to end have one each
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_json(file: Path, shape: Any, expected: str) -> Any:
@@ -41,7 +49,7 @@ def read_yaml(file: Path, shape: Any, expected: str) -> Any:
     import yaml
 
     try:
-        return msgspec.convert(yaml.load(read_text(file), yaml.BaseLoader), shape)
+        return msgspec.convert(yaml.load(read_tidy(file), yaml.BaseLoader), shape)
     except msgspec.ValidationError as error:
         raise SynsightError(f"{file} has the wrong shape ({error}). Give {expected}.") from error
     except (yaml.YAMLError, RecursionError) as error:

@@ -10,7 +10,7 @@ from ...errors import SynsightError
 from .layout import SPLIT_NAMES
 from .records import Collection, Photo
 from .splits import apply_lists
-from .text import read_text
+from .text import read_tidy
 
 
 def read_voc(
@@ -23,7 +23,7 @@ def read_voc(
         for image in progress("Reading VOC annotations", images)
         if posixpath.dirname(image) in annotated
     ]
-    filled = [file for file in lists if read_text(file).strip()]
+    filled = [file for file in lists if read_tidy(file).strip()]
     splits = [(SPLIT_NAMES[file.stem.lower()], file) for file in filled if file.stem.lower() in SPLIT_NAMES]
     if "train" not in dict(splits):
         splits += [("train", file) for file in filled if file.stem.lower() == "trainval"]
@@ -32,7 +32,7 @@ def read_voc(
 
 def _annotated(image: str, file: Path) -> Photo:
     try:
-        tree = ElementTree.fromstring(read_text(file).lstrip())
+        tree = ElementTree.fromstring(read_tidy(file).lstrip())
     except ElementTree.ParseError as error:
         raise SynsightError(f"{file} is not valid XML ({error}). Mend it or remove it.") from error
 

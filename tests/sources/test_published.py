@@ -53,7 +53,7 @@ FORMS = {
     "JSON Lines in each split": (
         {
             "train/metadata.jsonl": '{"file_name": "1.png", "label": "cat"}\n\n',
-            "test/metadata.jsonl": '{"file_name": "1.png", "label": "dog"}',
+            "test/metadata.jsonl": '{"file_name": "1.png", "label": "dog", "age": NaN}',
         },
         {"train/1.png": ("cat", None, "train"), "test/1.png": ("dog", None, "test")},
     ),
@@ -102,6 +102,22 @@ FORMS = {
     "split numbers": (
         {"metadata.csv": "img_id,img_filename,y,split\n2,x/1.jpg,1,0\n3,x/2.jpg,0,1\n1,x/3.jpg,1,2\n"},
         {"x/1.jpg": ("1", None, "train"), "x/2.jpg": ("0", None, "val"), "x/3.jpg": ("1", None, "test")},
+    ),
+    "class numbers from pandas, with units and a total": (
+        {"labels.csv": "scan,y,split\n,-,-\na,1.0,0\nb,NaN,1\nc,2.0e+00,2\nTotal,3,3\n"},
+        {"a.jpg": ("1", None, "train"), "b.jpg": (None, None, "val"), "c.jpg": ("2", None, "test")},
+    ),
+    "a table of splits beside class folders": (
+        {"splits.csv": "image,part\ncat/1.jpg,train\ndog/2.jpg,test\n"},
+        {"cat/1.jpg": ("cat", None, "train"), "dog/2.jpg": ("dog", None, "test")},
+    ),
+    "a table that is not about the images": (
+        {"log.csv": "loss,steps\n0.5,1\n0.4,20\n0.3,30\n0.2,40\n"},
+        dict.fromkeys(["1.jpg", "2.jpg", "3.jpg"], (None, None, None)),
+    ),
+    "metadata beside class folders": (
+        {"metadata.csv": "image,camera\ncat/1.jpg,phone\ndog/2.jpg,webcam\n"},
+        {"cat/1.jpg": CAT, "dog/2.jpg": DOG},
     ),
     "a split as a flag": (
         {"labels.csv": "path,label,is_valid\na.jpg,cat,False\nb.jpg,dog,True\n"},
@@ -240,7 +256,8 @@ def test_class_numbers_take_their_names(read, numbers, classes, expected):
 @pytest.mark.parametrize(
     ("cells", "values"),
     [
-        ("3;-4;NA", [3, -4]),
+        ("3.0;-4;NA;#DIV/0!", [3, -4]),
+        ("land;LAND;land", ["land"] * 3),
         ("0,5;2;1,250", [0.5, 2.0, 1.25]),
         ("1,250;3;", ["1,250", "3"]),
         ("007;8;9", ["007", "8", "9"]),
