@@ -3,14 +3,12 @@
 import numpy as np
 from PIL import Image
 
-from ..ml.copies import COLOUR_SIDE, FINGERPRINT, SIDE
+from ..ml.copies import COLOUR_SIDE, FINGERPRINT, SIDE, UNKNOWN_STEP
 
 THUMBNAIL_SIDE = 4 * SIDE
 DECODED_SIDE = 2 * THUMBNAIL_SIDE  # the least size to which a JPEG is reduced while it is decoded
 # This filter responds to text and texture, but not to the straight edges of a page's layout.
 _DETAIL = np.outer([1, 1, -1, -1], [1, -1, -1, 1]) / 4
-# WebP, AVIF and HEIC files do not state their quality, so each is taken for a JPEG of about quality 30.
-_UNKNOWN_STEP = 24
 _LOSSLESS = ("PNG", "BMP", "TIFF")
 
 
@@ -28,4 +26,4 @@ def quantisation_step(image: Image.Image) -> int:
     if tables := getattr(image, "quantization", None):
         luma = tables[min(tables)]
         return min(255, max(luma[0], luma[1], luma[8]))
-    return 0 if image.format in _LOSSLESS else _UNKNOWN_STEP
+    return 0 if image.format in _LOSSLESS else UNKNOWN_STEP

@@ -21,6 +21,8 @@ FINGERPRINT = np.dtype(
         ("step", "u1"),  # the encoder's quantisation step at low frequencies; 0 for a lossless file
     ]
 )
+# WebP, AVIF and HEIC files do not state their quality, so each is taken for a JPEG of about quality 30.
+UNKNOWN_STEP = 24
 
 _TABLES = 16  # hash tables, each with a key of 64 random projections
 _WINDOW = 3  # how many of its neighbours, in the order of a table's keys, an image is compared with
@@ -28,6 +30,7 @@ _LEAST_COSINE = 0.8  # between the edges of two thumbnails
 _LEAST_CONTRAST = 1.0  # grey levels between neighbouring pixels; flatter images look alike once compressed
 _ROUNDING = 0.6  # grey levels by which any re-encoding may move a thumbnail's pixel
 _COMPRESSION = 0.4  # further grey levels for each quantisation step, over a thumbnail pixel's width
+_SAME_ENCODER = 0.25  # the share of that which saving a JPEG again with the same settings adds
 _MOST_AVERAGED = 12  # pixels; a flat area is rounded as a whole, so averaging more of it removes no error
 _RESAMPLING = 1.0  # the same for each grey level of contrast between neighbouring pixels
 _PEAK = 4.5  # how many times the tolerance one pixel may differ by
@@ -92,11 +95,13 @@ def are_copies(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     width = np.minimum(_width(first), _width(second))
     resized = (first["size"] != second["size"]).any(axis=1)
     lossy = (first["step"] > 0) | (second["step"] > 0)
+    same_encoder = ~resized & (first["step"] == second["step"]) & (first["step"] < UNKNOWN_STEP)
+    compression = _COMPRESSION * np.where(same_encoder, _SAME_ENCODER, 1)
 
     def allowance(most_averaged: float) -> np.ndarray:
         noises = (each["step"] / _width(each).clip(max=most_averaged) for each in (first, second))
         resampling = _RESAMPLING * resized * contrast / width
-        return _ROUNDING * (resized | lossy) + _COMPRESSION * np.hypot(*noises) + resampling
+        return _ROUNDING * (resized | lossy) + compression * np.hypot(*noises) + resampling
 
     tolerance = allowance(_MOST_AVERAGED)
     detail = np.abs(first["detail"].astype(np.float32) - second["detail"]).max(axis=(1, 2))

@@ -38,6 +38,7 @@ def groups_of(paths, home):
     ("suffix", "quality", "size"),
     [
         ("jpg", 30, (403, 301)),
+        ("jpg", 74, (403, 301)),
         ("webp", 30, (403, 301)),
         ("png", None, (403, 301)),
         ("jpg", 50, (86, 64)),
@@ -92,8 +93,10 @@ def test_different_images_that_look_alike_stay_apart(tmp_path, draw, suffix):
     assert groups_of(saved(tmp_path, [draw(seed) for seed in range(10)], suffix), tmp_path) == [*range(10)]
 
 
-def test_drawings_of_one_layout_stay_apart(rooms, tmp_path):
-    assert groups_of(sorted(rooms.rglob("*.png")), tmp_path) == [*range(90)]
+@pytest.mark.parametrize("suffix", ["png", "jpg"])
+def test_drawings_of_one_layout_stay_apart(rooms, tmp_path, suffix):
+    drawings = [Image.open(path) for path in sorted(rooms.rglob("*.png"))]
+    assert groups_of(saved(tmp_path, drawings, suffix), tmp_path) == [*range(90)]
 
 
 def test_hashing_finds_the_copies_among_many_images_of_one_layout():
@@ -102,6 +105,7 @@ def test_hashing_finds_the_copies_among_many_images_of_one_layout():
     originals["luma"] = random.integers(20, 200, (16, 16)) + random.integers(0, 30, (3000, 16, 16))
     originals["size"], originals["step"] = 256, 8
     copies = originals[:500].copy()
+    copies["step"] = 16
     copies["luma"] = copies["luma"] + random.normal(0, 0.6, (500, 16, 16)).round()
     assert are_copies(originals[:500], copies).all()
     assert copy_groups(np.concatenate([originals, copies])).tolist() == [*range(3000), *range(500)]
