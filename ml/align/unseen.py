@@ -62,23 +62,21 @@ def scorer(
     return Scorer(embedding, near, vectors)
 
 
-def confusions(
-    embedding: JointEmbedding, knowledge: Knowledge, concept: int, trusted: np.ndarray
-) -> np.ndarray:
-    """Unrelated synsets for which the default ranks images as it does for `concept`, if they are many.
+def is_confused(embedding: JointEmbedding, knowledge: Knowledge, concept: int, trusted: np.ndarray) -> bool:
+    """Whether the default ranks images for `concept` as it does for many unrelated synsets.
 
     Few outputs span few directions, so that pizza and snow get one vector. A concept that covers some of the
     outputs, and not all, is told apart by those.
     """
     anchors = embedding.anchors[np.isin(embedding.anchors, trusted)]
     if concept in anchors or 0 < knowledge.ancestors(anchors)[:, [concept]].sum() < len(anchors):
-        return np.array([], np.int64)
+        return False
     synsets = np.flatnonzero(knowledge.is_a.sum(1))
     sample = synsets[:: max(len(synsets) // REFERENCES, 1)]
     vectors = _vectors(embedding, knowledge, np.r_[concept, sample], trusted)
     same = sample[vectors[1:] @ vectors[0] > SAME]
     unrelated = same[concept_kernel(knowledge, np.array([concept]), same)[1:, 0] < RELATED]
-    return unrelated if len(unrelated) > MOST_CONFUSED * len(sample) else unrelated[:0]
+    return len(unrelated) > MOST_CONFUSED * len(sample)
 
 
 def _vectors(

@@ -23,6 +23,7 @@ from .embedding import load_embedding, recipe_of
 REASONS = 3
 FIRING = 0.5  # deviations above a feature's mean
 REMOTE = 0.2  # a kernel value below this means that two concepts share only the top of WordNet
+MANY = 100  # outputs; with fewer, a concept that is remote from all of them is refused
 
 
 def score(
@@ -68,13 +69,15 @@ def _scorer(model: Model, concepts: Concepts, concept: str, recipe: str) -> unse
         if not np.isin(embedding.anchors, trusted).any():
             fix = "all its outputs' links are doubtful or have changed, so settle them and align it again"
         raise SynsightError(f"The alignment of {model.name!r} has no vector for {concept}; {fix}.")
-    if recipe != "paper" and len(others := unseen.confusions(embedding, knowledge, wanted[0], trusted)):
-        examples = ", ".join(concepts.names[at] for at in others[:: max(len(others) // 3, 1)][:3])
+    remote = not len(trusted) or concept_kernel(knowledge, trusted, wanted)[-1].max() < REMOTE
+    if recipe != "paper" and (
+        (remote and len(trusted) < MANY) or unseen.is_confused(embedding, knowledge, wanted[0], trusted)
+    ):
         raise SynsightError(
             f"With {len(model.outputs):,} outputs, {model.name!r} cannot tell {concept} from unrelated "
-            f"concepts ({examples}); choose a concept nearer to its classes, or a model with more classes."
+            "concepts; choose a concept nearer to its classes, or a model with more classes."
         )
-    if len(trusted) and concept_kernel(knowledge, trusted, wanted)[-1].max() < REMOTE:
+    if remote:
         warn(f"No output of {model.name!r} is related to {concept}, so the ranking is a guess.")
     if embedding.outputs.shape[1] == 1:
         warn("With two outputs a score is only 1 or -1: it says which of them an image is nearer to.")

@@ -112,7 +112,7 @@ def test_without_its_probe_objects_verify_the_names(space, colours, tmp_path, na
 
 def test_score_refuses_what_it_cannot_tell_apart(space, colours):
     train_align(space, colours, evidence=[])
-    for concept in ("pizza", "submarine"):
+    for concept in ("pizza", "hammer"):
         with pytest.raises(SynsightError, match=f"cannot tell {concept}"):
             score(space, concept, colours, colours)
     assert score(space, "equine.n.01", colours, colours).image[:16].str.contains("zebra").all()
