@@ -44,7 +44,9 @@ def read_checkpoint(path: Path) -> Checkpoint:
                 f"{path} is a whole pickled model, and Synsight runs no code from a file; {SAVE_WEIGHTS},"
                 " or load it yourself and pass the module from Python."
             )
-        raise SynsightError(f"{path} holds no weights, and Synsight runs no code from a file; {SAVE_WEIGHTS}.")
+        raise SynsightError(
+            f"{path} holds no weights, and Synsight runs no code from a file; {SAVE_WEIGHTS}."
+        )
     settings = {name: value for name, value in top.items() if isinstance(value, str | int)}
     for key in SETTINGS:
         settings |= _fields(top.get(key))
@@ -56,7 +58,9 @@ def listed_names(classes: Any) -> list[str]:
     """The names in a list, or in a map between names and indexes from 0; none if it is anything else."""
     if isinstance(classes, Mapping):
         inverted = all(isinstance(value, int) for value in classes.values())
-        names = {str(v): k for k, v in classes.items()} if inverted else {str(k): v for k, v in classes.items()}
+        names = (
+            {str(v): k for k, v in classes.items()} if inverted else {str(k): v for k, v in classes.items()}
+        )
         classes = [names.get(str(index)) for index in range(len(classes))]
     is_names = isinstance(classes, list | tuple) and all(isinstance(name, str) for name in classes)
     return list(classes) if is_names else []

@@ -1,4 +1,4 @@
-"""Fitting a checkpoint's tensors to an architecture. Each one is used, known to change no answer, or refused."""
+"""Fitting a checkpoint's tensors to an architecture. Each is used, known to be harmless, or refused."""
 
 import math
 import re
@@ -17,7 +17,7 @@ from .weights import ACTIVATIONS, Design, State
 
 
 class Misfit(SynsightError):
-    """The tensors are not those of the architecture. The message gives the cause, and the caller adds the fix."""
+    """The tensors are not those of the architecture. The caller adds the fix to the message."""
 
 
 class OtherSize(SynsightError):
@@ -40,7 +40,9 @@ def fit(
     architecture: str, shape: tuple[int, int], tensors: State, options: Mapping[str, Any], request: Request
 ) -> Fitted:
     if request.activation not in (None, *ACTIVATIONS):
-        raise SynsightError(f"There is no activation {request.activation!r}; choose from {some(ACTIVATIONS, 20)}.")
+        raise SynsightError(
+            f"There is no activation {request.activation!r}; choose from {some(ACTIVATIONS, 20)}."
+        )
     tensors = _without(unwrapped(tensors), request)
     skeleton = Skeleton(architecture, shape, options)
     if shown := _shown_options(architecture, skeleton, tensors):
@@ -91,9 +93,14 @@ def _shown_options(architecture: str, skeleton: Skeleton, tensors: State) -> dic
     return shown
 
 
-def _misfit(architecture: str, shape: tuple[int, int], skeleton: Skeleton, copies: list[Copy], tensors: State) -> SynsightError:
+def _misfit(
+    architecture: str, shape: tuple[int, int], skeleton: Skeleton, copies: list[Copy], tensors: State
+) -> SynsightError:
     misfits = copies[0].misfits if copies else skeleton.body
-    if copies and all(re.search("pos_emb|relative_position", name) and copies[0].names.get(name) in tensors for name in misfits):
+    if copies and all(
+        re.search("pos_emb|relative_position", name) and copies[0].names.get(name) in tensors
+        for name in misfits
+    ):
         found, expected = tensors[copies[0].names[misfits[0]]].shape, skeleton.shapes[misfits[0]]
         size = shape[0] * math.isqrt(found[1]) // math.isqrt(expected[1]) if len(found) == 3 else 0
         return OtherSize(
@@ -102,5 +109,3 @@ def _misfit(architecture: str, shape: tuple[int, int], skeleton: Skeleton, copie
             size,
         )
     return Misfit(f"The weights do not fit {architecture} ({some(misfits, 3)} differ)")
-
-

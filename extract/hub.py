@@ -31,7 +31,9 @@ def fetch(repository: str, revision: str | None) -> Path:
         except RemoteEntryNotFoundError:
             return None
         except GatedRepoError as error:
-            raise SynsightError(f"{repository} is gated; accept its terms, and run `hf auth login`.") from error
+            raise SynsightError(
+                f"{repository} is gated; accept its terms, and run `hf auth login`."
+            ) from error
         except RepositoryNotFoundError as error:
             raise SynsightError(
                 f"There is no file, folder or public Hugging Face model called {repository}; check the name."
@@ -57,7 +59,9 @@ def read_config(path: Path) -> dict[str, Any]:
     try:
         config = json.loads(path.read_bytes())
     except (OSError, ValueError) as error:
-        raise SynsightError(f"Cannot read {path} ({first_line(error)}); copy or download it again.") from error
+        raise SynsightError(
+            f"Cannot read {path} ({first_line(error)}); copy or download it again."
+        ) from error
     if not isinstance(config, dict):
         raise SynsightError(f"{path} is not a model's config; copy or download it again.")
     return config

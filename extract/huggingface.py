@@ -26,9 +26,11 @@ def read_model(folder: Path) -> Any:
     """The classifier that `save_pretrained` wrote, with every weight from the folder."""
     stored = read_config(folder / CONFIG)
     kind = stored.get("model_type")
-    if kind not in transformers.CONFIG_MAPPING or "AutoModelForImageClassification" in stored.get("auto_map", {}):
+    if kind not in transformers.CONFIG_MAPPING or "AutoModelForImageClassification" in stored.get(
+        "auto_map", {}
+    ):
         raise SynsightError(
-            f"{folder} needs code of its own for the model type {kind!r}, and Synsight runs no code from a file;"
+            f"{folder} needs its own code for the type {kind!r}, and Synsight runs no code from a file;"
             " load it yourself, and pass the module from Python."
         )
     if stored.get("quantization_config"):
@@ -50,10 +52,12 @@ def read_model(folder: Path) -> Any:
                 weights_only=True,
             )
     except Exception as error:  # Each model type checks its config in its own way.
-        raise SynsightError(f"Cannot load {folder} ({first_line(error)}); save it again with save_pretrained.") from error
+        raise SynsightError(
+            f"Cannot load {folder} ({first_line(error)}); save it again with save_pretrained."
+        ) from error
     if missing := sorted([*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])]):
         raise SynsightError(
-            f"{folder} has no weights that fit {some(missing, 3)}; give a model that was trained to classify images."
+            f"{folder} has no weights that fit {some(missing, 3)}; give a trained image classifier."
         )
     if unused := sorted(report["unexpected_keys"]):
         warn(f"Left out {some(unused, 3)}, which {type(model).__name__} does not use.")
@@ -73,7 +77,9 @@ def is_stock(model: Any) -> bool:
     if not type(model).__module__.startswith("transformers.models.") or "timm" in type(model).__module__:
         return False
     with torch.device("meta"), _quiet():
-        return type(model).__name__.endswith("ForImageClassification") and str(type(model)(model.config)) == str(model)
+        return type(model).__name__.endswith("ForImageClassification") and str(
+            type(model)(model.config)
+        ) == str(model)
 
 
 def task_of(config: Any) -> str | None:
@@ -112,7 +118,9 @@ def _measure(processor: Any, channels: int) -> Preprocessing:
     size = black.shape[1:]
     low, high, probe = (image[:, size[0] // 2, size[1] // 2].astype(float) for image in (black, white, red))
     if channels == 3 and not np.isclose(probe[0], high[0], atol=1e-4):
-        raise SynsightError("The model takes its colours as BGR, and Synsight gives RGB; pass a module that flips them.")
+        raise SynsightError(
+            "The model takes its colours as BGR, and Synsight gives RGB; pass a module that flips them."
+        )
     std = 1 / (high - low)
     resized = run("black", do_center_crop=False).shape[1:]
     if resized[1] == 2 * resized[0] and not getattr(processor.size, "height", None):
@@ -131,7 +139,9 @@ def _without_kernels(config: Any) -> Any:
     """A config may name an implementation of attention, which transformers would download and run."""
     if not isinstance(config, dict):
         return config
-    return {name: _without_kernels(value) for name, value in config.items() if not KERNEL_SETTING.fullmatch(name)}
+    return {
+        name: _without_kernels(value) for name, value in config.items() if not KERNEL_SETTING.fullmatch(name)
+    }
 
 
 @contextmanager

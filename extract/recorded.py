@@ -30,7 +30,11 @@ def recorded_options(settings: Mapping[str, Any], architecture: str) -> dict[str
     if architecture.startswith(TORCHVISION):
         # Given pretrained weights, torchvision builds its Inceptions to rescale their input.
         is_inception = base_name(architecture) in ("googlenet", "inception_v3")
-        return {"transform_input": True} if is_inception and _by_torchvision(settings) and settings.get("weights") else {}
+        return (
+            {"transform_input": True}
+            if is_inception and _by_torchvision(settings) and settings.get("weights")
+            else {}
+        )
     if not _by_timm(settings):
         return {}
     options = {option: settings[key] for key, option in TIMM_OPTIONS.items() if settings.get(key) is not None}
@@ -39,17 +43,24 @@ def recorded_options(settings: Mapping[str, Any], architecture: str) -> dict[str
     return {
         name: value
         for name, value in options.items()
-        if isinstance(name, str) and not name.startswith(FORBIDDEN) and name != "num_classes" and _is_plain(value)
+        if isinstance(name, str)
+        and not name.startswith(FORBIDDEN)
+        and name != "num_classes"
+        and _is_plain(value)
     }
 
 
 def recorded_inputs(settings: Mapping[str, Any], architecture: str) -> Inputs:
     """The script's own preprocessing if it is timm's or torchvision's, and otherwise a guess."""
-    usual = Inputs(preprocessing_of(architecture), origin=f"the settings of {architecture}'s published weights")
+    usual = Inputs(
+        preprocessing_of(architecture), origin=f"the settings of {architecture}'s published weights"
+    )
     if _by_torchvision(settings):
         inputs = Inputs().knowing(size=settings["val_crop_size"], resize=settings["val_resize_size"])
         method = str(settings.get("interpolation", "bilinear"))
-        return Inputs(replace(inputs.settings, interpolation=method).checked(), (), "the checkpoint's arguments")
+        return Inputs(
+            replace(inputs.settings, interpolation=method).checked(), (), "the checkpoint's arguments"
+        )
     if _by_timm(settings) and not architecture.startswith(TORCHVISION):
         config = settings.get("pretrained_cfg")
         data = timm_settings(architecture).to_dict() | dict(config if isinstance(config, Mapping) else {})
@@ -58,7 +69,9 @@ def recorded_inputs(settings: Mapping[str, Any], architecture: str) -> Inputs:
             data |= {key: settings[key] for key in keys if settings.get(key) and _is_plain(settings[key])}
             if size := _size(settings, ("input_size", "img_size")):
                 data["input_size"] = (3, *size)
-        return Inputs(timm_preprocessing(data), (), "the model's config" if config else "the checkpoint's arguments")
+        return Inputs(
+            timm_preprocessing(data), (), "the model's config" if config else "the checkpoint's arguments"
+        )
     known = {name: settings.get(name) for name in ("mean", "std")}
     known = {name: values for name, values in known.items() if _is_normalisation(values)}
     size = _size(settings, SIZE_KEYS)

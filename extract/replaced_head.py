@@ -43,7 +43,7 @@ class HeadLayer:
 def fit_head(
     architecture: str, skeleton: Skeleton, copy: Copy, rest: State, activation: str | None, notes: list[str]
 ) -> tuple[Design, State]:
-    """The architecture's own head if that is all that `rest` holds, or else the chain of layers that it is."""
+    """The architecture's own head if that is all that `rest` holds, or else the layers that it makes up."""
     if not rest:
         raise SynsightError(
             f"The weights are a backbone of {architecture} with no head; give a file that holds the head too."
@@ -69,7 +69,9 @@ def fit_head(
     for slot, tensors, kept in attempts:
         if layers := _chain(tensors, skeleton.width(slot)):
             if tensors is added:
-                notes.append(f"Left out the pretrained head {copy.prefix}{slot}: {layers[0].name} takes its place.")
+                notes.append(
+                    f"Left out the pretrained head {copy.prefix}{slot}: {layers[0].name} takes its place."
+                )
             design, state = _installed(skeleton, slot, layers, activation, notes)
             return design, kept | state
     raise SynsightError(
@@ -103,7 +105,7 @@ def _installed(
 
 
 def _chain(tensors: State, width: int) -> list[HeadLayer] | None:
-    """The layers that use all these tensors to take `width` features to logits, if there is one such order."""
+    """The layers that use all these tensors to take `width` features to logits, if only one order does."""
     modules: dict[str, State] = {}
     for name, tensor in tensors.items():
         module, _, part = name.rpartition(".")

@@ -50,7 +50,9 @@ class Inputs:
 
     def requested(self, request: Request) -> "Inputs":
         """With the user's changes, and nothing else changed."""
-        inputs = Inputs(request.preprocessing.checked(), (), "your settings") if request.preprocessing else self
+        inputs = (
+            Inputs(request.preprocessing.checked(), (), "your settings") if request.preprocessing else self
+        )
         inputs = inputs.knowing(**request.changes)
         return replace(inputs, origin="your settings") if len(request.changes) == len(SETTINGS) else inputs
 
@@ -59,13 +61,19 @@ class Inputs:
         old = self.settings
         new = replace(old, **{name: known[name] for name in ("size", "resize") if name in known}).checked()
         if "resize" in known:
-            new = new if isinstance(new.resize, int) and np.ndim(known["resize"]) == 0 else replace(new, fit="squash")
+            new = (
+                new
+                if isinstance(new.resize, int) and np.ndim(known["resize"]) == 0
+                else replace(new, fit="squash")
+            )
             _check_crop(new)
         elif new.size != old.size and isinstance(new.size, int):
             new = replace(new, resize=new.size * min(sides(old.resize)) // min(old.shape))
         elif new.size != old.size:
             new = replace(new, resize=new.size, fit="squash")
-        mean, std = (tuple(np.ravel(known.get(name, getattr(old, name))).tolist()) for name in ("mean", "std"))
+        mean, std = (
+            tuple(np.ravel(known.get(name, getattr(old, name))).tolist()) for name in ("mean", "std")
+        )
         if {len(mean), len(std)} == {1, 3}:
             mean, std = (values * (3 // len(values)) for values in (mean, std))
         guessed = tuple(name for name in self.guessed if name not in known)
@@ -80,7 +88,9 @@ class Inputs:
             )
         if channels == self.settings.channels:
             return self
-        mean, std = ((round(float(np.mean(v)), 6),) * channels for v in (self.settings.mean, self.settings.std))
+        mean, std = (
+            (round(float(np.mean(v)), 6),) * channels for v in (self.settings.mean, self.settings.std)
+        )
         return replace(self, settings=replace(self.settings, mean=mean, std=std))
 
 

@@ -1,5 +1,6 @@
 """The tensors that an architecture expects, and where a checkpoint holds them."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,9 +9,11 @@ from typing import Any
 import torch
 
 from .architectures import TORCHVISION, base_name, build, exists
-from .weights import COUNTER, State
+from .weights import State, without_counters
 
 OUTPUTS = 1009  # No hidden layer is this wide, so the tensors of this length are those that give the logits.
+# DataParallel, torch.compile and others put these anywhere in a name.
+WRAPPER = re.compile(r"(?<![^.])(module|_orig_mod|_checkpoint_wrapped_module|_fsdp_wrapped_module)\.")
 WITH_AUXILIARY_HEADS = ("googlenet", "inception_v3")
 # Architectures to suggest, by the name of their first convolution and its number of filters.
 COMMON = {
@@ -51,7 +54,9 @@ class Skeleton:
         if architecture.startswith(TORCHVISION) and base_name(architecture) in WITH_AUXILIARY_HEADS:
             self.options |= {"aux_logits": False, "init_weights": False}  # They run only in training.
         self.model = build(architecture, shape, self.options | {"num_classes": OUTPUTS})
-        self.shapes = {name: tensor.shape for name, tensor in counted(self.model.state_dict()).items()}
+        self.shapes = {
+            name: tensor.shape for name, tensor in without_counters(self.model.state_dict()).items()
+        }
         self.final = [name for name, shape in self.shapes.items() if shape[:1] == (OUTPUTS,)]
         # Users replace the last layer or, in torchvision, the whole Sequential that ends in it.
         self.last_layers = list(dict.fromkeys(name.rpartition(".")[0] for name in self.final))
@@ -93,17 +98,12 @@ class Skeleton:
 
     def _spellings(self) -> list[dict[str, str]]:
         """A ResNet is often cut as `Sequential(*resnet.children())`, which numbers its children."""
-        spellings = [{name: name for name in self.shapes}]
+        spellings = [{name: WRAPPER.sub("", name) for name in self.shapes}]
         if type(self.model).__name__ == "ResNet":
             places = {child: str(place) for place, (child, _) in enumerate(self.model.named_children())}
             parts = {name: name.partition(".") for name in self.shapes}
             spellings.append({name: f"{places[child]}.{rest}" for name, (child, _, rest) in parts.items()})
         return spellings
-
-
-def counted(tensors: State) -> State:
-    """Without batch norms' counters, which change no answer and which older checkpoints lack."""
-    return {name: tensor for name, tensor in tensors.items() if not name.endswith(COUNTER)}
 
 
 def under(name: str, *modules: str) -> bool:

@@ -5,11 +5,9 @@ from typing import Any
 
 from ..console import some
 from ..errors import SynsightError
-from .skeleton import Copy, Skeleton, counted, under
-from .weights import State
+from .skeleton import WRAPPER, Copy, Skeleton, under
+from .weights import State, without_counters
 
-# DataParallel, torch.compile and others put these anywhere in a name.
-WRAPPER = re.compile(r"(?<![^.])(module|_orig_mod|_checkpoint_wrapped_module|_fsdp_wrapped_module)\.")
 TIMM_AVERAGES = ("state_dict_ema", "model_ema")  # the keys that timm's own loader prefers
 AVERAGE = re.compile(r"(?<![a-z])(ema|swa|averaged?|averaging|shadow)(?![a-z])", re.IGNORECASE)
 TRAINING_ONLY = re.compile(
@@ -20,18 +18,24 @@ TRAINING_ONLY = re.compile(
 
 
 def unwrapped(tensors: State) -> State:
-    return {WRAPPER.sub("", name): tensor for name, tensor in counted(tensors).items()}
+    return {WRAPPER.sub("", name): tensor for name, tensor in without_counters(tensors).items()}
 
 
 def has_part(name: str, part: str) -> bool:
     return "." + WRAPPER.sub("", f"{part.strip('.')}.") in f".{name}."
 
 
-def choose_copy(copies: list[Copy], tensors: State, body: list[str], wanted: str | None, notes: list[str]) -> Copy:
+def choose_copy(
+    copies: list[Copy], tensors: State, body: list[str], wanted: str | None, notes: list[str]
+) -> Copy:
     """Of several copies of the weights: the one asked for, the average that timm takes, or the plain one."""
     # A wrapper may hold one module under two names, and the first of those stands for both.
-    by_memory = {tuple(_identity(tensors[copy.names[name]]) for name in body): copy for copy in reversed(copies)}
-    labels = {copy.prefix.strip(".") or "(top)": copy for copy in copies if wanted or copy in by_memory.values()}
+    by_memory = {
+        tuple(_identity(tensors[copy.names[name]]) for name in body): copy for copy in reversed(copies)
+    }
+    labels = {
+        copy.prefix.strip(".") or "(top)": copy for copy in copies if wanted or copy in by_memory.values()
+    }
     if wanted:
         chosen = [wanted] if wanted in labels else [label for label in labels if has_part(label, wanted)]
     else:
@@ -43,17 +47,23 @@ def choose_copy(copies: list[Copy], tensors: State, body: list[str], wanted: str
             or list(labels)
         )
     if len(chosen) != 1:
-        raise SynsightError(f"The checkpoint holds the model's weights as {some(labels)}; choose one with --weights.")
+        raise SynsightError(
+            f"The checkpoint holds the model's weights as {some(labels)}; choose one with --weights."
+        )
     if not wanted and (others := [label for label in labels if label != chosen[0]]):
         kind = "averaged (EMA) weights" if AVERAGE.search(chosen[0]) else "weights"
         notes.append(f"Using the {kind} in {chosen[0]}; for {some(others)}, give --weights {others[0]}.")
     return labels[chosen[0]]
 
 
-def outside_body(tensors: State, skeleton: Skeleton, copy: Copy, copies: list[Copy], notes: list[str]) -> State:
+def outside_body(
+    tensors: State, skeleton: Skeleton, copy: Copy, copies: list[Copy], notes: list[str]
+) -> State:
     """The tensors outside the body that may bear on the answer."""
     body = {copy.names[name] for name in skeleton.body}
-    computed = {copy.prefix + name for name, _ in skeleton.model.named_buffers() if name not in skeleton.shapes}
+    computed = {
+        copy.prefix + name for name, _ in skeleton.model.named_buffers() if name not in skeleton.shapes
+    }
     others = [_branch(other.prefix, copy.prefix) for other in copies if other.prefix != copy.prefix]
     if "" in others:  # The chosen copy lies inside another.
         tensors = {name: tensor for name, tensor in tensors.items() if name.startswith(copy.prefix)}
@@ -89,5 +99,3 @@ def _branch(other: str, chosen: str) -> str:
     shared = _shared(other, chosen)
     part = other.removeprefix(shared).partition(".")[0]
     return shared + part if part else ""
-
-

@@ -16,7 +16,6 @@ from .disk import whole
 
 State = dict[str, Tensor]
 
-COUNTER = "num_batches_tracked"
 ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "relu": nn.ReLU,
     "gelu": nn.GELU,
@@ -52,15 +51,23 @@ def assemble(architecture: str, shape: tuple[int, int], design: Design, state: S
     if design.slot:
         head = nn.Sequential(*(LAYERS[kind](*arguments) for kind, *arguments in design.head))
         model.set_submodule(design.slot, head)
+    complete = model.state_dict()  # It carries the layers' versions, which MNASNet insists on.
+    for name in without_counters(complete):
+        del complete[name]
+    complete.update(state)
     try:
-        counters = {name: count for name, count in model.state_dict().items() if name.endswith(COUNTER)}
-        model.load_state_dict(counters | state)
+        model.load_state_dict(complete)
     except RuntimeError as error:
         cause = " ".join(str(error).split()[6:])[:200]
         raise SynsightError(
             f"The weights do not fit {architecture} ({cause}); ingest the model with its own architecture."
         ) from error
     return model.eval()
+
+
+def without_counters(tensors: State) -> State:
+    """Without batch norms' counters, which change no answer and which older checkpoints lack."""
+    return {name: tensor for name, tensor in tensors.items() if not name.endswith("num_batches_tracked")}
 
 
 def write_state(model: nn.Module, path: Path, design: Design | None = None) -> None:
@@ -74,7 +81,8 @@ def read_stored(path: Path, outputs: int) -> tuple[Design, State]:
     """What `write_state` wrote. A file with no design holds the plain architecture with `outputs` outputs."""
     try:
         with safetensors.safe_open(path, "pt") as file:
-            design, state = (file.metadata() or {}).get("design"), {k: file.get_tensor(k) for k in file.keys()}  # noqa: SIM118
+            design, names = (file.metadata() or {}).get("design"), file.keys()
+            state = {name: file.get_tensor(name) for name in names}
     except safetensors.SafetensorError as error:
         raise SynsightError(
             f"{path} is damaged; restore it from a backup, or ingest or train the model again."

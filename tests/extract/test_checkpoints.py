@@ -17,6 +17,7 @@ import torchvision
 from torch import nn
 
 from synsight.errors import SynsightError
+from synsight.extract import architectures
 from synsight.extract.load import classifier, module
 from synsight.extract.network import Preprocessing
 from synsight.extract.opening import open_classifier
@@ -185,6 +186,12 @@ def test_torchvisions_classifier_is_replaced_whole_or_only_in_its_last_layer(che
     check(net.state_dict(), net, architecture="torchvision/mobilenet_v3_small")
     net.classifier = nn.Sequential(nn.Linear(576, 1024), nn.ReLU(), nn.Linear(1024, 3))
     check(net.state_dict(), net, architecture="torchvision/mobilenet_v3_small")
+
+
+@pytest.mark.parametrize("name", ["torchvision/mnasnet0_5", "iformer_t"])
+def test_architectures_with_versioned_layers_or_a_child_called_module_load(check, name):
+    net = architectures.build(name, (64, 64), {"num_classes": 3})
+    check(under("module.", net), net, architecture=name)
 
 
 def test_auxiliary_heads_are_left_out(check):
