@@ -32,7 +32,7 @@ logging.getLogger("neo4j").addHandler(logging.NullHandler())  # its failures rea
 
 
 def side_by_side(job: Callable[[T], U], batches: Iterable[T]) -> list[U]:
-    """Neo4j gives a transaction one thread, so run two at a time. More mostly wait for each other's locks."""
+    """Run two batches at a time, as a transaction uses one thread. More would mostly wait for locks."""
     return list(in_threads(job, batches, 2, ahead=2))
 
 

@@ -18,7 +18,7 @@ from .census import DATABASE
 from .disk import replacing
 from .folders import MODELS
 
-LAYOUT = 1  # of this file; the graph in it has a format of its own
+LAYOUT = 1  # the version of the zip's layout; the graph in it has its own format number
 MANIFEST = "synsight-backup.json"
 DUMP = f"{DATABASE}.dump"
 MOST_BYTES = 100 << 30
@@ -54,7 +54,7 @@ def is_backup(file: Path) -> bool:
 
 
 def check(file: Path) -> None:
-    """Refuse a file for all that its manifest and table of contents can tell."""
+    """Refuse a file whose manifest or list of members is wrong, without unpacking it."""
     with _opened(file):
         pass
 
@@ -85,7 +85,7 @@ def _opened(file: Path) -> Iterator[zipfile.ZipFile]:
             yield archive
     except (OSError, *DAMAGE) as error:
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
-            raise  # a fault of the disk; a bad offset or stream gives one of those two
+            raise  # The disk failed. A damaged zip gives EINVAL or no error number.
         advice = "Use a file that `synsight db backup` wrote."
         raise SynsightError(f"{file} is damaged or is not a Synsight backup. {advice}") from error
 

@@ -76,7 +76,7 @@ def _occupied(server: LocalServer) -> bool:
 
 
 def _census(server: LocalServer) -> Census:
-    """Starting also recovers the database of a server that was killed, which a dump needs."""
+    """Start the server to look at its graph. That also recovers it after a kill, which a dump needs."""
     was_up = server.running()
     try:
         return census(server.start())

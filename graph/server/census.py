@@ -1,4 +1,4 @@
-"""Where a server listens, and the one question that Synsight asks of a graph before it opens it."""
+"""A server's address, and a first look at its graph: the format, and whether it holds anything."""
 
 from dataclasses import dataclass, field
 from typing import Any, cast

@@ -11,7 +11,7 @@ from ...errors import SynsightError
 from .census import DATABASE
 from .disk import replacing
 
-UNFINISHED = "synsight-unfinished"  # marks a database whose creation has not been seen to end
+UNFINISHED = "synsight-unfinished"  # a file that marks a database until its first start has completed
 STORE = Path("data", "databases", DATABASE)
 TRANSACTIONS = Path("data", "transactions", DATABASE)
 MODELS = Path("models")
@@ -78,7 +78,7 @@ def replace_with(root: Path, staged: Path) -> None:
     for file in filter(Path.is_file, staged.rglob("*")):
         with file.open("rb+") as stream:
             os.fsync(stream)
-    staged.rename(root / "incoming")  # From here on it is certain: after a kill the next command finishes it.
+    staged.rename(root / "incoming")  # After this, the next command completes a swap that is killed.
     finish_replacing(root)
 
 

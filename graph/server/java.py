@@ -16,9 +16,9 @@ OPTIONS = (
     "-XX:+UseParallelGC",  # Writes come in large batches, so throughput matters more than pauses.
     "-XX:+ExitOnOutOfMemoryError",  # The next command then starts a sound server.
     "-XX:MetaspaceSize=192m",  # Loading the classes then causes no full collection.
-    # A new server spends as long compiling itself as writing. Less inlining halves that.
+    # A new server spends as long in the JIT compiler as on writing. Less inlining halves that time.
     *("-XX:MaxInlineLevel=6", "-XX:FreqInlineSize=100", "-XX:InlineSmallCode=800"),
-    # The jars' checksums are checked, and verifying their classes too takes a fifth of a start.
+    # Bytecode verification takes a fifth of a start, and the jars have already passed their checksums.
     *("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"),
     "-XX:-UsePerfData",  # jps would show the arguments, a password among them.
     "-Dfile.encoding=UTF-8",
@@ -74,7 +74,7 @@ def cause(output: str) -> str:
 
 
 def _argument_file(folder: Path, program: Iterable[str]) -> str:
-    """Arguments in a file are not in the process list, which would show a password and 200 jars."""
+    """Pass arguments in a file, so that the process list shows neither a password nor 200 jars."""
     arguments = [*OPTIONS, "-cp", os.pathsep.join(map(str, class_path())), *program]
     quoted = ('"' + argument.replace("\\", "\\\\").replace('"', '\\"') + '"\n' for argument in arguments)
     file = folder / "java.args"

@@ -70,7 +70,7 @@ class LocalServer:
             except Exception:
                 self._resume(launch)
                 raise
-            self._resume(launch)  # not after Ctrl-C, which should not take a start's time
+            self._resume(launch)  # Ctrl-C skips this, so that the user need not wait for a start.
 
     def _resume(self, launch: Launch | None) -> None:
         if launch:
@@ -92,8 +92,8 @@ class LocalServer:
         launch = process.recall(self.root)
         server = launch and process.find(self.root, launch)
         if launch and server:
-            process.record(self.root, replace(launch, pid=None))  # so that no command takes it for ready
-            # In a home that was moved under it, an orderly stop would write to the old place.
+            process.record(self.root, replace(launch, pid=None))  # Other commands then see it as not ready.
+            # If the home was moved while the server ran, an orderly stop would write to the old place.
             process.terminate(server, gently=launch.root == str(self.root))
         process.forget(self.root)
         return server is not None
@@ -147,7 +147,10 @@ class LocalServer:
         return self.log.read_text(encoding="utf-8", errors="replace")
 
     def _came_up(self, server: psutil.Process) -> bool:
-        """No time limit: recovery takes as long as it takes. Until this line the port may be another's."""
+        """Wait for the log's "Started" line, with no time limit, as recovery can be long.
+
+        An open port proves nothing, because another program may hold it.
+        """
         while process.alive(server):
             if " Started.\n" in (output := self._output()) and "shutdown initiated" not in output:
                 return True

@@ -47,7 +47,7 @@ def forget(root: Path) -> None:
 
 
 def find(root: Path, launch: Launch) -> psutil.Process | None:
-    """A pid may be reused, hence the mark. A copied home has the mark too, but is not the working folder."""
+    """The process that has this launch's mark and works in `root`. A pid alone may have been reused."""
     for pid in [launch.pid] if launch.pid else psutil.pids():
         with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
@@ -57,7 +57,7 @@ def find(root: Path, launch: Launch) -> psutil.Process | None:
 
 
 def alive(process: psutil.Process) -> bool:
-    """A zombie is dead, but its files stay locked until the last of its threads has gone."""
+    """A zombie counts as alive until its last thread ends, as its files stay locked until then."""
     try:
         return process.is_running() and (
             process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
