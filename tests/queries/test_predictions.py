@@ -96,26 +96,26 @@ def test_of_two_versions_of_a_file_the_one_on_disk_is_meant(
     ask, cypher, make, model, flats, tmp_path, capsys
 ):
     make.explain(model, flats)
-    file, hashes = tmp_path / "a.jpg", [hashlib.sha256(each).hexdigest() for each in (b"old", b"new")]
-    keys = [f"dataset/flats/image/{path}" for path in ("bedroom/b1.jpg", "kitchen/k1.jpg")]
+    file, hashes = tmp_path / "twin.jpg", [hashlib.sha256(each).hexdigest() for each in (b"old", b"new")]
+    keys = [f"dataset/flats/image/{path}" for path in ("007/twin.jpg", "loose/twin.jpg")]
     cypher("MATCH (d:Dataset {name: 'flats'}) SET d.root = $root", root=str(tmp_path))
     for key, sha256 in zip(keys, hashes, strict=True):
         cypher(
-            "MATCH (i:Synsight {key: $key}) SET i += {path: 'a.jpg', name: 'a.jpg', sha256: $h}",
+            "MATCH (i:Synsight {key: $key}) SET i += {path: 'twin.jpg', sha256: $h}",
             key=key,
             h=sha256,
         )
 
-    for content, answer in ((b"old", "bedroom"), (b"new", "kitchen")):
+    for content, answer in ((b"old", "007"), (b"new", "bedroom")):
         file.write_bytes(content)
-        for spelling in (file, "a"):
+        for spelling in (file, "twin"):
             assert ask("why", "prediction", model=NAME, image=spelling, limit=1) == [answer]
     assert "changed" not in capsys.readouterr().err
 
     file.write_bytes(b"newer")
     with pytest.raises(SynsightError, match=f"give one of {keys[0]}, {keys[1]}"):
         ask("why", model=NAME, image=file)
-    assert ask("why", "prediction", model=NAME, image=keys[1], limit=1) == ["kitchen"]
+    assert ask("why", "prediction", model=NAME, image=keys[1], limit=1) == ["bedroom"]
     assert "has changed since it was explained" in capsys.readouterr().err
 
 
