@@ -41,7 +41,7 @@ def render(**content: Any) -> str:
 
 def _with_code(message: str) -> Markup:
     """A message as HTML, with the commands that it names set as code."""
-    return Markup(re.sub(r"`(synsight [^`]*)`", r"<code>\1</code>", escape(message)))
+    return Markup(re.sub(r"`(synsight [^`]*)`", r"<code>\1</code>", str(escape(message))))
 
 
 def _digest(text: str) -> str:

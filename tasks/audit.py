@@ -1,7 +1,7 @@
 """Find spurious correlations: the concepts that a class relies on, and that are mere context to it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from ..errors import SynsightError
 from ..graph.relations import Relation, Relations, Thing
 from ..ml.audit import Answers, Detectors, Tally
 from ..ml.heads import Linear
+from ..report.scope import audit_scope
 from .models import Model, load_model
 from .namings import namings
 from .predictor import Verdicts, load_predictor
@@ -81,16 +82,23 @@ def run_audit(space: Workspace, model: Model, found: Survey) -> Audit:
 
     reliances, classes = list(tally.reliances()), [Thing(each.name, each.concept) for each in model.outputs]
     predicted = [classes[at] for at in np.flatnonzero(tally.counts)]
-    used = things if scenes else {things[each.concept] for each in reliances}
+    # A feature that bears the user's own word for a class is related to others by that class's link.
+    by_name = {each.name: each for each in classes}
+    linked = [thing if thing.concept else by_name.get(thing.name, thing) for thing in things]
+    doubtful = {classes[at] for at, output in enumerate(model.outputs) if output.doubtful}
+    used = linked if scenes else {linked[each.concept] for each in reliances}
     relations = Relations(space.store, predicted, used, places=scenes)
     rows = []
     for reliance in reliances:
         whole, thing = classes[reliance.output], things[reliance.concept]
         beside = [things[at] for at in tally.beside(reliance)] if scenes else []
-        relation = relations.between(whole, thing, beside)
+        relation = relations.between(whole, linked[reliance.concept], beside)
         if relation.name in SUSPECT and not reliance.seen:
             relation = Relation("shared", "too few of its features fire to show that it is there")
-        doubt = f" (if {whole.name} means {whole.concept})" if model.outputs[reliance.output].doubtful else ""
+        elif not scenes and detectors.selves[reliance.output] == reliance.concept:
+            relation = Relation("kind", "named after the class; may also fire for its background")
+        elif doubts := [each.name for each in (whole, linked[reliance.concept]) if each in doubtful]:
+            relation = replace(relation, fact=f"{relation.fact} (doubtful link: {some(doubts)})")
         rows.append(
             {
                 "class": whole.name,
@@ -102,7 +110,7 @@ def run_audit(space: Workspace, model: Model, found: Survey) -> Audit:
                 "predictions": reliance.predictions,
                 "resting": reliance.resting,
                 "errors": reliance.errors,
-                "fact": relation.fact + doubt * (relation.name != "shared" and thing.name != whole.name),
+                "fact": relation.fact,
                 "concept_id": thing.concept,
                 "verified": thing in verified,
                 "images": [found.images[row] for row in reliance.rows[~reliance.wrong][:EXAMPLES]],
@@ -111,7 +119,8 @@ def run_audit(space: Workspace, model: Model, found: Survey) -> Audit:
         )
     rows.sort(key=lambda row: (-row["suspicion"], -row["share"], row["class"], row["concept"]))
 
-    scope = _scope(model, things, relations.beyond(classes, things), tally.unnamed_share())
+    context = [thing.name for thing in relations.beyond(classes, things)]
+    scope = audit_scope(len(things), context, tally.unnamed_share(), detectors.hidden)
     if found.scores.task == "multilabel":
         most = MOST_POSITIVES if predictor.head.linear else 2
         if most < len(classes):
@@ -119,28 +128,6 @@ def run_audit(space: Workspace, model: Model, found: Survey) -> Audit:
     for sentence in scope:
         warn(sentence)
     return Audit(rows, sorted({thing.name for thing in things}), scope)
-
-
-def _scope(model: Model, things: Sequence[Thing], others: Sequence[Thing], unnamed: float) -> list[str]:
-    """`others` are the concepts that could be context, and `unnamed` the share of evidence with no name."""
-    own = "the model's classes and their ancestors"
-    names = sorted({thing.name for thing in others})
-    if names:
-        looked = f"Looked for {len(names):,} concepts that features are named after: {some(names, 8)}."
-        looked += f" Other names are {own}." if len(others) < len(things) else ""
-    elif things:
-        looked = f"Looked for no background or other context: features are named only after {own}."
-    else:
-        looked = "Looked for nothing: no feature has a name."
-    missed = "Not looked for: any background, object, colour or watermark that no feature is named after."
-    if unnamed >= 0.005:
-        missed += f" Features with no name give {unnamed:.0%} of the evidence."
-    remedy = (
-        "Label what you suspect as objects, and train the model again."
-        if model.kind == "scenes"
-        else "Ingest images with what you suspect labelled as objects, and run `synsight train align` again."
-    )
-    return [looked, missed, f"So this audit cannot rule out a shortcut. {remedy}"]
 
 
 def _answers(verdicts: Verdicts, task: str, linear: Linear | None) -> Iterator[Answers]:

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -33,8 +34,9 @@ def test_a_planted_shortcut_ranks_high_and_not_for_the_clean_model(space, cypher
     assert not cypher("MATCH (p:Prediction {model: $model}) RETURN p.key", model=planted)
 
 
-def test_what_belongs_to_a_class_is_listed_and_cleared(space, scene_model):
+def test_what_belongs_to_a_class_is_listed_with_little_suspicion(space, scene_model, capsys):
     findings = audit(space, scene_model)
+    assert re.search("Looked for the concepts .*bed.*\nNot looked for", capsys.readouterr().err)
     bed = findings[pairs(findings).index(("bedroom", "bed"))]
     assert bed["relation"] == "part" and bed["share"] > 0.2 and bed["suspicion"] < 0.1
     assert [row["suspicion"] for row in findings] == sorted(

@@ -99,6 +99,18 @@ def test_drawn_splits_mean_nothing_for_a_network_and_a_removed_probe_is_not_need
     assert evaluate(space, model, "accuracy-given")["accuracy"] == 0.25
 
 
+def test_in_an_older_graph_only_the_splits_that_folders_name_count_as_given(
+    space, cypher, network, folder, capsys
+):
+    for name, source in (("accuracy-old-given", folder), ("accuracy-old-drawn", folder / "train")):
+        ingest_images(space, source, name)
+        cypher("MATCH (d:Dataset {name: $name}) REMOVE d.drawn", name=name)
+    assert evaluate(space, network, "accuracy-old-given")["on"] == "test split"
+    assert "older release" not in capsys.readouterr().err
+    assert evaluate(space, network, "accuracy-old-drawn")["on"] == "all images"
+    assert "older release" in capsys.readouterr().err
+
+
 def test_classes_that_match_no_output_are_named_as_the_cause(space, add_network, network):
     model = add_network("accuracy-strange", classes=("anvil", "broom", "candle"))
     with pytest.raises(SynsightError, match=r"cat, dog, horse, teapot.*matches an output.*anvil"):

@@ -49,6 +49,7 @@ def test_a_multi_label_report_has_no_competition_and_marks_its_errors(space, tag
     report(space, tagger[0], out := tmp_path / "report.html")
     text = out.read_text(encoding="utf-8")
     assert "mean average precision" in text and "logit would fall below 0" in text
+    assert "<code>synsight train align</code>" in text
     assert "Confusion matrix" not in text and "runner-up" not in text
     assert sorted(re.findall(r"wrong: the label is ([^<]*)", text)) == ["cat", "cat, horse"]
     assert text.count("none of its labels; this is the nearest") == 2
