@@ -57,7 +57,7 @@ def name_numbers(collection: Collection, names: Classes, from_zero: bool = False
 
 
 def rename_classes(collection: Collection, new: Mapping[str, str]) -> Collection:
-    photos = [replace(p, label=new[p.label]) if p.label in new else p for p in collection.photos]
+    photos = [replace(p, label=new[p.label]) if p.label and p.label in new else p for p in collection.photos]
     return replace(collection, photos=photos)
 
 
@@ -66,7 +66,7 @@ def with_wnids(collection: Collection, names: Path | None = None) -> Collection:
     labels = sorted({photo.label for photo in collection.photos if photo.label})
     wnids = {label: match[1] for label in labels if (match := re.match(r"(n\d{8})(?:[\W_]|$)", label))}
     beside = (folder / name for folder in (collection.root, collection.root.parent) for name in WNID_LISTS)
-    file = wnids and (names or next(filter(Path.is_file, beside), None))
+    file = (names or next(filter(Path.is_file, beside), None)) if wnids else None
     listed = {hint.wnid: (name, *hint.synonyms) for name, hint in read_class_list(file)} if file else {}
     hints = {label: Hint(synonyms=listed.get(wnid, ()), wnid=wnid) for label, wnid in wnids.items()}
     return replace(collection, class_hints=collection.class_hints | hints)

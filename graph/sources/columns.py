@@ -3,13 +3,22 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from sys import intern
 
 from ...console import some
 from ...errors import SynsightError
-from .label_tables import NUMBER, Table, find_heading
+from .cells import (
+    FLAGS,
+    as_classes,
+    as_list,
+    as_objects,
+    could_be_classes,
+    is_flag,
+    marked_headings,
+    one_mark_a_row,
+    whole,
+)
+from .label_tables import Table, find_heading
 from .layout import SPLIT_NAMES
-from .properties import MISSING
 from .tables import plain_heading
 
 CLASS_HEADINGS = (
@@ -24,16 +33,6 @@ SPLIT_FLAGS = {  # the split where the column is false, and where it is true
     **dict.fromkeys(("is valid", "is val", "is validation"), ("train", "val")),
     **dict.fromkeys(("is train", "is training", "is training image", "is training img"), ("test", "train")),
     "is test": ("train", "test"),
-}
-_FLAGS = {
-    "1": True,
-    "true": True,
-    "yes": True,
-    "0": False,
-    "-1": False,
-    "false": False,
-    "no": False,
-    "": False,
 }
 _NOT_CLASSES = re.compile(
     r"text|caption|prompt|description|url|notes?|comments?|remarks?|width|height|fold|.*\bid"
@@ -95,9 +94,9 @@ def assign_roles(tables: Sequence[Table], choices: Choices, guess: bool = True) 
     unknown = {h: cells for h, cells in roles.others.items() if not _NOT_CLASSES.fullmatch(plain_heading(h))}
     if unknown and not labels and not objects and choices.label is None:
         (heading, cells), *more = unknown.items()
-        if more and all(map(_is_flag, unknown.values())) and (guess or _one_a_row(unknown)):
+        if more and all(map(is_flag, unknown.values())) and (guess or one_mark_a_row(unknown)):
             labels = {heading: roles.others.pop(heading) for heading in unknown}
-        elif guess and not more and _could_be_classes(cells):
+        elif guess and not more and could_be_classes(cells):
             labels = {heading: roles.others.pop(heading)}
             if heading != "column 2":
                 roles.notes.append(f"Took the classes from the column {heading} of {name}.")
@@ -121,32 +120,16 @@ def assign_roles(tables: Sequence[Table], choices: Choices, guess: bool = True) 
     ):
         labels, objects = {}, labels
     if len(labels) > 1:
-        if not _one_a_row(labels):
+        if not one_mark_a_row(labels):
             raise SynsightError(f"{name} marks several of {some(labels)} in a row; use --objects-column.")
-        roles.labels = ["".join(marked) for marked in _marked(labels, name)]
+        roles.labels = ["".join(marked) for marked in marked_headings(labels, name)]
     elif labels:
-        roles.labels = _classes(*labels.values())
+        roles.labels = as_classes(*labels.values())
     if objects:
         first, *more = objects.values()
-        roles.objects = _marked(objects, name) if more else _split_objects(first, images, roles.notes)
+        roles.objects = marked_headings(objects, name) if more else as_objects(first, images, roles.notes)
         roles.object_headings = [heading.casefold() for heading in objects]
     return roles
-
-
-def whole(cell: str) -> str:
-    """`3` for `3.0`, which is how pandas writes a whole number in a column that has gaps."""
-    if re.fullmatch(r"-?\d{1,9}([.,]\d+|([.,]\d+)?[eE]\+0?\d)", cell):  # numpy adds an exponent
-        number = float(cell.replace(",", "."))
-        return str(int(number)) if number.is_integer() else cell
-    return cell
-
-
-def _classes(cells: list[str]) -> list[str]:
-    """A column of class numbers is the same however they are written. Any other stays as it is."""
-    numbers = {cell: whole(cell) for cell in set(cells) if not MISSING.fullmatch(cell)}
-    if numbers and all(number.lstrip("-").isdecimal() for number in numbers.values()):
-        return [numbers.get(cell, "") for cell in cells]
-    return cells
 
 
 def _joined(tables: Sequence[Table]) -> dict[str, list[str]]:
@@ -174,7 +157,7 @@ def _splits(heading: str, cells: list[str], tables: Sequence[Table], notes: list
     plain = {cell: whole(cell).lower() for cell in dict.fromkeys(cells) if cell}
     names = SPLIT_NAMES
     if pair := SPLIT_FLAGS.get(plain_heading(heading)):
-        names = {flag: pair[value] for flag, value in _FLAGS.items()}
+        names = {flag: pair[value] for flag, value in FLAGS.items()}
     elif {"0", "2"} <= set(plain.values()) <= SPLIT_NUMBERS.keys():  # 0 and 1 alone may mean either way round
         names = SPLIT_NUMBERS
         notes.append(f"Read 0, 1 and 2 in the column {heading} as train, val and test.")
@@ -187,70 +170,10 @@ def _splits(heading: str, cells: list[str], tables: Sequence[Table], notes: list
     return [names[plain[cell]] if cell else None for cell in cells]
 
 
-def _flags(cells: list[str]) -> dict[str, bool | None]:
-    return {cell: _FLAGS.get(whole(cell).lower()) for cell in set(cells)}
-
-
-def _is_flag(cells: list[str]) -> bool:
-    return None not in _flags(cells).values()
-
-
-def _marked(columns: Mapping[str, list[str]], name: str = "") -> list[tuple[str, ...]]:
-    """For each row, the headings of the one-hot columns that it marks."""
-    rows: list[tuple[str, ...]] = [()] * len(next(iter(columns.values())))
-    for heading, cells in columns.items():
-        flags = _flags(cells)
-        if odd := sorted(cell for cell, flag in flags.items() if flag is None):
-            raise SynsightError(
-                f"{name}: the column {heading} holds {odd[0]!r}; a one-hot column has 0 or 1."
-            )
-        for row in (row for row, cell in enumerate(cells) if flags[cell]):
-            rows[row] += (heading,)
-    return rows
-
-
-def _one_a_row(columns: Mapping[str, list[str]]) -> bool:
-    return max(map(len, _marked(columns))) <= 1
-
-
-def _could_be_classes(cells: list[str]) -> bool:
-    """Measurements are no classes, and neither is text that differs in most rows of a long table."""
-    values = {whole(cell) for cell in set(cells)} - {""}
-    if all(NUMBER.fullmatch(value.replace(",", ".")) for value in values):
-        return bool(values) and all(value.lstrip("-").isdecimal() for value in values)
-    return len(values) <= max(50, len(cells) / 2)
-
-
 def _several_an_image(labels: Mapping[str, list[str]], roles: Roles) -> bool:
     """Whether would-be classes are objects: several marks a row, lists, or a row for each box."""
     first, *more = labels.values()
     if more:
-        return not _one_a_row(labels)
+        return not one_mark_a_row(labels)
     boxes = any(find_heading(corner, roles.others) for corner in ("xmin", "x min"))
-    return boxes or (any(first) and all(_listed(cell) is not None for cell in set(first) if cell))
-
-
-def _listed(cell: str) -> list[str] | None:
-    """The names or numbers in a list as JSON or pandas writes one."""
-    if not re.match(r"""\[\s*(['"\]]|\d+\s*[,\]])""", cell) or not cell.endswith("]"):
-        return None
-    return [name or number for _, name, number in re.findall(r"""(['"])(.*?)\1|(\d+)""", cell)]
-
-
-def _split_objects(cells: list[str], images: list[str], notes: list[str]) -> list[tuple[str, ...]]:
-    """Objects are split at bars; in a table with none, at semicolons or else commas."""
-    lists = {cell: _listed(cell) for cell in set(cells)}
-    one_a_row = len(set(images)) < len(images) * 0.9  # then commas are within names
-    marks = "|;" if one_a_row else "|;,"
-    mark = next((m for m in marks if any(m in cell for cell, names in lists.items() if names is None)), "|")
-    if mark == ",":
-        notes.append("Split the objects at commas. Where commas belong to names, put | between objects.")
-    names = {
-        cell: tuple(
-            intern(name)
-            for part in (cell.split(mark) if listed is None else listed)
-            if (name := part.strip())
-        )
-        for cell, listed in lists.items()
-    }
-    return [names[cell] for cell in cells]
+    return boxes or (any(first) and all(as_list(cell) is not None for cell in set(first) if cell))

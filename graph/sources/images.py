@@ -75,6 +75,8 @@ def _read_folder(root: Path, chosen: Sequence[Path], choices: Choices) -> tuple[
     collection, read = read_label_files(root, wanted, by_folder, choices, certain=bool(chosen or top))
     if collection.root == root:
         collection = _with_folders(collection, by_folder, some(read, 3), add=not (top or chosen))
+    else:  # a table names images outside the folder
+        collection = _with_folders(collection, folder_labels([photo.path for photo in collection.photos]))
 
     beside.unreadable = [] if read or has_classes(by_folder) else beside.unreadable
     notes = unread_notes(root, inside, read) + unread_notes(root, beside, read)

@@ -77,6 +77,7 @@ class _Finder:
     def __init__(self, folder: Path, images: Sequence[str] | None) -> None:
         self._folder, self._given = folder, images
         self._lookup = cache(self._make_lookup)
+        self._split_in_name = cache(lambda file: split_named(file.stem))
         self._beside = cache(lambda file: file.absolute().parent.resolve().as_posix())
 
     def has(self, name: str, file: Path) -> bool:
@@ -86,17 +87,14 @@ class _Finder:
         """The absolute path, even of an image that is not on disk. A row such as `Total` has none."""
         if _is_file(place := self._at(name, file)):
             return place
-        lookup = self._lookup(
-            "" if "/" in forward_slashes(name) else self._beside(file), split or split_named(file.stem)
-        )
-        where = f"{file}, line {line}"
-        if found := lookup.find_one(name, where) or (split and self._elsewhere(name, split, where)):
+        named, where = self._split_in_name(file), f"{file}, line {line}"
+        under = "" if "/" in name or "\\" in name else self._beside(file)
+        found = self._lookup(under, split or named).find_one(name, where)
+        if not found and split and (split != named or split == "val"):  # it may be carved out of train/
+            found = self._lookup(under, None).find_one(name, where)
+        if found:
             return f"{self._folder.as_posix()}/{found}"
         return place if is_photo(name) else None
-
-    def _elsewhere(self, name: str, split: str, where: str) -> str | None:
-        """A row of the validation split may name an image in the folder of the training split."""
-        return self._lookup("", "train").find_one(name, where) if split == "val" else None
 
     def _at(self, name: str, file: Path) -> str:
         return posixpath.normpath(posixpath.join(self._beside(file), forward_slashes(name)))

@@ -119,6 +119,14 @@ FORMS = {
         {"metadata.csv": "image,camera\ncat/1.jpg,phone\ndog/2.jpg,webcam\n"},
         {"cat/1.jpg": CAT, "dog/2.jpg": DOG},
     ),
+    "a split column above split folders": (
+        {"labels.csv": "id,label,split\n1,cat,train\n1,dog,test\n2,dog,test\n"},
+        {
+            "train/1.jpg": ("cat", None, "train"),
+            "test/1.jpg": ("dog", None, "test"),
+            "train/2.jpg": ("dog", None, "test"),
+        },
+    ),
     "a split as a flag": (
         {"labels.csv": "path,label,is_valid\na.jpg,cat,False\nb.jpg,dog,True\n"},
         {"a.jpg": ("cat", None, "train"), "b.jpg": ("dog", None, "val")},
@@ -219,6 +227,14 @@ def test_a_file_that_is_not_read_is_named_with_the_option_that_reads_it(
     assert labels_of(collection) == {"cat/1.jpg": CAT, "dog/2.jpg": DOG}
     assert f"--labels {file}" in collection.notes[0]
     assert labels_of(read(files, images, "all", labels=[file]))["cat/1.jpg"] == expected
+
+
+def test_split_folders_outside_the_tables_folder_still_give_the_splits(read):
+    table = {"meta/labels.csv": "image,label\n../train/1.jpg,cat\n../test/1.jpg,cat\n"}
+    assert [photo.split for photo in read(table, ["train/1.jpg", "test/1.jpg"], "meta").photos] == [
+        "train",
+        "test",
+    ]
 
 
 def test_a_spreadsheet_is_named(read):

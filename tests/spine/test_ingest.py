@@ -236,6 +236,20 @@ def test_a_property_that_synsight_uses_only_elsewhere_is_the_users(space, cypher
         assert cypher(f"MATCH (i:Retired {{key: $key}}) RETURN i.{own} AS value", key=key) == [{"value": 1}]
 
 
+def test_the_embedding_of_a_run_does_not_keep_an_image(space, cypher, folder, name):
+    keys = {"image": f"dataset/{name}/image/street/street11.png", "run": f"model/{name}/run/fe"}
+    ingest_images(space, folder, name)
+    cypher(
+        """MATCH (i:Image {key: $image}) SET i.embedding_fe = [1.0]
+        CREATE (:Synsight:Run {key: $run, embedding: 'embedding_fe'})""",
+        **keys,
+    )
+    with_columns(folder, [], [], without="street11")
+    ingest_images(space, folder, name)
+    left = cypher("MATCH (n:Synsight) WHERE n.key IN [$image, $run] DETACH DELETE n RETURN 1", **keys)
+    assert len(left) == 1
+
+
 def test_only_other_images_under_an_old_name_ask_before_predictions_go(space, cypher, folder, name, tmp_path):
     def predictions():
         return cypher("MATCH (p:Prediction {model: $name}) RETURN count(p) AS n", name=name)[0]["n"]
