@@ -51,11 +51,7 @@ def convert(model: nn.Module, network: Network, gradients: bool, path: Path) -> 
             raise Inconvertible("its graph gives other numbers")
     if network.outputs and (gap := disagreement(model, network, pixels, torch.tensor(found[1]))):
         raise Inconvertible(f"its probabilities differ from the model's own by {gap:.2g}")
-    with whole(path) as draft:
-        try:
-            ov.save_model(graph, draft, compress_to_fp16=False)
-        except RuntimeError as error:
-            raise OSError(str(error).strip().rpartition("\n")[2]) from error
+    _save(graph, path)
     return graph
 
 
@@ -70,5 +66,24 @@ def keep(model: nn.Module, network: Network, folder: Path) -> str:
         raise SynsightError(
             f"The module cannot be kept without its code ({error}); name its architecture."
         ) from error
+    return _digest(graph, path)
+
+
+def keep_graph(graph: Any, folder: Path) -> str:
+    """Write a graph that comes without a module, such as an ONNX file's, and return its digest."""
+    path = folder / graph_name(False)
+    _save(graph, path)
+    return _digest(graph, path)
+
+
+def _save(graph: Any, path: Path) -> None:
+    with whole(path) as draft:
+        try:
+            import_openvino().save_model(graph, draft, compress_to_fp16=False)
+        except RuntimeError as error:
+            raise OSError(str(error).strip().rpartition("\n")[2]) from error
+
+
+def _digest(graph: Any, path: Path) -> str:
     operations = [(op.get_type_name(), op.get_attributes()) for op in graph.get_ordered_ops()]
     return hashlib.sha256(f"{operations}{file_digest(path.with_suffix('.bin'))}".encode()).hexdigest()

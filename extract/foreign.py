@@ -1,6 +1,5 @@
 """Models that come as a graph of operations, with no modules to hook: ONNX files and TorchScript modules."""
 
-import hashlib
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,12 +10,10 @@ import numpy as np
 import torch
 
 from ..errors import SynsightError
-from .disk import file_digest, whole
 from .formats import DOWNLOAD_AGAIN
 from .network import Preprocessing
 from .outputs import members
 from .request import Inputs, Request
-from .runtime import graph_name
 from .toolkit import import_openvino
 
 
@@ -94,18 +91,6 @@ def from_torchscript(module: torch.nn.Module, settings: Preprocessing) -> Graph:
             " module that it was made from."
         ) from error
     return Graph("TorchScript", model, False, answers)
-
-
-def keep_graph(graph: Any, folder: Path) -> str:
-    """Write a graph where a module without code is kept, and return its digest."""
-    path = folder / graph_name(False)
-    with whole(path) as draft:
-        try:
-            import_openvino().save_model(graph, draft, compress_to_fp16=False)
-        except RuntimeError as error:
-            raise OSError(_cause(error)) from error
-    operations = [(op.get_type_name(), op.get_attributes()) for op in graph.get_ordered_ops()]
-    return hashlib.sha256(f"{operations}{file_digest(path.with_suffix('.bin'))}".encode()).hexdigest()
 
 
 def _shape(settings: Preprocessing, channels_last: bool) -> list[int]:

@@ -72,7 +72,7 @@ def keep(opened: "Opened", request: Request, folder: Path, home: Path, outputs: 
     """
     from . import convert, weights
     from .dissect import dissect
-    from .foreign import Graph, keep_graph
+    from .foreign import Graph
     from .heads import head_arrays
     from .layers import describe
 
@@ -92,7 +92,7 @@ def keep(opened: "Opened", request: Request, folder: Path, home: Path, outputs: 
 
     digest = network.digest
     if arrays:
-        digest = keep_graph(model, folder)
+        digest = convert.keep_graph(model, folder)
     elif not network.architecture:
         digest = convert.keep(model, network, folder)
     elif network.architecture.startswith(TRANSFORMERS):

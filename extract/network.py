@@ -100,10 +100,6 @@ class Network:
     activation: Activation = ""  # what the module itself applies to its logits
 
     @property
-    def head(self) -> str:
-        return self.heads[0] if self.heads else ""
-
-    @property
     def width(self) -> int:
         return sum(layer.width for layer in self.layers)
 
