@@ -8,7 +8,16 @@ from ...errors import SynsightError
 from .label_tables import NUMBER
 from .properties import MISSING
 
-FLAGS = dict.fromkeys(("1", "true", "yes"), True) | dict.fromkeys(("0", "-1", "false", "no", ""), False)
+FLAGS = {
+    "1": True,
+    "true": True,
+    "yes": True,
+    "0": False,
+    "-1": False,
+    "false": False,
+    "no": False,
+    "": False,
+}
 
 
 def whole(cell: str) -> str:
