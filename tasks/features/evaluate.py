@@ -20,35 +20,29 @@ from .unseen import METHODS, measure_unseen, unseen_objects
 RATES = ("hit1", "hit1_nearest", "hit1_all", "hit1_copied")
 
 
-def evaluate_alignment(
-    space: Workspace, network: Model, dataset: str | None = None, *, compare: bool = True
-) -> dict[str, Any]:
+def evaluate_alignment(space: Workspace, network: Model, dataset: str | None = None) -> dict[str, Any]:
     """What `train_align` measured, and the scores of the objects of `dataset` that have no output.
 
-    With `compare`, the other recipe is run on the same graph and seed, and shown beside the model's own.
+    The other recipe is run on the same graph and seed, and shown beside the model's own.
     """
     recipe, result = recipe_of(network), dict(network.alignment or {})
-    result["names"] = [{"name": row["name"]} | row for row in result["names"]]  # the graph stores keys sorted
+    result["names"] = [{"name": row["name"]} | row for row in result["names"]]  # Keys were stored sorted.
     objects = [dataset] if dataset and dataset in object_datasets(space, None) else []
-    if not compare and not objects:
-        return result
 
     concepts, wiring = read_concepts(space), load_wiring(space, network)
     embeddings = {recipe: load_embedding(network, concepts)}
-    if compare:
-        task, seed = task_of(space, network, concepts, wiring, objects)[1], result["seed"]
-        if recipe == "paper":
-            embeddings["default"], paper = recipes.default_recipe(task), result
-        else:
-            embeddings["paper"], paper = paper_with_rates(task, PaperSettings(), seed)
-            if (probe := own_dataset(space, network)) and dataset_root(space, probe).is_dir():
-                result["names"].append(paper_names(space, network, concepts, embeddings["paper"], seed))
-        folds = recipes.default_rates(embeddings["default"], task.knowledge, seed)
-        rates = {"default": folds[0] if folds else {}, "paper": paper}
-        result["first_fold"] = [
-            {"method": METHODS[each], **{rate: rates[each].get(rate) for rate in RATES}}
-            for each in embeddings
-        ]
+    task, seed = task_of(space, network, concepts, wiring, objects)[1], result["seed"]
+    if recipe == "paper":
+        embeddings["default"], paper = recipes.default_recipe(task), result
+    else:
+        embeddings["paper"], paper = paper_with_rates(task, PaperSettings(), seed)
+        if (probe := own_dataset(space, network)) and dataset_root(space, probe).is_dir():
+            result["names"].append(paper_names(space, network, concepts, embeddings["paper"], seed))
+    folds = recipes.default_rates(embeddings["default"], task.knowledge, seed)
+    rates = {"default": folds[0] if folds else {}, "paper": paper}
+    result["first_fold"] = [
+        {"method": METHODS[each], **{rate: rates[each].get(rate) for rate in RATES}} for each in embeddings
+    ]
     for name in objects:
         found = unseen_objects(space, network, concepts, name)
         if len(found.concepts):

@@ -68,7 +68,7 @@ def test_a_long_label_with_no_spaces_keeps_its_start():
 def test_no_image_of_a_data_set_is_overwritten(space, paint, scene_model, tmp_path, capsys):
     first, second, changed = (paint(tmp_path / "set" / "cat" / f"{at}.png", at) for at in range(3))
     (tmp_path / "set/cat/link.png").symlink_to(outside := paint(tmp_path / "outside.png", 0))
-    ingest_images(space, tmp_path / "set", "card-set")
+    ingest_images(space, tmp_path / "set", "card-set", overwrite=True)
     paint(changed, 1)
     found = explain(space, [first], scene_model)[0]
     for image in (second, outside, changed, tmp_path / "set/cat/../cat/2.png"):

@@ -30,7 +30,7 @@ def tagger(space, paint, add_network, tmp_path_factory):
     root = tmp_path_factory.mktemp("tags")
     rows = [f"{paint(root / f'{at}.png', *each[0]).name},{each[1]}" for at, each in enumerate(IMAGES)]
     (root / "labels.csv").write_text("\n".join(["image,objects", *rows]))
-    ingest_images(space, root / "labels.csv", "heads-tags")
+    ingest_images(space, root / "labels.csv", "heads-tags", overwrite=True)
     add_network("heads-tagger", 10 * np.eye(3), -5.0, [nn.Sigmoid()], probe="heads-tags")
     train_align(space, "heads-tagger", evidence=())
     return "heads-tagger", root
