@@ -82,7 +82,7 @@ class MultiLabel(Scores):
 
     def __init__(self, outputs: np.ndarray, truth: np.ndarray, known: np.ndarray) -> None:
         """`truth` and `known` are [N, K], for the K sorted `outputs` that the labels speak of."""
-        super().__init__(known.any(axis=1), "multilabel")
+        super().__init__(known.sum(axis=1) > 0, "multilabel")
         self.outputs, self._truth, self._labelled = outputs, truth, known
         self._probabilities = np.zeros(truth.shape)
 
