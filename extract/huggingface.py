@@ -61,6 +61,7 @@ def read_model(folder: Path) -> Any:
         )
     if unused := sorted(report["unexpected_keys"]):
         warn(f"Left out {some(unused, 3)}, which {type(model).__name__} does not use.")
+    model.loss_type = "ForImageClassification"  # Tracing reads it, and transformers logs a warning if unset.
     return model.eval()
 
 

@@ -49,10 +49,15 @@ class Inputs:
     origin: str = "ImageNet's usual settings"  # where those settings came from that the user did not give
 
     def requested(self, request: Request) -> "Inputs":
-        """With the user's changes, and nothing else changed."""
+        """With the user's changes. Settings that the model records are otherwise kept."""
         inputs = (
             Inputs(request.preprocessing.checked(), (), "your settings") if request.preprocessing else self
         )
+        if "resize" in request.changes and "resize" in inputs.guessed:
+            # Whoever chose a resize wrote a transform, and those mostly use ImageNet's filter, mean and std.
+            known = {name: getattr(inputs.settings, name) for name in SETTINGS if name not in inputs.guessed}
+            usual = replace(Preprocessing(), **known | {"size": inputs.settings.size})
+            inputs = Inputs(usual, inputs.guessed)
         inputs = inputs.knowing(**request.changes)
         return replace(inputs, origin="your settings") if len(request.changes) == len(SETTINGS) else inputs
 

@@ -285,5 +285,8 @@ def test_one_setting_changes_only_itself_and_the_others_stay_guesses():
     oblong = Inputs(own).requested(Request(size=(32, 64), mean=0.2)).settings
     assert oblong == Preprocessing((32, 64), (32, 64), "squash", "bicubic", (0.2,) * 3, (0.5,) * 3)
     assert Inputs(own).requested(Request(preprocessing=Preprocessing())).guessed == ()
+    by_hand = Request(size=32, resize=40)
+    assert Inputs(own).requested(by_hand).settings == Preprocessing(32, 40)
+    assert Inputs(own, guessed=()).requested(by_hand).settings.mean == own.mean
     with pytest.raises(SynsightError, match="raise --resize"):
         Inputs(own).requested(Request(resize=200))
