@@ -186,7 +186,9 @@ def _decode(content: bytes, at_least: int | None) -> tuple[Image.Image, tuple[in
 
 def _fingerprint(image: Image.Image) -> bytes:
     size, box = _load(image, DECODED_SIDE)
-    thumbnail = _rgb(image).resize((THUMBNAIL_SIDE,) * 2, Image.Resampling.BILINEAR, box, reducing_gap=4)
+    thumbnail = _rgb(image).resize(
+        (THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR, box, reducing_gap=4
+    )
     return fingerprint(_turn(thumbnail, image), size, quantisation_step(image))
 
 

@@ -63,7 +63,7 @@ class SeenImages:
 def copy_groups(fingerprints: np.ndarray) -> np.ndarray:
     """[images]: for each fingerprint, the position of the first one that shows the same image."""
     usable = np.flatnonzero(fingerprints["size"].all(axis=1))
-    pairs = usable[_candidates(fingerprints["luma"][usable])] if len(usable) > 1 else []
+    pairs = usable[_candidates(fingerprints["luma"][usable])] if len(usable) > 1 else np.zeros((0, 2), int)
     confirmed = [part[are_copies(*fingerprints[part.T])] for part in groups(pairs, 8192)]
     if not any(map(len, confirmed)):
         return np.arange(len(fingerprints))

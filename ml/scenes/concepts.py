@@ -28,7 +28,7 @@ class Taxonomy:
             [list({place[parent] for parent in parents.get(each, ())}) for each in ids], len(ids)
         )
         means = np.array([place[each] for each in meanings], dtype=int)
-        above = ancestors(edges).astype(bool)
+        above = sparse.csr_array(ancestors(edges), dtype=bool)
         kept = np.unique(above[means].indices)
         above = above[kept][:, kept].sorted_indices()
         return cls(tuple(ids[index] for index in kept), above, np.searchsorted(kept, means))

@@ -69,5 +69,7 @@ def _teach(space: Workspace, scene: str, files: list[Source], model: str, folder
         "photographs": len(features),
         "recognised": int((after.logits(scores).argmax(axis=1) == at).sum()),
         "scenes": len(after.scenes),
-        "rests_on": [names[after.heads.concepts[each]] for each in np.argsort(-lift)[:5] if lift[each] > 0],
+        "rests_on": [
+            names[str(after.heads.concepts[each])] for each in np.argsort(-lift)[:5] if lift[each] > 0
+        ],
     }

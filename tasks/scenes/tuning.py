@@ -57,7 +57,7 @@ class Tuner:
     quick: bool = False  # bfloat16, where the hardware has it
 
     def __call__(self, photos: ImageTable, targets: np.ndarray) -> Encoding:
-        held_out, side = photos.splits == "val", self.backbone.preprocessing.size
+        held_out, side = photos.splits == "val", max(self.backbone.preprocessing.shape)
         if not held_out.any() or (~held_out).sum() < 2:
             raise SynsightError(
                 "The paper's recipe needs annotated images in both the train and the val split; "
