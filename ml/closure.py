@@ -9,7 +9,7 @@ def ancestors(parents: sparse.csr_array, nodes: np.ndarray | None = None) -> spa
 
     `parents` [n, n] is positive for each edge from a child (row) to a parent (column). Cycles are fine.
     """
-    size = np.shape(parents)[0]
+    size = len(parents.indptr) - 1
     nodes = np.arange(size) if nodes is None else nodes
     ones, rows = np.ones(len(nodes), np.float32), np.arange(len(nodes))
     found = front = sparse.csr_array((ones, (rows, nodes)), shape=(len(nodes), size))

@@ -51,7 +51,9 @@ class Knowledge:
 
         return Knowledge(
             Matrix(grown(self.is_a) + links(self.size + linked, parents[linked], size)),
-            *map(grown, (self.has_part, self.words, self.means)),
+            grown(self.has_part),
+            grown(self.words),
+            grown(self.means),
             {name: grown(edges) for name, edges in self.relations.items()},
         )
 
