@@ -25,7 +25,7 @@ KERNEL_SETTING = re.compile(r"\w+_implementation\w*")
 def read_model(folder: Path) -> Any:
     """The classifier that `save_pretrained` wrote, with every weight from the folder."""
     stored = read_config(folder / CONFIG)
-    kind = stored.get("model_type")
+    kind = str(stored.get("model_type"))
     if kind not in transformers.CONFIG_MAPPING or "AutoModelForImageClassification" in stored.get(
         "auto_map", {}
     ):
