@@ -47,11 +47,14 @@ class Inputs:
     settings: Preprocessing = field(default_factory=Preprocessing)
     guessed: tuple[str, ...] = SETTINGS
     origin: str = "ImageNet's usual settings"  # where those settings came from that the user did not give
+    given_whole: bool = False  # whether the user passed a Preprocessing, which also states the channels
 
     def requested(self, request: Request) -> "Inputs":
         """With the user's changes. Settings that the model records are otherwise kept."""
         inputs = (
-            Inputs(request.preprocessing.checked(), (), "your settings") if request.preprocessing else self
+            Inputs(request.preprocessing.checked(), (), "your settings", True)
+            if request.preprocessing
+            else self
         )
         if "resize" in request.changes and "resize" in inputs.guessed:
             # Whoever chose a resize wrote a transform, and those mostly use ImageNet's filter, mean and std.
@@ -93,6 +96,11 @@ class Inputs:
             )
         if channels == self.settings.channels:
             return self
+        if self.given_whole and channels == 3:
+            raise SynsightError(
+                "The preprocessing is for greyscale, and the model takes RGB;"
+                " give the mean and std as three numbers each."
+            )
         mean, std = (
             (round(float(np.mean(v)), 6),) * channels for v in (self.settings.mean, self.settings.std)
         )
