@@ -1,4 +1,4 @@
-"""The command line: options in, tables out. Each command imports its job when it runs."""
+"""The command line: options in, tables out. Each command calls one method of the class Synsight."""
 
 import gc
 import io
@@ -9,13 +9,15 @@ from typing import Any
 
 import click
 
-from .console import say
+from .report import words
 from .terminal import (
     PATH,
     PlainErrors,
     Sides,
+    asker,
     dataset_options,
     force,
+    graph,
     lists,
     model_option,
     not_a_file,
@@ -26,7 +28,7 @@ from .terminal import (
     seed,
     show,
     surveyed,
-    workspace,
+    task,
     yes,
 )
 
@@ -53,23 +55,17 @@ def main() -> None:
 @click.argument("photos", nargs=-1, type=PATH)
 @reports
 def demo(photos: tuple[Path, ...], form: str | None) -> None:
-    """Explain photographs with a ready scene model and with ResNet-18.
+    """Explain images with a ready scene model and with ResNet-18.
 
     Example: synsight demo my-room.jpg
     """
-    space = workspace()
-    from .report.words import describe
-    from .tasks import database
-    from .tasks.demo import demo
-
     if form:
-        return show(list(demo(space, photos)), form)
-    for explanation in demo(space, photos):
-        click.echo(f"\n{describe(explanation)}")
-    state = database.status(space)
-    if "browser" in state:
-        click.echo(f"\nNeo4j Browser: {state['browser']}")
-        click.echo(f"Log in as {state['username']}, with the password in {state['password_file']}")
+        return show(graph().demo(photos), form)
+    space = graph()
+    space.demo(photos, show=lambda explanation: click.echo(f"\n{words.describe(explanation)}"))
+    if (state := space.status()).browser:
+        click.echo(f"\nNeo4j Browser: {state.browser}")
+        click.echo(f"Log in as {state.username}, with the password in {state.password_file}")
     click.echo(f"\nTry this in Browser:\n  {BROWSER_QUERY}\nOr list the ready queries:\n  synsight query")
 
 
@@ -82,44 +78,35 @@ def db() -> None:
 @reports
 def db_start(form: str | None) -> None:
     """Start the server. Any command that needs it does this too."""
-    space = workspace()
-    from .tasks import database
-
-    show(database.start(space), form)
+    show(graph().start(), form)
 
 
 @db.command("stop")
 def db_stop() -> None:
     """Stop the server."""
-    space = workspace()
-    from .tasks import database
-
-    say("Stopped Neo4j." if database.stop(space) else "Neo4j was not running.")
+    click.echo("Stopped Neo4j." if graph().stop() else "Neo4j was not running.", err=True)
 
 
 @db.command("status")
 @reports
 def db_status(form: str | None) -> None:
     """Show where the server is and what it holds."""
-    space = workspace()
-    from .tasks import database
-
-    show(database.status(space), form)
+    show(graph().status(), form)
 
 
 @db.command("open")
 @reports
 def db_open(form: str | None) -> None:
     """Open Neo4j Browser, with Synsight's style and guide."""
-    space = workspace()
-    from .tasks import database
-
-    state = database.browser(space)
+    space = graph()
+    if space.uri:
+        raise click.ClickException(
+            "Synsight can open Browser for only its own server. Unset NEO4J_URI, or use that server's tools."
+        )
+    state = space.start()
     show({name: state[name] for name in ("browser", "username", "password_file")}, form)
-    if sys.stdout.isatty():
-        import webbrowser
-
-        webbrowser.open(state["browser"])
+    if state.browser and sys.stdout.isatty():
+        click.launch(state.browser)
 
 
 @db.command("backup")
@@ -129,11 +116,8 @@ def db_backup(file: Path) -> None:
 
     Example: synsight db backup graph.synsight
     """
-    space = workspace()
-    from .tasks import database
-
-    database.backup(space, file)
-    say(f"Wrote {file}.")
+    graph().backup(file)
+    click.echo(f"Wrote {file}.", err=True)
 
 
 @db.command("restore")
@@ -144,11 +128,8 @@ def db_restore(file: Path, overwrite: bool) -> None:
 
     Example: synsight db restore graph.synsight
     """
-    space = workspace()
-    from .tasks import database
-
-    database.restore(space, file, overwrite=overwrite)
-    say(f"Restored {file}.")
+    graph().restore(file, overwrite=overwrite)
+    click.echo(f"Restored {file}.", err=True)
 
 
 @main.command()
@@ -161,12 +142,7 @@ def fetch(source: str, folder: Path | None, url: str | None, yes: bool) -> None:
 
     Example: synsight fetch conceptnet
     """
-    from .tasks.fetch import fetch
-
-    def confirm(question: str) -> bool:
-        return yes or click.confirm(question, err=True)
-
-    click.echo(fetch(source, confirm=confirm, folder=folder, url=url))
+    click.echo(graph().fetch(source, confirm=asker(yes), folder=folder, url=url))
 
 
 @main.group()
@@ -182,10 +158,7 @@ def ingest() -> None:
 @reports
 def ingest_wordnet(form: str | None, **given: Any) -> None:
     """Load WordNet's nouns."""
-    space = workspace()
-    from .tasks.knowledge import ingest_wordnet
-
-    show(ingest_wordnet(space, **given), form)
+    show(graph().ingest_wordnet(**given), form)
 
 
 @ingest.command("conceptnet")
@@ -197,15 +170,12 @@ def ingest_wordnet(form: str | None, **given: Any) -> None:
 @click.option("--min-weight", type=float, default=0, help="Leave out lighter edges.")
 @force
 @reports
-def ingest_conceptnet(relations: str, form: str | None, **given: Any) -> None:
+def ingest_conceptnet(form: str | None, **given: Any) -> None:
     """Load ConceptNet's dump, and link its terms to synsets.
 
     Example: synsight ingest conceptnet conceptnet-assertions-5.7.0.csv.gz
     """
-    space = workspace()
-    from .tasks.knowledge import ingest_conceptnet
-
-    show(ingest_conceptnet(space, relations=relations.replace(",", " ").split(), **given), form)
+    show(graph().ingest_conceptnet(**given), form)
 
 
 @ingest.command("ade20k")
@@ -216,39 +186,38 @@ def ingest_ade20k(form: str | None, **given: Any) -> None:
 
     Example: synsight ingest ade20k ADE20K_2016_07_26 --name ade
     """
-    space = workspace()
-    from .tasks.ingest import ingest_ade20k
-
-    show(ingest_ade20k(space, **given), form)
+    show(graph().ingest_ade20k(**given), form)
 
 
 @ingest.command("coco")
 @click.argument("file", type=PATH)
-@click.option("--images", type=PATH, required=True, help="The folder of its photographs.")
+@click.option("--images", type=PATH, required=True, help="The folder of its images.")
 @dataset_options
 def ingest_coco(form: str | None, **given: Any) -> None:
     """Load a COCO instances file.
 
     Example: synsight ingest coco instances_val2017.json --images val2017 --name coco
     """
-    space = workspace()
-    from .tasks.ingest import ingest_coco
-
-    show(ingest_coco(space, **given), form)
+    show(graph().ingest_coco(**given), form)
 
 
 @ingest.command("images")
-@click.argument("source", type=PATH, metavar="DIR|CSV")
+@click.argument("source", type=PATH, metavar="DIR|FILE")
+@click.option(
+    "--labels", type=PATH, multiple=True, help="A label file, or a folder of them, for the images in DIR."
+)
+@click.option("--image-column", metavar="HEADING", help="The table's column of file names.")
+@click.option("--class-column", metavar="HEADING", help="Its classes; A,B for one-hot columns, '' for none.")
+@click.option("--objects-column", metavar="HEADING", help="Its objects, in the same way.")
+@click.option("--split-column", metavar="HEADING", help="Its splits.")
+@click.option("--classes", type=PATH, help="The names of class numbers.")
 @dataset_options
 def ingest_images(form: str | None, **given: Any) -> None:
-    """Load class folders, a flat folder or a labels table.
+    """Load class folders, a flat folder, a labels table, or a folder with its label files.
 
     Example: synsight ingest images photos/labels.csv --name mine
     """
-    space = workspace()
-    from .tasks.ingest import ingest_images
-
-    show(ingest_images(space, **given), form)
+    show(graph().ingest_images(**given), form)
 
 
 @ingest.command("model")
@@ -262,7 +231,7 @@ def ingest_images(form: str | None, **given: Any) -> None:
 )
 @click.option("--architecture", metavar="TIMM_NAME", help="The network that a weights file belongs to.")
 @click.option("--classes", type=PATH, help="The names of its outputs, in order.")
-@click.option("--task", type=click.Choice(["multiclass", "multilabel", "binary"]), help="Default: found out.")
+@task
 @click.option("--output", metavar="NAME", help="Which of a model's several outputs holds the logits.")
 @click.option("--weights", metavar="KEY", help="Which of a checkpoint's copies of the weights to use.")
 @click.option("--ignore", metavar="NAME", multiple=True, help="Tensors of a checkpoint to leave out.")
@@ -288,10 +257,22 @@ def ingest_model(form: str | None, **given: Any) -> None:
 
     Example: synsight ingest model resnet50.a1_in1k --name resnet50 --probe imagenet
     """
-    space = workspace()
-    from .tasks.features.ingest import ingest_model
+    show(graph().ingest_model(**given), form)
 
-    show(ingest_model(space, **given), form)
+
+@ingest.command("arrays")
+@click.argument("source", type=PATH, metavar="FILE.npz")
+@click.option("--name", required=True, metavar="MODEL", help="The model's name in the graph.")
+@click.option("--dataset", required=True, metavar="DATASET", help="The data set that has its images.")
+@click.option("--classes", type=PATH, help="The names of its outputs, in order.")
+@task
+@reports
+def ingest_arrays(form: str | None, **given: Any) -> None:
+    """Load a model from its activations, and its logits or linear head.
+
+    Example: synsight ingest arrays export.npz --name jax-net --dataset mine
+    """
+    show(graph().ingest_arrays(**given), form)
 
 
 @main.command()
@@ -305,10 +286,7 @@ def link(form: str | None, **given: Any) -> None:
 
     Example: synsight link mine --corrections fixes.csv
     """
-    space = workspace()
-    from .tasks.link import COLUMNS, link
-
-    show(link(space, **given), form, COLUMNS)
+    show(graph().link(**given), form)
 
 
 @main.group()
@@ -317,7 +295,7 @@ def train() -> None:
 
 
 @train.command("scenes")
-@click.option("--dataset", required=True, metavar="DATASET", help="Photographs with scenes and objects.")
+@click.option("--dataset", required=True, metavar="DATASET", help="Images with scenes and objects.")
 @click.option("--name", required=True, metavar="MODEL", help="The model's name in the graph.")
 @recipe
 @click.option("--backbone", metavar="TIMM_NAME", help="The frozen network. Default: DINOv2-small.")
@@ -326,14 +304,11 @@ def train() -> None:
 @seed
 @reports
 def train_scenes(form: str | None, **given: Any) -> None:
-    """Train a classifier that reasons in WordNet concepts.
+    """Train a concept bottleneck model: a classifier that reasons in WordNet concepts.
 
     Example: synsight train scenes --dataset ade --name rooms
     """
-    space = workspace()
-    from .tasks.scenes.train import train_scenes
-
-    show(train_scenes(space, **given), form)
+    show(graph().train_scenes(**given), form)
 
 
 @train.command("align")
@@ -372,28 +347,22 @@ def train_align(form: str | None, evidence: tuple[str, ...], no_evidence: bool, 
     """
     if evidence and no_evidence:
         raise click.UsageError("Give --evidence or --no-evidence, not both.")
-    space = workspace()
-    from .tasks.features.align import train_align
-
-    show(train_align(space, evidence=() if no_evidence else evidence or None, **given), form)
+    show(graph().train_align(evidence=() if no_evidence else evidence or None, **given), form)
 
 
 @main.command()
 @click.argument("concept", callback=not_a_file)
 @click.argument("photos", nargs=-1, type=PATH)
 @model_option
-@click.option("--dataset", metavar="DATASET", help="Score every photograph in it.")
+@click.option("--dataset", metavar="DATASET", help="Score every image in it.")
 @click.option("--limit", type=click.IntRange(1), help="Show only the best so many.")
 @lists
 def score(form: str | None, limit: int | None, **given: Any) -> None:
-    """Rank photographs by a concept that a network has no output for.
+    """Rank images by a concept that a network has no output for.
 
     Example: synsight score giraffe --model resnet50 --dataset coco --limit 10
     """
-    space = workspace()
-    from .tasks.features.score import score
-
-    show(score(space, **given).iloc[:limit].to_dict("records"), form)
+    show(graph().score(**given), form, limit)
 
 
 @main.command()
@@ -402,29 +371,26 @@ def score(form: str | None, limit: int | None, **given: Any) -> None:
 @model_option
 @reports
 def teach(form: str | None, **given: Any) -> None:
-    """Add a scene to a scene model, from about five photographs.
+    """Add a scene to a scene model, from about five images.
 
     Example: synsight teach sauna sauna*.jpg --model places
     """
-    space = workspace()
-    from .tasks.scenes.teach import teach
-
-    show(teach(space, **given), form)
+    show(graph().teach(**given), form)
 
 
 @main.command()
 @click.argument("photos", nargs=-1, type=PATH)
 @model_option
-@click.option("--dataset", metavar="DATASET", help="Explain every photograph of this data set.")
+@click.option("--dataset", metavar="DATASET", help="Explain every image of this data set.")
 @click.option(
     "--set",
     "corrections",
     multiple=True,
     callback=number_pairs,
-    metavar="CONCEPT=0..1",
-    help="Ask what if. Stores nothing.",
+    metavar="NAME=VALUE",
+    help="Ask what if a concept or feature had this value. Stores nothing.",
 )
-@click.option("--out", type=PATH, help="Also draw one photograph's card, as PNG.")
+@click.option("--out", type=PATH, help="Also draw one image's card, as PNG.")
 @lists
 def explain(
     photos: tuple[Path, ...],
@@ -439,31 +405,24 @@ def explain(
     Example: synsight explain my-room.jpg --model places --set bed=0
     """
     if not photos and not dataset:
-        raise click.UsageError("Give photographs, or --dataset.")
+        raise click.UsageError("Give images, or --dataset.")
     if not photos and (corrections or out):
-        raise click.UsageError("--set and --out need a photograph.")
-    if out and (len(photos) != 1 or photos[0].is_dir()):
-        raise click.UsageError("--out draws one photograph; `synsight report` draws many.")
-    space = workspace()
-    from .report.words import describe, tally
-    from .tasks.explain import explain, explain_dataset
-
+        raise click.UsageError("--set and --out need an image.")
     if not photos:
-        rows = explain_dataset(space, str(dataset), model)
-        return show(rows if form else tally(rows), form)
-    explanations = explain(space, photos, model, corrections, dataset=dataset)
-    if out and explanations:
-        from .tasks.card import draw_card
-
-        draw_card(space, explanations[0], out)
+        answers = graph().explain_dataset(str(dataset), model)
+        return show(answers if form else words.tally(answers), form)
+    explanations = graph().explain(photos, model, corrections, dataset=dataset, out=out)
     if form:
         return show(explanations, form)
-    click.echo("\n\n".join(map(describe, explanations)))
+    click.echo("\n\n".join(map(words.describe, explanations)))
 
 
 @main.command()
 @click.argument("model")
 @click.option("--dataset", metavar="DATASET", help="Default: the held-out part of the model's own.")
+@click.option(
+    "--split", metavar="NAME", help="train, val, test, extra or all. Default: test, else val, else all."
+)
 @click.option("--folds", type=click.IntRange(2, 100), help="Cross-validate a scene model's recipe.")
 @reports
 def evaluate(form: str | None, **given: Any) -> None:
@@ -471,10 +430,7 @@ def evaluate(form: str | None, **given: Any) -> None:
 
     Example: synsight evaluate rooms --json
     """
-    space = workspace()
-    from .tasks.evaluate import evaluate
-
-    show(evaluate(space, **given), form)
+    show(graph().evaluate(**given), form)
 
 
 @main.command()
@@ -483,19 +439,18 @@ def evaluate(form: str | None, **given: Any) -> None:
 @click.option("--limit", type=click.IntRange(1), help="Show so many rows. Default: 30 in a table, else all.")
 @lists
 def audit(form: str | None, limit: int | None, **given: Any) -> None:
-    """List what each class leans on, with mere context first.
+    """List what each class relies on, with likely spurious correlations first.
 
     Example: synsight audit rooms --dataset ade
     """
-    space = workspace()
-    from .tasks.audit import COLUMNS, audit, brief
-
-    rows = audit(space, **given)
+    rows = graph().audit(**given)
     if form:
-        return show(rows[:limit], form, COLUMNS)
-    show(shown := list(map(brief, rows[: limit or 30])), form)
+        return show(rows, form, limit)
+    show(shown := list(map(words.brief, rows[: limit or 30])), form)
     if rows:
-        say(f"{len(shown):,} of {len(rows):,} rows. --json and `synsight report` add the photographs.")
+        click.echo(
+            f"{len(shown):,} of {len(rows):,} rows. --json and `synsight report` add the images.", err=True
+        )
 
 
 @main.command()
@@ -508,10 +463,7 @@ def report(form: str | None, **given: Any) -> None:
 
     Example: synsight report places --out report.html
     """
-    space = workspace()
-    from .tasks.report import report
-
-    show(report(space, **given), form)
+    show(graph().report(**given), form)
 
 
 @main.command()
@@ -526,14 +478,10 @@ def query(text: str | None, parameters: dict[str, str], write: bool, form: str |
 
     Example: synsight query why -p image=china.jpg -p model=places
     """
-    space = workspace()
-    from .tasks.query import library, table
-
     if text:
-        columns, rows = table(space, text, parameters, write=write, typed=False)
-        return show(rows, form, columns)
-    brief = [{name: row[name] for name in ("name", "usage", "purpose")} for row in library()]
-    show(library() if form == "json" else brief, form)
+        return show(graph().query(text, parameters, write=write, parse_json=True), form)
+    listed = graph().queries()
+    show(listed if form == "json" else [{name: row[name] for name in listed.columns} for row in listed], form)
 
 
 @main.group()
@@ -545,12 +493,9 @@ def remove() -> None:
 @click.argument("name")
 @yes
 def remove_dataset(name: str, yes: bool) -> None:
-    """Remove a data set, with its corrections and predictions. Its photographs stay on disk."""
-    space = workspace()
-    from .tasks.remove import remove_dataset
-
-    remove_dataset(space, name, lambda: yes or _sure(f"the data set {name!r}"))
-    say(f"Removed the data set {name!r}.")
+    """Remove a data set, with its corrections and predictions. Its images stay on disk."""
+    graph().remove_dataset(name, confirm=asker(yes))
+    click.echo(f"Removed the data set {name!r}.", err=True)
 
 
 @remove.command("model")
@@ -558,17 +503,8 @@ def remove_dataset(name: str, yes: bool) -> None:
 @yes
 def remove_model(name: str, yes: bool) -> None:
     """Remove a model, with its files, predictions and embeddings."""
-    space = workspace()
-    from .tasks.remove import remove_model
-
-    remove_model(space, name, lambda: yes or _sure(f"the model {name!r}"))
-    say(f"Removed the model {name!r}.")
-
-
-def _sure(what: str) -> bool:
-    return click.confirm(
-        f"Remove {what}, and what you added to its nodes? (--yes skips this)", abort=True, err=True
-    )
+    graph().remove_model(name, confirm=asker(yes))
+    click.echo(f"Removed the model {name!r}.", err=True)
 
 
 @main.command()
@@ -585,7 +521,4 @@ def reproduce(form: str | None, **given: Any) -> None:
 
     Example: synsight reproduce dbp15k --data dbp15k/zh_en
     """
-    space = workspace()
-    from .tasks.reproduce import reproduce
-
-    show(reproduce(space, **given), form)
+    show(graph().reproduce(**given), form)

@@ -1,9 +1,9 @@
-"""What the commands of cli.py share: options, the workspace, output, and errors in one line."""
+"""What the commands of cli.py share: options, the graph, output, and errors in one line."""
 
 import errno
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,8 @@ from .errors import SynsightError
 from .report import tables
 
 if TYPE_CHECKING:
-    from .tasks.workspace import Workspace
+    from .core.record import Table
+    from .tasks.api import Synsight
 
 Command = Callable[..., Any]
 
@@ -69,21 +70,30 @@ def import_driver() -> None:
             del sys.modules[name]
 
 
-def workspace() -> "Workspace":
-    """Closed when the command ends. Call it before importing a job, which would import the driver."""
+def graph() -> "Synsight[Table[Any]]":
+    """The class that every command calls, with plain tables and messages. It is closed with the command."""
     import_driver()
-    from .tasks.workspace import Workspace
+    from .tasks.api import Synsight
 
-    return click.get_current_context().with_resource(Workspace())
+    return click.get_current_context().with_resource(Synsight(tables=lambda table: table, messages=str))
 
 
-def show(result: Any, form: str | None, columns: Sequence[str] = ()) -> None:
+def show(result: Any, form: str | None, limit: int | None = None) -> None:
+    """Print a `Table` or a `Result`. Its warnings have gone to standard error already."""
+    shown = result[:limit] if limit else result
     if form == "json":
-        click.echo(tables.as_json(result))
+        click.echo(tables.as_json(shown))
     elif form == "csv":
-        click.echo(tables.as_csv(result, columns), nl=False)
+        click.echo(tables.as_csv(shown, getattr(result, "columns", ())), nl=False)
+    elif isinstance(shown, list):
+        click.echo(tables.as_table(shown))
     else:
-        click.echo(tables.as_table(result) if isinstance(result, list) else tables.as_text(result))
+        click.echo(tables.as_text({name: value for name, value in shown.items() if name != "warnings"}))
+
+
+def asker(yes: bool) -> Callable[[str], bool]:
+    """Ask the user, unless --yes has answered."""
+    return lambda question: yes or click.confirm(f"{question} (--yes skips this)", abort=True, err=True)
 
 
 def pairs(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
@@ -102,13 +112,13 @@ def number_pairs(
     try:
         return {name: float(text) for name, text in pairs(context, option, values).items()}
     except ValueError:
-        raise click.BadParameter("give a number from 0 to 1, as in bed=1") from None
+        raise click.BadParameter("give a number, as in bed=1") from None
 
 
 def not_a_file(_context: click.Context, _argument: click.Parameter, word: str) -> str:
-    """For a word before a list of photographs: if it is forgotten, the first of them takes its place."""
+    """For a word before a list of images: if it is forgotten, the first of them takes its place."""
     if "." in word and os.path.isfile(word):  # noqa: PTH113 (Path.is_file raises on a very long name)
-        raise click.BadParameter(f"{word} is a file; put a name before the photographs")
+        raise click.BadParameter(f"{word} is a file; put a name before the images")
     return word
 
 
@@ -130,13 +140,24 @@ model_option = click.option("--model", required=True, metavar="MODEL", help="The
 surveyed = click.option(
     "--dataset", metavar="DATASET", help="Default: the model's own, or else what it has explained."
 )
+task = click.option(
+    "--task", type=click.Choice(["multiclass", "multilabel", "binary"]), help="Default: found out."
+)
 recipe = click.option(
     "--recipe", type=click.Choice(["default", "paper"]), default="default", help="Ours, or the paper's."
 )
 dataset_options = options(
     click.option("--name", required=True, metavar="DATASET", help="The data set's name in the graph."),
     click.option("--splits", type=PATH, help="A folder with train.txt, val.txt and test.txt."),
+    click.option("--resplit", is_flag=True, help="Draw the splits, even where the source gives them."),
     seed,
     force,
+    click.option(
+        "--yes",
+        "overwrite",
+        is_flag=True,
+        callback=lambda _context, _option, yes: asker(yes),
+        help="Replace a data set of this name that has other images and predictions.",
+    ),
     reports,
 )

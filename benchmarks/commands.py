@@ -9,7 +9,7 @@ from typing import Any
 from measure import in_turn, median, new_home, row, synsight, timed
 
 NETWORK, RUNS = "resnet18.tv_in1k", 5
-MANY = {  # a model's name, its network, and how many photographs it is given
+MANY = {  # a model's name, its network, and how many images it is given
     "resnet18": (NETWORK, 1000),
     "resnet50": ("resnet50.a1_in1k", 400),
     "vgg16": ("vgg16.tv_in1k", 200),
@@ -18,7 +18,7 @@ MANY = {  # a model's name, its network, and how many photographs it is given
 
 
 def rows(data: Path) -> Iterator[dict[str, Any]]:
-    from extraction import copy_photographs  # not above, where the timm script would pay for the import
+    from extraction import copy_images  # not above, where the timm script would pay for the import
 
     photos = sorted(path for path in (data / "imagenet/images").rglob("*") if path.is_file())
     with new_home() as home:
@@ -32,7 +32,7 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
         ]
         ours, theirs = (median(list(each)) for each in zip(*singles, strict=True))
         yield row(
-            "Explain one new photograph, ResNet-18", ours, theirs, 2, f"timm classifies it; median of {RUNS}"
+            "Explain one new image, ResNet-18", ours, theirs, 2, f"timm classifies it; median of {RUNS}"
         )
 
         for model, (network, count) in MANY.items():
@@ -43,7 +43,7 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
             for photo in photos[RUNS :: len(photos) // count - 1][:count]:
                 shutil.copy(photo, folder / f"{photo.parent.name}-{photo.name}")
             (copies := home / f"{model}-copies").mkdir()
-            copy_photographs(data, copies, count // 2)
+            copy_images(data, copies, count // 2)
             for name, size, files in (
                 (model, "small", folder),
                 (f"{model}-large", "full-size", copies / "full-size"),
@@ -52,7 +52,7 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
                     synsight(home, "ingest", "images", files, "--name", name),
                     synsight(home, "explain", "--model", model, "--dataset", name),
                 ]
-                job = f"Ingest and explain {len(list(files.iterdir())):,} new {size} photographs, {network}"
+                job = f"Ingest and explain {len(list(files.iterdir())):,} new {size} images, {network}"
                 yield row(job, in_turn(steps), timed(*script, network, files), 2, "timm classifies them")
 
         why = ["query", "why", "-p", "image=china.jpg", "-p", "model=places"]
@@ -68,8 +68,8 @@ def _others(data: Path, home: Path, photos: list[Path]) -> dict[str, list[Any]]:
     small = ["--backbone", NETWORK]
     return {
         "explain the 1,000 again": ["explain", "--model", "resnet18", "--dataset", "resnet18"],
-        "explain one new photograph, scene model": ["explain", photos[-1], "--model", "places"],
-        "teach, 5 photographs": ["teach", "zoo", *photos[10:15], "--model", "places"],
+        "explain one new image, scene model": ["explain", photos[-1], "--model", "places"],
+        "teach, 5 images": ["teach", "zoo", *photos[10:15], "--model", "places"],
         "ingest images, 3,502 with objects": ["ingest", "images", data / "miniplaces", "--name", "mini"],
         "link, 269 names": ["link", "mini"],
         "train scenes, ResNet-18, cold cache": [
@@ -82,7 +82,7 @@ def _others(data: Path, home: Path, photos: list[Path]) -> dict[str, list[Any]]:
             *small,
         ],
         "evaluate it": ["evaluate", "mini"],
-        "explain its 3,502 photographs": ["explain", "--model", "mini", "--dataset", "mini"],
+        "explain its 3,502 images": ["explain", "--model", "mini", "--dataset", "mini"],
         "audit it": ["audit", "mini"],
         "report on it": ["report", "mini", "--out", home / "report.html"],
         "ingest model, 1,000 cached probe images": [

@@ -16,8 +16,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from synsight.graph.sources.conceptnet import read_conceptnet
-from synsight.graph.sources.conceptnet_relations import SEMANTIC, TYPES
+from synsight.sources.conceptnet import read_conceptnet
+from synsight.sources.conceptnet_relations import SEMANTIC, TYPES
 
 ROWS = 34_000_000
 COPIES_IN_MEMBER = 20

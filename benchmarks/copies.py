@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from synsight.extract.photos import Source, fingerprints, inspect, upright
-from synsight.graph.sources.images import find_photos
+from synsight.extract.images import ImageFile, fingerprints, inspect, upright
 from synsight.ml.copies import copy_groups
+from synsight.sources.images import find_photos
 
 ORIGINALS = 60  # of each folder, that are copied in every way
 # The suffix, quality, short side and resampling filter of each kind of copy.
@@ -29,8 +29,10 @@ COPIES = {
 }
 
 
-def read(paths: list[Path], home: Path) -> tuple[list[Source], np.ndarray]:
-    sources = list({each.sha256: each for each in inspect(paths, home) if isinstance(each, Source)}.values())
+def read(paths: list[Path], home: Path) -> tuple[list[ImageFile], np.ndarray]:
+    sources = list(
+        {each.sha256: each for each in inspect(paths, home) if isinstance(each, ImageFile)}.values()
+    )
     return sources, fingerprints(sources, home)
 
 

@@ -1,4 +1,4 @@
-"""Time photographs to features beside timm with a DataLoader, on small and full-size files.
+"""Time images to features beside timm with a DataLoader, on small and full-size files.
 
 Run: python benchmarks/extraction.py DATA. Each side runs in a process of its own, and its clock starts once
 its model is loaded and warm. Ours includes hashing the files and writing an empty cache.
@@ -18,12 +18,13 @@ import numpy as np
 from measure import Timing, row, timed
 from PIL import Image
 
-from synsight.extract import load, photos, run, runtime
+from synsight.core.threads import cores
+from synsight.extract import images as photos
+from synsight.extract import load, run, runtime
 from synsight.extract.network import Network
 from synsight.extract.toolkit import import_openvino
-from synsight.threads import cores
 
-PHOTOGRAPHS = {
+IMAGES = {
     "resnet18.tv_in1k": 320,
     "resnet50.a1_in1k": 128,
     "vgg16.tv_in1k": 48,
@@ -33,13 +34,13 @@ SIZES = ("small", "full-size")
 TARGETS = {"float32": 2, "bfloat16": 4}
 
 
-def rows(data: Path, photographs: dict[str, int] = PHOTOGRAPHS) -> Iterator[dict[str, Any]]:
+def rows(data: Path, images: dict[str, int] = IMAGES) -> Iterator[dict[str, Any]]:
     capable = "BF16" in import_openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
     limits = {precision: matrix_gflops(precision) for precision in list(TARGETS)[: 1 + capable]}
-    for name, count in photographs.items():
+    for name, count in images.items():
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
-            copy_photographs(data, folder, count)
+            copy_images(data, folder, count)
             timed(sys.executable, __file__, "prepare", name, folder)
             theirs = json.loads(timed(sys.executable, __file__, "timm", name, folder).output)
             for precision in ["float32"] if name == load.DEFAULT_BACKBONE else limits:
@@ -64,7 +65,7 @@ def rows(data: Path, photographs: dict[str, int] = PHOTOGRAPHS) -> Iterator[dict
                     )
 
 
-def copy_photographs(data: Path, folder: Path, count: int) -> None:
+def copy_images(data: Path, folder: Path, count: int) -> None:
     """There are few full-size files, so each copy gets a JPEG comment that makes its content its own."""
     samples = sorted((data / "ade20k" / "layouts").rglob("*.jpg"))
     large = [path for path in samples if min(Image.open(path).size) > 1000]

@@ -14,7 +14,7 @@ from typing import Any
 
 from measure import Timing, in_turn, median, new_home, row, server_seconds, synsight, timed
 
-from synsight.threads import cores
+from synsight.core.threads import cores
 
 ROUNDS = 5
 OTHER = [sys.executable, Path(__file__).with_name("other_writers.py")]

@@ -19,17 +19,17 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.stats import binomtest
 
-from synsight.graph.linking import weights as weights_module
-from synsight.graph.linking.candidates import look_up, parse_name
-from synsight.graph.linking.lexicon import Lexicon
-from synsight.graph.linking.senses import Link, link_names, tabulate
-from synsight.graph.linking.words import squeeze, words
 from synsight.graph.schema import DOUBTFUL
-from synsight.graph.sources.ade20k import read_ade20k
-from synsight.graph.sources.records import Hint
-from synsight.graph.sources.wordnet import find_wordnet, read_wordnet
+from synsight.knowledge.linking import weights as weights_module
+from synsight.knowledge.linking.candidates import look_up, parse_name
+from synsight.knowledge.linking.lexicon import Lexicon
+from synsight.knowledge.linking.senses import Link, link_names, tabulate
+from synsight.knowledge.linking.words import squeeze, words
+from synsight.sources.ade20k import read_ade20k
+from synsight.sources.records import Hint
+from synsight.sources.wordnet import find_wordnet, read_wordnet
 
-LISTS = Path(__file__).parents[1] / "tests/linking"
+LISTS = Path(__file__).parents[1] / "tests/knowledge"
 PENALTY = 2.0  # L2; chosen by cross-validation within the development names
 Labels = dict[str, str]  # name to synset id
 

@@ -11,12 +11,12 @@ import json
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from synsight.console import progress
-from synsight.graph.linking.lexicon import Lexicon
-from synsight.graph.linking.typical import TABLE
-from synsight.graph.linking.words import squeeze
-from synsight.graph.sources.records import Synset
-from synsight.graph.sources.wordnet import find_wordnet, read_wordnet
+from synsight.core.progress import progress
+from synsight.knowledge.linking.lexicon import Lexicon
+from synsight.knowledge.linking.typical import TABLE
+from synsight.knowledge.linking.words import squeeze
+from synsight.sources.records import Synset
+from synsight.sources.wordnet import find_wordnet, read_wordnet
 
 ENCODER = "sentence-transformers/all-mpnet-base-v2"
 CAPTION = "there is a {} in the picture"

@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from synsight.cli import main
+from synsight.core.threads import groups
 from synsight.graph.change import Change, Columns, Edges, Nodes, Part
 from synsight.terminal import import_driver
-from synsight.threads import groups
 
 if TYPE_CHECKING:
     from synsight.graph.store import Store

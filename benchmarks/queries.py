@@ -21,15 +21,15 @@ from synsight.extract.network import Layer, Network, Preprocessing
 from synsight.graph import writer
 from synsight.graph.change import Change, Edges, Nodes
 from synsight.graph.embeddings import Embedding
+from synsight.graph.records.datasets import Image
+from synsight.graph.records.models import Feature, Model, Output
+from synsight.graph.records.predictions import predictions, record
+from synsight.graph.records.publish import draft_folder, publish, publish_alignment
 from synsight.graph.schema import dataset_key, synset_key
 from synsight.graph.server.local import LocalServer
+from synsight.ml.heads import Verdicts
 from synsight.tasks.api import Synsight
-from synsight.tasks.datasets import Image
-from synsight.tasks.knowledge import ingest_conceptnet, ingest_wordnet
-from synsight.tasks.models import Feature, Model, Output
-from synsight.tasks.predictions import predictions, record
-from synsight.tasks.predictor import Verdicts
-from synsight.tasks.publish import draft_folder, publish, publish_alignment
+from synsight.tasks.ingest_knowledge import ingest_conceptnet, ingest_wordnet
 from synsight.tasks.query import library, query
 
 IMAGES, CLASSES, OBJECTS_AN_IMAGE = 20_000, 1000, 5

@@ -51,7 +51,7 @@ def _run(data: Path, factor: int) -> dict[str, Timing]:
             "Link their names": ["link", "table"],
             "Train a scene model on them": train,
             "Remove them": ["remove", "dataset", "table", "--yes"],
-            "Ingest {probed:,} photographs": ["ingest", "images", folder / "images", "--name", "probe"],
+            "Ingest {probed:,} images": ["ingest", "images", folder / "images", "--name", "probe"],
             "Probe a network with them": None,
             "Name its features": ["train", "align", "--model", "probe"],
             "Explain them": ["explain", "--model", "probe", "--dataset", "probe"],
@@ -86,8 +86,8 @@ def _probe(classes: list[str]) -> None:
     from torch import nn
 
     from synsight.extract.network import Preprocessing
+    from synsight.graph.workspace import Workspace
     from synsight.tasks.features.ingest import ingest_model
-    from synsight.tasks.workspace import Workspace
 
     network = nn.Sequential(
         nn.Conv2d(3, 256, 8, 8), nn.ReLU(), nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(256, CLASSES)

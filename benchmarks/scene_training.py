@@ -20,7 +20,7 @@ BATCH, RATE, PATIENCE, MOST_EPOCHS = 128, 1e-3, 10, 500
 def rows(data: Path) -> Iterable[dict[str, Any]]:
     from measure import new_home, row, synsight, timed
 
-    from synsight.home import default_home
+    from synsight.core.paths import default_home
 
     with new_home() as home:
         (cache := default_home() / "activations").mkdir(parents=True, exist_ok=True)
@@ -37,14 +37,14 @@ def rows(data: Path) -> Iterable[dict[str, Any]]:
             json.loads(other.output),
         )
         note = (
-            f"accuracy {found['accuracy']:.3f} against {theirs['accuracy']:.3f} on {found['n']} photographs; "
+            f"accuracy {found['accuracy']:.3f} against {theirs['accuracy']:.3f} on {found['n']} images; "
             f"both are new processes, and the alternative trains for {theirs['seconds']:.1f} s of its time"
         )
         yield row("Train a scene model from cached features", ours, other, 2, note)
 
 
 def _splits(ade20k: Path, folder: Path) -> Path:
-    """The paper's 16 classes, with three in ten of the photographs on disk for testing and one for val."""
+    """The paper's 16 classes, with three in ten of the images on disk for testing and one for val."""
     listed = sorted(name for file in (ade20k / "daniels").glob("*.txt") for name in file.read_text().split())
     on_disk = {file.name for file in ade20k.glob("ADE20K*/images/**/*.jpg")}
     photos = [name for name in listed if name in on_disk]
@@ -59,10 +59,10 @@ def _splits(ade20k: Path, folder: Path) -> Path:
 def _export(home: Path, dataset: str, file: Path) -> None:
     """The alternative gets the features, the concepts and their labels ready made."""
     from synsight.extract.load import backbone
-    from synsight.ml.scenes.pipeline import choose_concepts
-    from synsight.ml.scenes.recipes import DEFAULT
+    from synsight.graph.workspace import Workspace
+    from synsight.ml.bottleneck.pipeline import choose_concepts
+    from synsight.ml.bottleneck.recipes import DEFAULT
     from synsight.tasks.scenes.corpus import read
-    from synsight.tasks.workspace import Workspace
 
     with Workspace(home) as space:
         corpus, features = read(space, dataset).with_features(backbone(), home)

@@ -17,20 +17,20 @@ from typing import Any
 import click
 import numpy as np
 
+from synsight.graph.records.models import load_model, model_names
+from synsight.graph.workspace import Workspace
 from synsight.report.tables import as_json, as_text
 from synsight.tasks.audit import audit
 from synsight.tasks.ingest import ingest_images
-from synsight.tasks.knowledge import ingest_wordnet
-from synsight.tasks.models import load_model, model_names
+from synsight.tasks.ingest_knowledge import ingest_wordnet
 from synsight.tasks.predictor import load_predictor
 from synsight.tasks.remove import remove_dataset, remove_model
 from synsight.tasks.scenes.corpus import Corpus, read
 from synsight.tasks.scenes.train import train_scenes
-from synsight.tasks.workspace import Workspace
 
 NAME = "shortcuts"
-LEAST = 100  # photographs of a class that takes part
-TRAINING = 30  # photographs of each class
+LEAST = 100  # images of a class that takes part
+TRAINING = 30  # images of each class
 POOL = 0.6  # the part of each class that training draws from; the rest tests
 
 # The first ten that `Data.pairs` gave with seed 0. They are written out because a change in linking
@@ -52,8 +52,8 @@ PAIRS = [
 @dataclass(frozen=True)
 class Data:
     corpus: Corpus
-    shows: np.ndarray  # [photographs, concepts]: an object that is the concept, or a kind of it
-    pool: np.ndarray  # [photographs] bool
+    shows: np.ndarray  # [images, concepts]: an object that is the concept, or a kind of it
+    pool: np.ndarray  # [images] bool
 
     @staticmethod
     def of(corpus: Corpus, seed: int) -> "Data":
@@ -115,7 +115,7 @@ def meanings(corpus: Corpus) -> dict[str, str]:
 
 
 def train(space: Workspace, data: Data, without: tuple[str, ...] = ()) -> np.ndarray:
-    """Whether the new model is right, for each photograph."""
+    """Whether the new model is right, for each image."""
     train_scenes(space, NAME, NAME, without=without)
     model, table = load_model(space, NAME), data.corpus.table
     assert [output.name for output in model.outputs] == list(table.scenes)
@@ -177,7 +177,7 @@ def workspace() -> Iterator[Workspace]:
 
 @click.command(help=__doc__)
 @click.argument("labels", type=click.Path(exists=True, path_type=Path))
-@click.option("--seed", default=0, help="Another seed draws other photographs, and ten pairs anew.")
+@click.option("--seed", default=0, help="Another seed draws other images, and ten pairs anew.")
 @click.option("--json", "json", is_flag=True)
 def main(labels: Path, seed: int, json: bool) -> None:
     with workspace() as space:

@@ -13,13 +13,13 @@ from py2neo.bulk import create_nodes, create_relationships
 from synsight.extract.network import Layer, Network, Preprocessing
 from synsight.graph import embeddings, writer
 from synsight.graph.change import Change, Nodes
+from synsight.graph.records.datasets import Image
+from synsight.graph.records.models import Feature, Model, Output
+from synsight.graph.records.predictions import Prediction, predictions, record
+from synsight.graph.records.publish import draft_folder, publish
 from synsight.graph.schema import dataset_key, prediction_key
-from synsight.tasks.datasets import Image
-from synsight.tasks.models import Feature, Model, Output
-from synsight.tasks.predictions import Prediction, predictions, record
-from synsight.tasks.predictor import Verdicts
-from synsight.tasks.publish import draft_folder, publish
-from synsight.tasks.workspace import Workspace
+from synsight.graph.workspace import Workspace
+from synsight.ml.heads import Verdicts
 
 IMAGES, FEATURES, OUTPUTS, WIDTH, ROUNDS, BATCH = 10_000, 200, 100, 200, 3, 10_000
 KEY = ("Synsight", "key")

@@ -1,1 +1,1 @@
-"""Photographs to activations. Only the modules that build a network import torch."""
+"""Images to activations. Only the modules that build a network import torch."""

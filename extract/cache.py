@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..threads import groups
-from .disk import database
+from ..core.threads import groups
 from .network import Network
+from .sqlite import database
 
 VERSION = 1  # raise it when decoding or the record changes
 SCHEMA = "CREATE TABLE IF NOT EXISTS records (sha256 TEXT PRIMARY KEY, record BLOB NOT NULL)"

@@ -9,9 +9,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from ..core.threads import groups
 from ..errors import SynsightError
-from ..threads import groups
-from .photos import Source
+from .images import ImageFile
 from .records import Computed, Job, compute_all, to_batch
 from .runtime import graph_file
 
@@ -20,7 +20,7 @@ MOST_BYTES = 2**28
 
 
 def on_ray(
-    job: Job, sources: Sequence[tuple[int, Source]], statistic: Callable[[], Any] | None = None
+    job: Job, sources: Sequence[tuple[int, ImageFile]], statistic: Callable[[], Any] | None = None
 ) -> Generator[tuple[Computed, Any], None, None]:
     """Blocks of records in order, each with a statistic if one is given. Sources come with their rows."""
     if not sources:
@@ -101,7 +101,7 @@ def _work(job: Job, statistic: Callable[[], Any] | None, task: dict[str, bytes])
 
 
 def _block(
-    job: Job, statistic: Callable[[], Any] | None, sources: list[tuple[int, Source]]
+    job: Job, statistic: Callable[[], Any] | None, sources: list[tuple[int, ImageFile]]
 ) -> tuple[Computed, Any]:
     block = Computed()
     for part in compute_all(job, [source for _, source in sources], few=False):

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import nn
 
+from ..core.files import file_digest, whole
 from ..errors import SynsightError
 from .backward import unroll
-from .disk import file_digest, whole
 from .gradients import Explainer
 from .layers import disagreement
 from .network import Network

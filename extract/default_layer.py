@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..console import some
+from ..core.progress import some
 from ..errors import SynsightError
 from .heads import last_weighted
 from .network import Layer, Network

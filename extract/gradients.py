@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..console import progress
+from ..core.progress import progress
 from ..errors import SynsightError
 from .network import Network
 from .tap import Tap, as_map, example, hooked

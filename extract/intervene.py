@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from ..errors import SynsightError
+from .images import ImageFile
 from .load import model_file, module
 from .network import Layer, Network
-from .photos import Source
 from .records import Batch, Job, compute, to_batch
 from .runtime import Runtime, graph_name
 from .toolkit import import_openvino
@@ -23,7 +23,7 @@ LAYOUTS = ("Result", "Transpose", "Reshape", "Squeeze", "Unsqueeze", "Slice", "S
 
 
 def intervene(
-    network: Network, home: Path, batch: Batch, files: Sequence[Source], edits: Mapping[int, float]
+    network: Network, home: Path, batch: Batch, files: Sequence[ImageFile], edits: Mapping[int, float]
 ) -> Batch:
     """The batch as it is when the feature in each column of `edits` has its value. Rows index `files`.
 

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..console import some
+from ..core.progress import some
 from ..errors import SynsightError
 from .default_layer import POOLED, default_layer
 from .gradients import Explainer

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..core.files import file_digest, whole
+from ..core.paths import default_home, shared_cache
 from ..errors import SynsightError
-from ..home import default_home, shared_cache
-from .disk import file_digest, whole
-from .formats import SUFFIXES
+from .loading.formats import SUFFIXES
+from .loading.request import Request
 from .network import Network
-from .request import Request
 
 if TYPE_CHECKING:
     from torch import nn
 
-    from .opening import Opened
+    from .loading.opening import Opened
 
 DEFAULT_BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 WEIGHTS, HEAD = "network.safetensors", "network-head.npz"
@@ -29,7 +29,8 @@ def backbone(name: str = DEFAULT_BACKBONE) -> Network:
     memo = _memo(name)
     if memo.exists():
         return Network.from_json(memo.read_text())
-    from . import architectures, layers
+    from . import layers
+    from .loading import architectures
 
     if name.startswith(architectures.TORCHVISION):
         raise SynsightError(
@@ -59,7 +60,7 @@ def classifier(
     **options: Any,
 ) -> Network:
     """Open a classifier and keep it. `options` are the fields of `Request`."""
-    from .opening import open_classifier
+    from .loading.opening import open_classifier
 
     request = Request(**options)
     return keep(open_classifier(source, request), request, folder, home or default_home(), outputs)
@@ -70,11 +71,12 @@ def keep(opened: "Opened", request: Request, folder: Path, home: Path, outputs: 
 
     `folder` lies under `home`. `outputs` is the number of class names, which a binary head may have one of.
     """
-    from . import convert, weights
-    from .dissect import dissect
-    from .foreign import Graph
+    from . import convert
     from .heads import head_arrays
     from .layers import describe
+    from .loading import weights
+    from .loading.dissect import dissect
+    from .loading.foreign import Graph
 
     folder, model, arrays = home / folder, opened.model, None
     if isinstance(model, Graph):
@@ -96,7 +98,7 @@ def keep(opened: "Opened", request: Request, folder: Path, home: Path, outputs: 
     elif not network.architecture:
         digest = convert.keep(model, network, folder)
     elif network.architecture.startswith(TRANSFORMERS):
-        from .huggingface import write_model
+        from .loading.huggingface import write_model
 
         digest = hashlib.sha256("".join(map(file_digest, write_model(model, folder))).encode()).hexdigest()
     elif not network.published:
@@ -144,7 +146,7 @@ def effective_weights(network: Network, home: Path) -> np.ndarray:
 
 def module(network: Network, home: Path) -> "nn.Module":
     """A new torch module in evaluation mode. It takes normalised images, [N, channels, height, width]."""
-    from . import architectures, weights
+    from .loading import architectures, weights
 
     shape = network.preprocessing.shape
     if not network.architecture:
@@ -152,7 +154,7 @@ def module(network: Network, home: Path) -> "nn.Module":
             "This model is kept as a graph, without its code; ingest it with the name of its architecture."
         )
     if network.architecture.startswith(TRANSFORMERS):
-        from .huggingface import read_model
+        from .loading.huggingface import read_model
 
         return read_model(model_file(network, home, "config.json").parent)
     if not network.published:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from ..console import some
+from ..core.progress import some
 from ..errors import SynsightError
 from .network import Activation, Task
 

@@ -3,8 +3,8 @@
 import numpy as np
 from PIL import Image
 
+from .images import ImageFile, decode
 from .network import Preprocessing, sides
-from .photos import Source, decode
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom; the upright image spans 0 to 1
 
@@ -14,7 +14,7 @@ HEADROOM = 2
 LONGEST = 8  # a strip of more than this many times its width is too large to resize whole
 
 
-def pixels(source: Source, settings: Preprocessing) -> tuple[np.ndarray, Box]:
+def pixels(source: ImageFile, settings: Preprocessing) -> tuple[np.ndarray, Box]:
     """uint8 [height, width, channels], and the part of the image that it shows."""
     needed = max(sides(settings.resize))
     image, full_size = decode(source, at_least=HEADROOM * needed)

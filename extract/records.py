@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from ..core.threads import groups, in_threads
 from ..ml.heads import Linear, top_two
-from ..threads import groups, in_threads
 from .cache import record_type
+from .images import ImageFile, Unreadable
 from .load import head
 from .network import Layer, Network
-from .photos import Source, Unreadable
 from .pixels import pixels
 from .runtime import Runtime, start
 
@@ -71,13 +71,13 @@ class Computed:
         self.faults.update(other.faults)
 
 
-def compute_all(job: Job, sources: Sequence[Source], few: bool) -> Generator[Computed, None, None]:
+def compute_all(job: Job, sources: Sequence[ImageFile], few: bool) -> Generator[Computed, None, None]:
     """Each thread decodes a few images and then runs them, so the two kinds of work overlap."""
     runtime = start(job.network, job.home, job.precision, job.gradients, few, job.device)
     yield from in_threads(partial(compute, job, runtime), groups(sources, runtime.batch), runtime.threads)
 
 
-def compute(job: Job, runtime: Runtime, sources: Sequence[Source]) -> Computed:
+def compute(job: Job, runtime: Runtime, sources: Sequence[ImageFile]) -> Computed:
     crops, faults = {}, {}
     for source in sources:
         try:

@@ -8,14 +8,14 @@ from typing import Protocol, Self, TypeVar
 
 import numpy as np
 
-from ..console import progress, warn
-from ..device import device_setting
+from ..core.device import device_setting
+from ..core.progress import progress, warn
+from ..core.threads import groups
 from ..errors import SynsightError
-from ..threads import groups
 from .cache import Cache, open_cache
 from .cluster import on_ray
+from .images import ImageFile
 from .network import Network
-from .photos import Source
 from .pixels import Box, pixels
 from .records import Batch, Job, compute_all, to_batch
 from .runtime import FEW, chosen_precision, start
@@ -33,7 +33,7 @@ S = TypeVar("S", bound=Statistic)
 
 def activations(
     network: Network,
-    sources: Sequence[Source],
+    sources: Sequence[ImageFile],
     home: Path,
     *,
     reasons: bool = False,
@@ -68,7 +68,7 @@ def activations(
 
 def features(
     network: Network,
-    sources: Sequence[Source],
+    sources: Sequence[ImageFile],
     home: Path,
     *,
     engine: str = "local",
@@ -88,7 +88,7 @@ def features(
 
 def summarise(
     network: Network,
-    sources: Sequence[Source],
+    sources: Sequence[ImageFile],
     home: Path,
     statistic: Callable[[], S],
     *,
@@ -119,7 +119,7 @@ def summarise(
     return total
 
 
-def maps(network: Network, source: Source, home: Path) -> tuple[np.ndarray, Box]:
+def maps(network: Network, source: ImageFile, home: Path) -> tuple[np.ndarray, Box]:
     """Each feature's map [F, h, w], on the finest grid of any layer, and the box that the maps cover.
 
     A backbone's layers pool one map in several ways, and that map is given once: [F / len(layers), h, w].
@@ -150,7 +150,7 @@ def _job(network: Network, home: Path, reasons: bool, engine: str, precision: st
     return Job(network, home, chosen_precision(precision), reasons, device_setting())
 
 
-def _waiting(cache: Cache, sources: Sequence[Source]) -> dict[str, tuple[int, Source]]:
+def _waiting(cache: Cache, sources: Sequence[ImageFile]) -> dict[str, tuple[int, ImageFile]]:
     """The first row and source of each image that the cache lacks, by SHA-256."""
     known, waiting = cache.known([source.sha256 for source in sources]), {}
     for row, source in enumerate(sources):

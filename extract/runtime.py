@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..console import say
-from ..device import choose_device, gpu_memory
+from ..core.device import choose_device, gpu_memory
+from ..core.paths import shared_cache
+from ..core.progress import say
+from ..core.threads import cores
 from ..errors import SynsightError
-from ..home import shared_cache
-from ..threads import cores
 from .load import model_file, module
 from .network import Network
 from .rewrite import rewrite

@@ -14,7 +14,7 @@ from neo4j.spatial import Point
 from neo4j.time import Date, DateTime, Duration, Time
 
 from .. import cypher
-from ..console import say
+from ..core.progress import say
 from ..errors import SynsightError
 from . import read_only
 from .store import Row, Store, lent

@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
+from ..core.threads import groups
 from ..errors import SynsightError
-from ..threads import groups
 from .store import Store, side_by_side
 
 LABELS = ("Image", "Feature", "Output", "Concept")

@@ -6,7 +6,7 @@ The steps to format N are the queries in cypher/migrations/N, in the order of th
 from typing import TYPE_CHECKING
 
 from .. import cypher
-from ..console import say
+from ..core.progress import say
 from .schema import FORMAT
 
 if TYPE_CHECKING:

@@ -52,7 +52,8 @@ PROPERTIES: dict[str, tuple[str, ...]] = {
 EDGE_SOURCES = ("wordnet", "conceptnet", "dataset", "link", "model", "align", "explain")
 INDEXES = {"Synset": ("id", "wnid"), "Concept": ("id", "name"), "Image": ("name",)}
 
-AD_HOC = "ad-hoc"  # the data set of photographs that were explained by path; its root is the file system's
+WORDNET, CONCEPTNET = "synset/", "term/"  # Each is a scope, and the key of the Source node that describes it.
+AD_HOC = "ad-hoc"  # the data set of images that were explained by path; its root is the file system's
 
 
 def synset_key(synset: str) -> str:

@@ -18,9 +18,9 @@ from neo4j.exceptions import (
 )
 
 from .. import cypher
-from ..console import say
+from ..core.progress import say
+from ..core.threads import in_threads
 from ..errors import SynsightError
-from ..threads import in_threads
 from .migrations import migrate
 from .schema import FORMAT
 

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from ..threads import groups
+from ..core.threads import groups
 from .store import Row, Store, side_by_side
 
 _STARTS = 2_000  # nodes a query, whose edges are Python objects for a moment

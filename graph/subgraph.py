@@ -9,13 +9,14 @@ import numpy as np
 from neo4j import Record, Result
 
 from .. import cypher
+from ..core.threads import groups
 from ..errors import SynsightError
-from ..threads import groups
 from . import answers
 from .store import Store, side_by_side
 
 if TYPE_CHECKING:
     import py2neo
+    from torch_geometric.data import Data
 
 T = TypeVar("T")
 _NOT_NUMBERS = "`weight` must name a number on edges, and `embedding` a list of numbers on at least one node."
@@ -133,3 +134,23 @@ def _matrix(vectors: list[list[float] | None]) -> np.ndarray:
     matrix = np.zeros((len(vectors), max(map(len, present.values()))), np.float32)
     matrix[list(present)] = list(present.values())
     return matrix
+
+
+def pyg_data(
+    store: Store, text: str, parameters: Mapping[str, Any], weight: str, embedding: str | None
+) -> "Data":
+    """`arrays`, as PyG's models take them."""
+    import torch
+    from torch_geometric.data import Data
+
+    found = arrays(store, text, parameters, weight, embedding)
+    return Data(
+        x=None if found.vectors is None else torch.from_numpy(found.vectors),
+        edge_index=torch.from_numpy(found.edge_index),
+        edge_type=torch.from_numpy(found.edge_type),
+        edge_weight=torch.from_numpy(found.edge_weight),
+        num_nodes=len(found.keys),
+        key=found.keys,
+        name=found.names,
+        types=found.types,
+    )

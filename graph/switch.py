@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..console import say
+from ..core.progress import say
 from .store import Row, Store, Transaction
 
 

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from ..console import progress
-from ..threads import groups, one_ahead
+from ..core.progress import progress
+from ..core.threads import groups, one_ahead
 from . import schema
 from .change import Change, Columns, Edges, Nodes, Part, Properties
 from .store import Store, Transaction, side_by_side

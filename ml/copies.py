@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..threads import groups
+from ..core.threads import groups
 
 SIDE, COLOUR_SIDE = 16, 4
 FINGERPRINT = np.dtype(

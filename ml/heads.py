@@ -32,3 +32,17 @@ class Linear:
     def contributions(self, activations: np.ndarray, classes: np.ndarray) -> np.ndarray:
         """[N, K, features]: what each feature adds to the logits of `classes` [N, K]."""
         return activations[:, None] * self.weight[classes]
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """A model's answers for N images. For both `classes`, logit = bias + contributions.sum()."""
+
+    rows: np.ndarray  # [N], places in the list of files; unreadable images are left out
+    activations: np.ndarray  # [N, features]
+    logits: np.ndarray  # [N, outputs]
+    classes: np.ndarray  # [N, 2], the winner and the runner-up
+    contributions: np.ndarray  # [N, 2, features]
+    bias: np.ndarray  # [N, 2]
+    peaks: np.ndarray | None = None  # [N, features, 2], x and y from 0 to 1, where each feature fires most
+    unfamiliar: np.ndarray | None = None  # [N], true for an image that is out of distribution

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..console import some
+from ..core.progress import some
 
 
 def audit_scope(concepts: int, context: Sequence[str], unnamed: float, hidden: bool) -> list[str]:

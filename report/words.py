@@ -1,11 +1,15 @@
 """An explanation in words: all of it for a terminal, and the sentences that a card shares."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .tables import as_table, printable
 
+if TYPE_CHECKING:
+    from ..results.findings import Finding
+
 _FOR, _AGAINST, _ANCESTORS = 6, 3, 3
+_DETAILS = ("separation", "concept_id", "verified", "images", "error_images")
 
 
 def describe(explanation: Mapping[str, Any]) -> str:
@@ -71,3 +75,9 @@ def tally(predictions: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         "unfamiliar": sum(bool(prediction["unfamiliar"]) for prediction in predictions),
     }
     return {"explained": len(predictions), **{name: count for name, count in counts.items() if count}}
+
+
+def brief(finding: "Finding") -> dict[str, Any]:
+    """The columns of an audit that fit a terminal."""
+    shown = {name: value for name, value in finding.items() if name not in _DETAILS}
+    return shown | {"concept": finding.concept + ("" if finding.verified else "?")}

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from ..console import some, warn
+from ..core.progress import some, warn
 from ..errors import SynsightError
-from ..graph.sources.splits import SPLIT_NAMES, SPLITS
+from ..graph.records.datasets import Image
+from ..graph.records.models import Model
+from ..graph.workspace import Workspace
+from ..knowledge.matching import matching_notes, unmatched
 from ..ml.scoring import MultiLabel
-from .datasets import Image
-from .matching import matching_notes, unmatched
-from .models import Model
+from ..sources.splits import SPLIT_NAMES, SPLITS
 from .predictor import load_predictor
 from .survey import Survey, survey
-from .workspace import Workspace
 
 _IN_EACH_SPLIT = ("accuracy", "interval", "baseline", "mean_average_precision", "macro_f1")
 
@@ -25,6 +25,7 @@ class Accuracy:
     rows: np.ndarray  # the images that the headline figures are about
     figures: dict[str, Any]
     notes: list[str]  # what a reader of the figures must know
+    learnt: np.ndarray  # [images], true for those that the model is known to have learnt from
 
 
 def evaluate_accuracy(space: Workspace, model: Model, dataset: str, split: str | None) -> dict[str, Any]:
@@ -57,8 +58,8 @@ def accuracy(space: Workspace, model: Model, found: Survey, split: str | None = 
     A split that Synsight drew says nothing about a network that was trained elsewhere, so it counts only
     when it is asked for.
     """
-    scores, learnt = found.scores, learnt_images(space, model, found)
-    trained_here = model.kind == "scenes"
+    scores, known = found.scores, _learnt(space, model, found)
+    trained_here, learnt = known is not None, np.zeros(len(found.images), bool) if known is None else known
     if split not in (None, "all") or (trained_here and found.dataset == model.dataset):
         stored = [image.split for image in found.images]
     else:
@@ -95,16 +96,14 @@ def accuracy(space: Workspace, model: Model, found: Survey, split: str | None = 
             row | {"class": model.outputs[row["class"]].name} for row in scores.classes(rows)
         ]
     left_out = {"copies": len(found.listed) - len(found.images), "unmatched": unmatched(model, found.listed)}
-    return Accuracy(rows, figures | left_out, notes)
+    return Accuracy(rows, figures | left_out, notes, learnt)
 
 
-def learnt_images(space: Workspace, model: Model, found: Survey) -> np.ndarray:
-    """Which images the model is known to have learnt from. Of a network's training nothing is known."""
-    if model.kind != "scenes":
-        return np.zeros(len(found.images), bool)
-    from .scenes.seen import learnt_from
-
-    learnt = learnt_from(space, model, [image.source for image in found.listed])
+def _learnt(space: Workspace, model: Model, found: Survey) -> np.ndarray | None:
+    """Which of the survey's images the model learnt from, or None if that is not known."""
+    learnt = load_predictor(space, model).source.learnt([image.source for image in found.listed])
+    if learnt is None:
+        return None
     keys = {image.key for image, own in zip(found.listed, learnt, strict=True) if own}
     return np.array([image.key in keys for image in found.images], bool)
 

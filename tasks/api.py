@@ -1,162 +1,466 @@
-"""Synsight for notebooks: the command line's jobs as methods, with DataFrames where it prints a table.
+"""The class Synsight: each job as one method. A job's module is imported when it first runs."""
 
-A method passes further options on to the function that it names. Jobs that need torch are imported on use.
-"""
-
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
-import pandas as pd
-
+from ..core.record import Table
 from ..errors import SynsightError
-from ..graph import subgraph
-from ..graph.sources.class_list import names_in_order
-from . import database, evaluate, explain, ingest, knowledge, link, query, remove, reproduce
-from .reproduce import Paper
-from .workspace import Workspace
+from ..results.evaluations import BottleneckEvaluation, Evaluation, ReportWritten, Reproduction
+from ..results.explanations import Activations, Answer, Explanation, Score
+from ..results.findings import Finding
+from ..results.loading import ConceptNetLoaded, DatasetLoaded, ModelLoaded, NameLink, Status, WordNetLoaded
+from ..results.training import Alignment, BottleneckTrained, SceneTaught
+from .arguments import (
+    Classes,
+    Confirm,
+    Images,
+    Place,
+    class_names,
+    dataset_options,
+    image_files,
+    path,
+    several,
+)
+from .running import JobRunner, Progress, data_frame, job
+from .wording import for_python
 
 if TYPE_CHECKING:
     import py2neo
+    from PIL import Image
     from torch import nn
     from torch_geometric.data import Data
 
-Place = str | Path
-Photos = Place | Iterable[Place]
-Result = dict[str, Any]
+    from ..extract.network import Preprocessing, Size, Task
+
+Rows = TypeVar("Rows")
+Recipe = Literal["default", "paper"]
 
 
-class Synsight(Workspace):
-    """`Synsight()` is the command line's graph; `Synsight(home)` or `Synsight(uri=...)` is another."""
+class Synsight(JobRunner, Generic[Rows]):
+    """`Synsight()` is the command line's graph; `Synsight(home)` or `Synsight(uri=...)` is another.
 
-    def ingest_wordnet(self, folder: Place | None = None, **options: Any) -> Result:
-        """Load WordNet's nouns. See `knowledge.ingest_wordnet`."""
-        return knowledge.ingest_wordnet(self, _path(folder), **options)
+    `progress` is told how far each step has come, in place of progress bars. `tables` turns each `Table` of
+    typed rows into what a method returns, and `messages` rewords errors and warnings.
+    """
 
-    def ingest_conceptnet(self, file: Place, **options: Any) -> Result:
-        """Load ConceptNet's dump. See `knowledge.ingest_conceptnet`."""
-        return knowledge.ingest_conceptnet(self, _path(file), **_typed(options))
+    def __init__(
+        self,
+        home: Place | None = None,
+        *,
+        uri: str | None = None,
+        username: str | None = None,
+        password: str | None = None,
+        progress: Callable[[Progress], object] | None = None,
+        tables: Callable[[Table[Any]], Rows] = data_frame,
+        messages: Callable[[str], str] = for_python,
+    ) -> None:
+        super().__init__(home, uri, username, password, progress, messages)
+        self._tables = tables
 
-    def ingest_images(self, source: Place, name: str, **options: Any) -> Result:
-        """Load class folders, a flat folder or a labels table. See `ingest.ingest_images`."""
-        return ingest.ingest_images(self, _path(source), name, **_typed(options))
+    def _table(self, rows: Iterable[Any], columns: Iterable[str]) -> Rows:
+        return self._tables(Table(rows, columns, self._warnings()))
 
-    def ingest_ade20k(self, folder: Place, name: str, **options: Any) -> Result:
-        """Load any release of ADE20K. See `ingest.ingest_ade20k`."""
-        return ingest.ingest_ade20k(self, _path(folder), name, **_typed(options))
+    # Loading
 
-    def ingest_coco(self, file: Place, images: Place, name: str, **options: Any) -> Result:
-        """Load a COCO instances file and its photographs. See `ingest.ingest_coco`."""
-        return ingest.ingest_coco(self, _path(file), _path(images), name, **_typed(options))
+    @job
+    def ingest_wordnet(self, folder: Place | None = None, *, force: bool = False) -> WordNetLoaded:
+        """Load WordNet's nouns: from `folder`, else from NLTK's data, else from a download."""
+        from .ingest_knowledge import ingest_wordnet
 
-    def ingest_model(self, source: "Place | nn.Module", name: str, **options: Any) -> Result:
-        """Load a classifier by name, from a file or as a module. See `features.ingest.ingest_model`."""
+        return ingest_wordnet(self, path(folder), force=force)
+
+    @job
+    def ingest_conceptnet(
+        self,
+        file: Place,
+        *,
+        relations: str | Sequence[str] = (),
+        language: str = "en",
+        min_weight: float = 0,
+        force: bool = False,
+    ) -> ConceptNetLoaded:
+        """Load ConceptNet's dump, and link its terms to synsets."""
+        from .ingest_knowledge import ingest_conceptnet
+
+        wanted = relations.replace(",", " ").split() if isinstance(relations, str) else relations
+        return ingest_conceptnet(
+            self, path(file), relations=wanted, language=language, min_weight=min_weight, force=force
+        )
+
+    @job
+    def ingest_images(
+        self,
+        source: Place,
+        name: str,
+        *,
+        labels: Place | Sequence[Place] | None = None,
+        image_column: str | None = None,
+        class_column: str | None = None,
+        objects_column: str | None = None,
+        split_column: str | None = None,
+        classes: Classes | None = None,
+        splits: Place | None = None,
+        resplit: bool = False,
+        seed: int = 0,
+        force: bool = False,
+        overwrite: bool | Confirm = False,
+    ) -> DatasetLoaded:
+        """Load class folders, a flat folder, a labels table, or a folder with its published label files."""
+        from .ingest import ingest_images
+
+        return ingest_images(
+            self,
+            path(source),
+            name,
+            labels=[path(each) for each in several(labels)],
+            image_column=image_column,
+            class_column=class_column,
+            objects_column=objects_column,
+            split_column=split_column,
+            classes=classes if isinstance(classes, Mapping) else class_names(classes),
+            **dataset_options(splits, resplit, seed, force, overwrite),
+        )
+
+    @job
+    def ingest_ade20k(
+        self,
+        folder: Place,
+        name: str,
+        *,
+        splits: Place | None = None,
+        resplit: bool = False,
+        seed: int = 0,
+        force: bool = False,
+        overwrite: bool | Confirm = False,
+    ) -> DatasetLoaded:
+        """Load any release of ADE20K."""
+        from .ingest import ingest_ade20k
+
+        options = dataset_options(splits, resplit, seed, force, overwrite)
+        return ingest_ade20k(self, path(folder), name, **options)
+
+    @job
+    def ingest_coco(
+        self,
+        file: Place,
+        images: Place,
+        name: str,
+        *,
+        splits: Place | None = None,
+        resplit: bool = False,
+        seed: int = 0,
+        force: bool = False,
+        overwrite: bool | Confirm = False,
+    ) -> DatasetLoaded:
+        """Load a COCO or LVIS instances file and the folder of its images."""
+        from .ingest import ingest_coco
+
+        options = dataset_options(splits, resplit, seed, force, overwrite)
+        return ingest_coco(self, path(file), path(images), name, **options)
+
+    @job
+    def ingest_model(
+        self,
+        source: "Place | nn.Module",
+        name: str,
+        *,
+        layers: str | Sequence[str] = (),
+        probe: str | None = None,
+        classes: Classes | None = None,
+        architecture: str | None = None,
+        preprocessing: "Preprocessing | None" = None,
+        size: "Size | None" = None,
+        resize: "Size | None" = None,
+        mean: float | Sequence[float] | None = None,
+        std: float | Sequence[float] | None = None,
+        task: "Task | None" = None,
+        output: str | int | None = None,
+        activation: str | None = None,
+        weights: str | None = None,
+        ignore: str | Sequence[str] = (),
+        edges: Literal["correlation", "gradient"] = "correlation",
+        engine: Literal["local", "ray"] = "local",
+    ) -> ModelLoaded:
+        """Load a classifier from a name, a checkpoint, a Hugging Face folder, an ONNX file or a module."""
         from .features.ingest import ingest_model
 
-        return ingest_model(self, _path(source), name, **_typed(options))
+        return ingest_model(
+            self,
+            path(source),
+            name,
+            layers=several(layers),
+            probe=probe,
+            classes=class_names(classes),
+            architecture=architecture,
+            preprocessing=preprocessing,
+            size=size,
+            resize=resize,
+            mean=mean,
+            std=std,
+            task=task,
+            output=output,
+            activation=activation,
+            weights=weights,
+            ignore=several(ignore),
+            edges=edges,
+            engine=engine,
+        )
 
-    def link(self, dataset: str, corrections: Place | None = None, **options: Any) -> pd.DataFrame:
-        """Link a data set's names to synsets again, and list the doubts. See `link.link`."""
-        return pd.DataFrame(link.link(self, dataset, _path(corrections), **options), columns=link.COLUMNS)
+    @job
+    def ingest_arrays(
+        self,
+        source: Place | Mapping[str, Any],
+        name: str,
+        *,
+        dataset: str,
+        classes: Classes | None = None,
+        task: "Task | None" = None,
+    ) -> ModelLoaded:
+        """Load a model from its `activations` for a data set's `images`, with `logits` or a `weight`."""
+        from .features.ingest_arrays import ingest_arrays
 
-    def train_scenes(self, dataset: str, name: str, **options: Any) -> Result:
-        """Train a classifier that reasons in concepts. See `scenes.train.train_scenes`."""
+        return ingest_arrays(self, path(source), name, dataset, class_names(classes), task)
+
+    @job
+    def link(
+        self,
+        dataset: str,
+        corrections: Place | None = None,
+        *,
+        everything: bool = False,
+        outputs: bool = False,
+    ) -> Rows:
+        """Link a data set's names or a model's outputs to synsets, take corrections, and list the doubts."""
+        from .link import link
+
+        rows = link(self, dataset, path(corrections), everything=everything, outputs=outputs)
+        return self._table(rows, NameLink.columns())
+
+    @job
+    def fetch(
+        self, source: str, *, confirm: Confirm, folder: Place | None = None, url: str | None = None
+    ) -> Path:
+        """Download a public data set. `confirm` is asked once its size and licence have been shown."""
+        from .fetch import fetch
+
+        return fetch(source, confirm=confirm, folder=Path(folder) if folder else None, url=url)
+
+    @job
+    def remove_dataset(self, name: str, *, confirm: Confirm | None = None) -> None:
+        """Delete a data set and its predictions from the graph. Image files stay on disk."""
+        from .remove import remove_dataset
+
+        remove_dataset(self, name, confirm)
+
+    @job
+    def remove_model(self, name: str, *, confirm: Confirm | None = None) -> None:
+        """Delete a model, with its files, predictions and embeddings."""
+        from .remove import remove_model
+
+        remove_model(self, name, confirm)
+
+    # Training
+
+    @job
+    def train_scenes(
+        self,
+        dataset: str,
+        name: str,
+        *,
+        recipe: Recipe = "default",
+        backbone: str | None = None,
+        without: str | Sequence[str] = (),
+        epochs: int | None = None,
+        seed: int = 0,
+    ) -> BottleneckTrained:
+        """Train a concept bottleneck model: a classifier that reasons in WordNet concepts."""
         from .scenes.train import train_scenes
 
-        return train_scenes(self, dataset, name, **_typed(options))
+        left_out = several(without)
+        return train_scenes(
+            self, dataset, name, recipe=recipe, backbone=backbone, without=left_out, epochs=epochs, seed=seed
+        )
 
-    def train_align(self, model: str, **options: Any) -> Result:
-        """Name a network's features. See `features.align.train_align`."""
-        from .features.align import train_align
-
-        return train_align(self, model, **_typed(options))
-
-    def teach(self, scene: str, photos: Photos, model: str) -> Result:
-        """Add a scene to a scene model, from about five photographs."""
+    @job
+    def teach(self, scene: str, photos: Images, model: str) -> SceneTaught:
+        """Add a class to a concept bottleneck model, from about five images."""
         from .scenes.teach import teach
 
-        return teach(self, scene, _several(photos), model)
+        return teach(self, scene, image_files(self.home, photos), model)
 
+    @job
+    def train_align(
+        self,
+        model: str,
+        *,
+        recipe: Recipe = "default",
+        evidence: str | Sequence[str] | None = None,
+        seed: int = 0,
+        relation: Literal["IsA", "HasA"] | None = None,
+        matching: Literal["total", "kg-to-cnn", "cnn-to-kg"] | None = None,
+        share: float | None = None,
+        wordnet: bool | None = None,
+        inherit: bool | None = None,
+        epochs: int | None = None,
+    ) -> Alignment:
+        """Name a network's features. The keywords from `relation` on are for the paper's recipe."""
+        from .features.align import train_align
+
+        return train_align(
+            self,
+            model,
+            recipe=recipe,
+            evidence=None if evidence is None else several(evidence),
+            seed=seed,
+            relation=relation,
+            matching=matching,
+            share=share,
+            wordnet=wordnet,
+            inherit=inherit,
+            epochs=epochs,
+        )
+
+    # Explaining
+
+    @job
+    def demo(self, photos: Images = (), *, show: Callable[[Explanation], object] = id) -> Rows:
+        """Explain images with both ready models. `show` is given each explanation as it comes."""
+        from .demo import demo
+
+        explanations = []
+        for explanation in demo(self, image_files(self.home, photos)):
+            show(explanation)
+            explanations.append(explanation)
+        return self._table(explanations, Explanation.columns())
+
+    @job
     def explain(
-        self, photos: Photos, model: str, corrections: Mapping[str, float] | None = None, **options: Any
-    ) -> pd.DataFrame:
-        """A row for each photograph, with its `reasons`, `runner_up` and `flip`. See `explain.explain`."""
-        return pd.DataFrame(map(dict, explain.explain(self, _several(photos), model, corrections, **options)))
+        self,
+        photos: Images,
+        model: str,
+        corrections: Mapping[str, float] | None = None,
+        *,
+        dataset: str | None = None,
+        out: Place | None = None,
+    ) -> Rows:
+        """An `Explanation` of each image, which is stored too. `out` is a PNG file for one image's card.
 
-    def explain_dataset(self, dataset: str, model: str) -> pd.DataFrame:
-        """Store a prediction with its reasons for every photograph of a data set. A row for each."""
-        return pd.DataFrame(map(dict, explain.explain_dataset(self, dataset, model)))
+        `corrections` set concepts or features, as in {"bed": 0}, to ask what if. Then nothing is stored.
+        """
+        from .explain import explain
 
-    def card(self, photo: Place, model: str, out: Place) -> None:
-        """Explain one photograph, and draw its card as a PNG file."""
+        files = image_files(self.home, photos)
+        if out:
+            _check_one(files)
+        explanations = explain(self, files, model, corrections, dataset=dataset)
+        if out:
+            from .card import draw_card
+
+            draw_card(self, explanations[0], out)
+        return self._table(explanations, Explanation.columns())
+
+    @job
+    def explain_dataset(self, dataset: str, model: str) -> Rows:
+        """Store a prediction with its reasons for every image of a data set. An `Answer` for each."""
+        from .explain import explain_dataset
+
+        return self._table(explain_dataset(self, dataset, model), Answer.columns())
+
+    @job
+    def card(self, photo: Images, model: str, out: Place | None = None) -> "Image.Image":
+        """Explain one image, and draw its card. A notebook shows it inline; `out` saves it as PNG."""
         from .card import draw_card
+        from .explain import explain
 
-        if Path(photo).is_dir():
-            raise SynsightError(f"{photo} is a folder; a card shows one photograph, and a report many.")
-        draw_card(self, explain.explain(self, [photo], model)[0], out)
+        _check_one(files := image_files(self.home, photo))
+        return draw_card(self, explain(self, files, model)[0], out)
 
-    def evaluate(self, model: str, dataset: str | None = None, **options: Any) -> Result:
-        """A model's accuracy, and how true its reasons and names are. See `evaluate.evaluate`."""
-        return evaluate.evaluate(self, model, dataset, **options)
+    @job
+    def activations(self, model: str, photos: Images = (), *, dataset: str | None = None) -> Activations:
+        """A model's features and logits for some images or a data set, as arrays. Stores nothing."""
+        from .activations import activations
 
-    def score(self, concept: str, model: str, **options: Any) -> pd.DataFrame:
-        """Rank a `dataset` or `photos` by a concept that the network has no output for."""
+        return activations(self, model, image_files(self.home, photos), dataset)
+
+    @job
+    def score(self, concept: str, model: str, *, dataset: str | None = None, photos: Images = ()) -> Rows:
+        """Rank a data set or some images by a concept that the network has no output for."""
         from .features.score import score
 
-        return score(self, concept, model, **_typed(options))
+        rows = score(self, concept, model, dataset, image_files(self.home, photos))
+        return self._table(rows, Score.columns())
 
-    def audit(self, model: str, dataset: str | None = None) -> pd.DataFrame:
-        """What each class leans on, with mere context first."""
-        from .audit import COLUMNS, audit
+    # Measuring
 
-        return pd.DataFrame(audit(self, model, dataset), columns=COLUMNS)
+    @job
+    def evaluate(
+        self, model: str, dataset: str | None = None, *, split: str | None = None, folds: int | None = None
+    ) -> Evaluation | BottleneckEvaluation:
+        """A model's accuracy, and how true its reasons and names are."""
+        from .evaluate import evaluate
 
-    def report(self, model: str, out: Place, dataset: str | None = None) -> Result:
+        return evaluate(self, model, dataset, split=split, folds=folds)
+
+    @job
+    def audit(self, model: str, dataset: str | None = None) -> Rows:
+        """A `Finding` for each concept that a class relies on, with likely spurious correlations first."""
+        from .audit import audit
+
+        return self._table(audit(self, model, dataset), Finding.columns())
+
+    @job
+    def report(self, model: str, out: Place, dataset: str | None = None) -> ReportWritten:
         """Write metrics, explanations, features and the audit as one HTML file."""
         from .report import report
 
         return report(self, model, out, dataset)
 
-    def reproduce(self, paper: Paper, data: Place, **options: Any) -> Result:
-        """Run a paper's experiments. See `reproduce.reproduce`."""
-        return reproduce.reproduce(self, paper, _path(data), **_typed(options))
+    @job
+    def reproduce(
+        self,
+        paper: Literal["daniels", "liu", "dbp15k"],
+        data: Place,
+        *,
+        out: Place | None = None,
+        epochs: int | None = None,
+        seed: int = 0,
+    ) -> Reproduction:
+        """Run a paper's experiments, beside its published figures."""
+        from ..papers import reproduce
 
-    def remove_dataset(self, name: str) -> None:
-        """Without asking. Its photographs stay on disk."""
-        remove.remove_dataset(self, name)
+        return reproduce(self, paper, path(data), path(out), seed=seed, epochs=epochs)
 
-    def remove_model(self, name: str) -> None:
-        """Without asking. Its files, predictions and embeddings go too."""
-        remove.remove_model(self, name)
+    # Querying
 
-    def status(self) -> Result:
-        """Where the server is and what it holds. Starts nothing."""
-        return database.status(self)
-
-    def stop(self) -> bool:
-        """Stop the home's own server. False if it was not running."""
-        return database.stop(self)
-
-    def backup(self, file: Place) -> None:
-        """Write the graph and the model files to one file."""
-        database.backup(self, _path(file))
-
-    def restore(self, file: Place, *, overwrite: bool = False) -> None:
-        """Load a backup into this home."""
-        database.restore(self, _path(file), overwrite=overwrite)
-
-    def queries(self) -> pd.DataFrame:
+    @job
+    def queries(self) -> Rows:
         """The named queries."""
-        return pd.DataFrame(query.library(), columns=["name", "usage", "purpose"])
+        from .query import library
 
+        return self._table(library(), ["name", "usage", "purpose"])
+
+    @job
     def query(
-        self, text: str, parameters: Mapping[str, Any] | None = None, /, *, write: bool = False, **more: Any
-    ) -> pd.DataFrame:
-        """A named query or any Cypher. Parameters are keywords, or a mapping for a name such as `class`."""
-        columns, rows = query.table(self, text, {**(parameters or {}), **more}, write=write)
-        return pd.DataFrame(rows, columns=columns)
+        self,
+        text: str,
+        parameters: Mapping[str, Any] | None = None,
+        /,
+        *,
+        write: bool = False,
+        parse_json: bool = False,
+        **more: Any,
+    ) -> Rows:
+        """A named query or any Cypher. Parameters are keywords, or a mapping for a name such as `class`.
 
+        With `parse_json`, Cypher's parameters are text, which is read as JSON where it is that.
+        """
+        from .query import table
+
+        columns, rows = table(self, text, {**(parameters or {}), **more}, write=write, typed=not parse_json)
+        return self._table(rows, columns)
+
+    @job
     def subgraph(
         self,
         text: str,
@@ -166,50 +470,56 @@ class Synsight(Workspace):
         embedding: str | None = None,
     ) -> "Data":
         """The edges that a query returns as `r`, for PyG. The node property `embedding` becomes `x`."""
-        import torch
-        from torch_geometric.data import Data
+        from ..graph.subgraph import pyg_data
 
-        found = subgraph.arrays(self.store, text, parameters or {}, weight, embedding)
-        return Data(
-            x=None if found.vectors is None else torch.from_numpy(found.vectors),
-            edge_index=torch.from_numpy(found.edge_index),
-            edge_type=torch.from_numpy(found.edge_type),
-            edge_weight=torch.from_numpy(found.edge_weight),
-            num_nodes=len(found.keys),
-            key=found.keys,
-            name=found.names,
-            types=found.types,
-        )
+        return pyg_data(self.store, text, parameters or {}, weight, embedding)
 
+    @job
     def py2neo_subgraph(self, text: str, parameters: Mapping[str, Any] | None = None) -> "py2neo.Subgraph":
         """The edges that a query returns as `r`, with their nodes, as a copy that is bound to no server."""
-        return subgraph.py2neo_subgraph(self.store, text, parameters or {})
+        from ..graph.subgraph import py2neo_subgraph
+
+        return py2neo_subgraph(self.store, text, parameters or {})
+
+    # The server
+
+    @job
+    def status(self) -> Status:
+        """Where the server is and what it holds. Starts nothing."""
+        from .database import status
+
+        return status(self)
+
+    @job
+    def start(self) -> Status:
+        """Start the home's own server. Any job that needs it does this too."""
+        from .database import start
+
+        return start(self)
+
+    @job
+    def stop(self) -> bool:
+        """Stop the home's own server. False if it was not running."""
+        from .database import stop
+
+        return stop(self)
+
+    @job
+    def backup(self, file: Place) -> None:
+        """Write the graph and the model files to one file."""
+        from .database import backup
+
+        backup(self, path(file))
+
+    @job
+    def restore(self, file: Place, *, overwrite: bool = False) -> None:
+        """Load a backup into this home."""
+        from .database import restore
+
+        restore(self, path(file), overwrite=overwrite)
 
 
-def _typed(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Options in the types that the jobs take, from those that a notebook has at hand."""
-    readers = {
-        **dict.fromkeys(("splits", "out"), _path),
-        **dict.fromkeys(("photos", "layers", "without", "evidence"), _several),
-        "relations": lambda names: names.replace(",", " ").split() if isinstance(names, str) else names,
-        "classes": _classes,
-    }
-    return {
-        name: readers[name](value) if name in readers and value is not None else value
-        for name, value in options.items()
-    }
-
-
-def _path(place: Any) -> Any:
-    """No shell has expanded a `~`. Whatever is no path stays as it is."""
-    return os.path.expanduser(place) if isinstance(place, str | Path) else place  # noqa: PTH111, may be a name
-
-
-def _several(items: Place | Iterable[Any]) -> list[Any]:
-    return [items] if isinstance(items, str | Path) else list(items)
-
-
-def _classes(classes: Place | Mapping[Any, Any] | Iterable[str]) -> Place | list[str]:
-    if isinstance(classes, Mapping):
-        return names_in_order(classes)
-    return _path(classes) if isinstance(classes, str | Path) else list(classes)
+def _check_one(files: Sequence[Path]) -> None:
+    if len(files) != 1 or files[0].is_dir():
+        what = f"{files[0]} is a folder" if len(files) == 1 else f"That is {len(files)} images"
+        raise SynsightError(f"{what}; a card shows one image, and `synsight report` draws many.")

@@ -2,29 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ..console import some, warn
+from ..core.progress import some, warn
 from ..errors import SynsightError
-from ..graph.relations import Relation, Relations, Thing
+from ..graph.records.models import Model, load_model
+from ..graph.records.namings import namings
+from ..graph.workspace import Workspace
+from ..knowledge.relations import Relation, Relations, Thing
 from ..ml.audit import Answers, Detectors, Tally
-from ..ml.heads import Linear
+from ..ml.heads import Linear, Verdicts
 from ..report.scope import audit_scope
-from .models import Model, load_model
-from .namings import namings
-from .predictor import Verdicts, load_predictor
+from ..results.findings import Finding
+from .predictor import load_predictor
 from .survey import Survey, survey
-from .workspace import Workspace
 
-Finding = dict[str, Any]
-COLUMNS = (
-    *("class", "concept", "relation", "suspicion", "share", "separation", "predictions", "resting", "errors"),
-    *("fact", "concept_id", "verified", "images", "error_images"),
-)
-_DETAILS = ("separation", "concept_id", "verified", "images", "error_images")
 EXAMPLES = 5
 SUSPECT = ("context", "unknown")
 MOST_POSITIVES = 20  # of a multi-label model's outputs that are audited for one image
@@ -32,7 +26,7 @@ MOST_POSITIVES = 20  # of a multi-label model's outputs that are audited for one
 
 @dataclass(frozen=True)
 class Audit:
-    findings: list[Finding]  # with their images as `Image`s
+    findings: list[Finding]
     concepts: list[str]  # all that could have been found
     scope: list[str]  # sentences on what was and was not looked for
 
@@ -53,25 +47,15 @@ def audit(space: Workspace, model: str, dataset: str | None = None) -> list[Find
         raise SynsightError(
             f"{model!r} has no data set in this graph, and has explained nothing; name one with --dataset."
         )
-    return [
-        finding | {name: [str(image.file) for image in finding[name]] for name in ("images", "error_images")}
-        for finding in run_audit(space, loaded, found).findings
-    ]
+    return run_audit(space, loaded, found).findings
 
 
 def has_names(model: Model) -> bool:
-    return model.kind == "scenes" or bool(model.alignment)
-
-
-def brief(finding: Finding) -> Finding:
-    """The columns that fit a terminal."""
-    mark = "" if finding["verified"] else "?"
-    shown = {name: finding[name] for name in COLUMNS if name not in _DETAILS}
-    return shown | {"concept": finding["concept"] + mark}
+    return model.bottleneck or bool(model.alignment)
 
 
 def run_audit(space: Workspace, model: Model, found: Survey) -> Audit:
-    scenes, predictor = model.kind == "scenes", load_predictor(space, model)
+    scenes, predictor = model.bottleneck, load_predictor(space, model)
     things, detectors, verified = _detectors(space, model)
     tally = Tally(detectors)
     for verdicts in predictor.predict([image.source for image in found.images]):
@@ -100,24 +84,26 @@ def run_audit(space: Workspace, model: Model, found: Survey) -> Audit:
         elif doubts := [each.name for each in (whole, linked[reliance.concept]) if each in doubtful]:
             relation = replace(relation, fact=f"{relation.fact} (doubtful link: {some(doubts)})")
         rows.append(
-            {
-                "class": whole.name,
-                "concept": thing.name,
-                "relation": relation.name,
-                "suspicion": reliance.suspicion(relation.name, relation.loose),
-                "share": reliance.share,
-                "separation": reliance.separation,
-                "predictions": reliance.predictions,
-                "resting": reliance.resting,
-                "errors": reliance.errors,
-                "fact": relation.fact,
-                "concept_id": thing.concept,
-                "verified": thing in verified,
-                "images": [found.images[row] for row in reliance.rows[~reliance.wrong][:EXAMPLES]],
-                "error_images": [found.images[row] for row in reliance.rows[reliance.wrong][:EXAMPLES]],
-            }
+            Finding(
+                class_=whole.name,
+                concept=thing.name,
+                relation=relation.name,
+                suspicion=reliance.suspicion(relation.name, relation.loose),
+                share=reliance.share,
+                separation=reliance.separation,
+                predictions=reliance.predictions,
+                resting=reliance.resting,
+                errors=reliance.errors,
+                fact=relation.fact,
+                concept_id=thing.concept,
+                verified=thing in verified,
+                images=[str(found.images[row].file) for row in reliance.rows[~reliance.wrong][:EXAMPLES]],
+                error_images=[
+                    str(found.images[row].file) for row in reliance.rows[reliance.wrong][:EXAMPLES]
+                ],
+            )
         )
-    rows.sort(key=lambda row: (-row["suspicion"], -row["share"], row["class"], row["concept"]))
+    rows.sort(key=lambda row: (-row.suspicion, -row.share, row.class_, row.concept))
 
     context = [thing.name for thing in relations.beyond(classes, things)]
     scope = audit_scope(len(things), context, tally.unnamed_share(), detectors.hidden)
@@ -152,7 +138,7 @@ def _answers(verdicts: Verdicts, task: str, linear: Linear | None) -> Iterator[A
 
 def _detectors(space: Workspace, model: Model) -> tuple[list[Thing], Detectors, set[Thing]]:
     """What the features detect, which of them detect each, and what is verified."""
-    found, hidden = namings(space, model), model.kind != "scenes"
+    found, hidden = namings(space, model), not model.bottleneck
     pairs = [(each.column, Thing(each.name, each.concept)) for each in found]
     verified = {thing for (_, thing), each in zip(pairs, found, strict=True) if each.verified}
     if not hidden:  # An object with no synset is a concept all the same.

@@ -1,15 +1,16 @@
 """Start, stop, inspect and copy the server."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from ..errors import SynsightError
+from ..graph.records.models import model_names
 from ..graph.server.local import LocalServer
-from .models import model_names
-from .workspace import Workspace
+from ..graph.workspace import Workspace
+from ..results.loading import Status
 
 
-def start(space: Workspace) -> dict[str, Any]:
+def start(space: Workspace) -> Status:
     space.store  # noqa: B018, connecting starts the server
     return status(space)
 
@@ -21,30 +22,18 @@ def stop(space: Workspace) -> bool:
     return server.stop()
 
 
-def status(space: Workspace) -> dict[str, Any]:
+def status(space: Workspace) -> Status:
     """Where the server is and what it holds. Starts nothing, and never gives the password."""
-    server = LocalServer(space.home)
+    server, home = LocalServer(space.home), str(space.home)
     if space.uri:
-        where = {"uri": space.uri.rpartition("@")[2]}
-    elif address := server.running():
-        where = {"uri": address.uri, "browser": address.browser, "username": address.username}
-        where["password_file"] = str(server.password_file)
+        found = Status(running=True, home=home, uri=space.uri.rpartition("@")[2])
+    elif own := server.running():
+        found = Status(running=True, home=home, uri=own.uri, browser=own.browser, username=own.username)
+        found = replace(found, password_file=str(server.password_file))
     else:
-        return {"running": False, "home": str(space.home)}
+        return Status(running=False, home=home)
     datasets = [row["name"] for row in space.store.rows("datasets/all")]
-    return {
-        "running": True,
-        "home": str(space.home),
-        **where,
-        "datasets": datasets,
-        "models": model_names(space),
-    }
-
-
-def browser(space: Workspace) -> dict[str, Any]:
-    """The status of the home's own server, which is started if need be."""
-    _managed(space, "open Browser for")
-    return start(space)
+    return replace(found, datasets=datasets, models=model_names(space))
 
 
 def backup(space: Workspace, file: str | Path) -> None:

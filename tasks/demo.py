@@ -1,22 +1,23 @@
-"""Both halves on a few photographs, from an empty graph."""
+"""Both halves on a few images, from an empty graph."""
 
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from ..console import say
-from ..results import Explanation
-from .datasets import sources
+from ..core.progress import say
+from ..graph.records.datasets import sources
+from ..graph.records.models import READY, load_model, model_names
+from ..graph.workspace import Workspace
+from ..knowledge.wordnet import has_wordnet
+from ..results.explanations import Explanation
 from .explain import explain
-from .knowledge import has_wordnet, ingest_wordnet
-from .models import READY, load_model, model_names
-from .workspace import Workspace
+from .ingest_knowledge import ingest_wordnet
 
 NETWORK, WEIGHTS = "resnet18", "resnet18.tv_in1k"
 
 
 def demo(space: Workspace, photos: Sequence[str | Path] = ()) -> Iterator[Explanation]:
-    """Explain the photographs, or scikit-learn's two, with each model. Existing models stay as they are."""
+    """Explain the images, or scikit-learn's two, with each model. Existing models stay as they are."""
     photos = [source.path for source in sources(space, photos or _samples())]
     if not has_wordnet(space):
         say("Loading WordNet")
@@ -35,7 +36,7 @@ def demo(space: Workspace, photos: Sequence[str | Path] = ()) -> Iterator[Explan
         say("\nLoading ResNet-18")
         ingest_model(space, WEIGHTS, NETWORK)
     network = load_model(space, NETWORK)
-    if network.kind == "network" and network.alignment is None:
+    if not (network.bottleneck or network.alignment):
         from .features.align import train_align
 
         say("Naming its features")

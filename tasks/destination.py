@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from ..console import warn
+from ..core.files import file_digest
+from ..core.progress import warn
 from ..errors import SynsightError
-from ..extract.disk import file_digest
 from ..graph.schema import AD_HOC
-from .workspace import Workspace
+from ..graph.workspace import Workspace
 
 
 def destination(space: Workspace, out: str | Path, *suffixes: str) -> Path:

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from ..console import say, some
+from ..core.progress import say, some
 from ..errors import SynsightError
-from .models import load_model
-from .workspace import Workspace
+from ..graph.records.models import load_model
+from ..graph.workspace import Workspace
+from ..results.evaluations import AlignedEvaluation, BottleneckEvaluation, Evaluation
 
 
 def evaluate(
@@ -15,7 +16,7 @@ def evaluate(
     *,
     split: str | None = None,
     folds: int | None = None,
-) -> dict[str, Any]:
+) -> Evaluation | BottleneckEvaluation:
     """A model's accuracy, and how true a scene model's reasons or a network's names are.
 
     The accuracy is on `split`: train, val, test, extra or all. The default is the first of test, val and all
@@ -24,7 +25,7 @@ def evaluate(
     loaded = load_model(space, model)
     if split and folds:
         raise SynsightError("Cross-validation uses every labelled image; drop --split or --folds.")
-    if loaded.kind == "scenes" and not split:
+    if loaded.bottleneck and not split:
         from .scenes.evaluate import evaluate_scenes
 
         return evaluate_scenes(space, model, dataset, folds=folds)
@@ -43,7 +44,7 @@ def evaluate(
     if loaded.alignment:
         from .features.evaluate import evaluate_alignment
 
-        return result | evaluate_alignment(space, loaded, dataset)
+        return AlignedEvaluation.of(result | evaluate_alignment(space, loaded, dataset))
     if result["accuracy"] is None:
         classes = f" ({some(result['unmatched'])})" if result["unmatched"] else ""
         outputs = some(output.name for output in loaded.outputs)
@@ -51,6 +52,6 @@ def evaluate(
             f"No image of {measured_on!r} has a class{classes} that matches an output of {model!r} "
             f"({outputs}); make the names agree, or give another --dataset."
         )
-    if loaded.kind != "scenes":
+    if not loaded.bottleneck:
         say(f"For more than accuracy, run `synsight train align --model {model}`.")
-    return result
+    return Evaluation.of(result)

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from ..console import warn
+from ..core.progress import warn
 from ..errors import SynsightError
-from ..ml.heads import probabilities
-from ..results import Answer, Counterfactual, Explanation, Intervention, Lead, Reason, RunnerUp
-from . import ad_hoc
-from .datasets import Image, dataset_root, photographs, sources
-from .matching import dataset_truths, matching_notes, truths
-from .models import Model, load_model
-from .predictions import Prediction, predictions, record
-from .predictor import Verdicts, load_predictor
-from .workspace import Workspace
+from ..graph.records import ad_hoc
+from ..graph.records.datasets import Image, dataset_root, images_on_disk, sources
+from ..graph.records.models import Model, load_model
+from ..graph.records.predictions import Prediction, predictions, record
+from ..graph.workspace import Workspace
+from ..knowledge.matching import dataset_truths, matching_notes, truths
+from ..ml.heads import Verdicts, probabilities
+from ..results.explanations import Answer, Counterfactual, Explanation, Intervention, Lead, Reason, RunnerUp
+from .predictor import load_predictor
 
 _LEADS = 5  # reasons against the runner-up
 _UNNAMED = {"concept": None, "verified": None, "hierarchy": []}
@@ -61,11 +61,11 @@ def explain_dataset(space: Workspace, dataset: str, model: str) -> list[Answer]:
     """Store a prediction with its reasons for every image of a data set."""
     # The slow part, running the network, needs no lock: it fills the cache that the second pass reads.
     source = load_predictor(space, load_model(space, model)).source
-    deque(source.read([image.source for image in photographs(space, dataset)], reasons=True), maxlen=0)
+    deque(source.read([image.source for image in images_on_disk(space, dataset)], reasons=True), maxlen=0)
 
     answers = []
     with space.predicting():
-        loaded, images = load_model(space, model), photographs(space, dataset)
+        loaded, images = load_model(space, model), images_on_disk(space, dataset)
 
         def predicted() -> Iterator[Prediction]:
             truth = truths(loaded, images)

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from ..console import say
+from ..core.locks import exclusive, scratch
+from ..core.paths import shared_cache
+from ..core.progress import say
 from ..errors import SynsightError
-from ..graph.server.disk import exclusive, scratch
-from ..home import shared_cache
-from .archives import unpack
-from .download import Remote, ask_size, download
+from ..sources.archives import unpack
+from ..sources.download import Remote, ask_size, download
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def _name_folders_by_wnid(folder: Path) -> None:
 
 SOURCES = {
     "ade20k": Source(
-        "ADE20K's scene parsing release (Zhou et al.): 22,210 photographs, scenes, 150 kinds of object",
+        "ADE20K's scene parsing release (Zhou et al.): 22,210 images, scenes, 150 kinds of object",
         "photographs for non-commercial research and education only; annotations BSD-3-Clause",
         (
             Remote(
@@ -68,8 +68,8 @@ SOURCES = {
         saved_as="assertions.csv.gz",
     ),
     "coco": Source(
-        "COCO's 2017 validation set (Lin et al.): 5,000 photographs with 80 kinds of object",
-        "annotations CC BY 4.0; each photograph under its own Flickr licence",
+        "COCO's 2017 validation set (Lin et al.): 5,000 images with 80 kinds of object",
+        "annotations CC BY 4.0; each image under its own Flickr licence",
         (
             Remote(
                 "http://images.cocodataset.org/zips/val2017.zip",
@@ -87,8 +87,8 @@ SOURCES = {
         leave_out=("annotations/captions_", "annotations/person_keypoints_", "annotations/instances_train"),
     ),
     "imagenet": Source(
-        "ImageNetV2 (Recht et al.): 10 photographs of each of ImageNet's 1,000 classes, as a probe set",
-        "MIT; each photograph under its own Flickr licence",
+        "ImageNetV2 (Recht et al.): 10 images of each of ImageNet's 1,000 classes, as a probe set",
+        "MIT; each image under its own Flickr licence",
         (
             Remote(
                 "https://huggingface.co/datasets/vaishaal/ImageNetV2/resolve/"
@@ -124,7 +124,7 @@ def fetch(
         )
         say(_describe(source, target))
         if not confirm("Download it?"):
-            raise SynsightError("Nothing was downloaded; pass --yes to accept the licence.")
+            raise SynsightError("Nothing was downloaded, as the licence was not accepted.")
         _install(source, target)
     say(f"Fetched to {target}. Now run:")
     say(f"  synsight ingest {shlex.join(word.format(target) for word in source.ingest.split())}")
@@ -191,7 +191,7 @@ def _install(source: Source, target: Path) -> None:
 
 
 def _check_room(source: Source, downloads: Path) -> None:
-    """Photographs do not compress, so an archive needs about its own size again."""
+    """Images do not compress, so an archive needs about its own size again."""
     needed = sum(remote.size for remote in source.remotes) * (1 if source.saved_as else 2)
     needed -= sum(file.stat().st_size for file in downloads.iterdir())
     if needed > (free := shutil.disk_usage(downloads).free):

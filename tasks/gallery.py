@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 from PIL import ImageOps
 
-from ..console import progress
-from ..extract.photos import Unreadable, decode
+from ..core.progress import progress
+from ..extract.images import Unreadable, decode
+from ..graph.records.arrays import load_arrays
+from ..graph.records.datasets import Image
+from ..graph.records.models import Model
+from ..graph.records.namings import namings
+from ..graph.workspace import Workspace
 from ..ml.overview import Overview
 from ..report.chart import FEWEST, Chart, Point, chart
 from ..report.pictures import data_uri
-from .datasets import Image
-from .models import Model
-from .namings import namings
+from .predictor import load_predictor
 from .survey import Survey
-from .workspace import Workspace
 
 THUMBNAIL = 88  # pixels a side
 THUMBNAIL_BYTES = 11_000_000
@@ -98,17 +100,9 @@ def image_map(model: Model, overview: Overview, found: Survey, album: Album) -> 
     return [chart("Images", about, legend, points, np.stack(list(overview.vectors.values())))]
 
 
-def model_map(model: Model, overview: Overview) -> list[Chart]:
-    """A scene model's scenes by their weights; a network's outputs and features by their alignment."""
-    if model.kind == "scenes":
-        from .scenes.storage import scene_model
-
-        title, about, legend = "Scenes", "Placed by the weights that they give to concepts.", []
-        points = [Point(output.name, output.name, 0) for output in model.outputs]
-        vectors = scene_model(model).weight.T
-    elif model.aligned_folder:
-        from .features.arrays import load_arrays
-
+def model_map(space: Workspace, model: Model, overview: Overview) -> list[Chart]:
+    """Outputs and features by their alignment; or, with none, the outputs by their weights."""
+    if model.aligned_folder:
         title, legend = "Features and classes", ["features", "classes"]
         about = "The most used features and a sample of the classes, placed by the alignment."
         columns, vectors, classes = load_arrays(
@@ -121,6 +115,10 @@ def model_map(model: Model, overview: Overview) -> list[Chart]:
         points = [Point("", f"{feature.id}: {feature.name}", 0) for feature in features]
         points += [Point(named[at], named[at], 1) for at in drawn]
         vectors = np.vstack([vectors[used], classes[drawn]])
+    elif linear := load_predictor(space, model).head.linear:
+        title, about, legend = "Classes", "Placed by the weights that they give to features.", []
+        points = [Point(output.name, output.name, 0) for output in model.outputs[:MOST_POINTS]]
+        vectors = linear.weight[:MOST_POINTS]
     else:
         return []
     return [chart(title, about, legend, points, vectors)] if len(points) >= FEWEST else []

@@ -9,24 +9,25 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from ..console import some
+from ..core.progress import some
+from ..core.threads import groups
 from ..errors import SynsightError
-from ..extract.photos import Source
+from ..extract.images import ImageFile
 from ..graph.change import PART_ROWS, Edges, Nodes, Part, Properties
+from ..graph.records.copies import identities
+from ..graph.records.datasets import shown, usable
+from ..graph.records.outdated import drop_outdated
+from ..graph.records.publish import check_name
+from ..graph.records.receipts import Receipt, file_stamps, stamp
+from ..graph.records.reingest import as_properties, ask_before_replacing, stored_columns
 from ..graph.schema import AD_HOC, dataset_key
-from ..graph.sources.records import Collection, Hint, Photo, Value
-from ..graph.sources.splits import apply_split_files, assign_splits, splits_to_draw
-from ..threads import groups
-from .copies import identities
-from .corrections import after_ingest
-from .datasets import shown, usable
-from .knowledge import has_wordnet
+from ..graph.workspace import Workspace
+from ..knowledge.corrections import after_ingest
+from ..knowledge.wordnet import has_wordnet
+from ..results.loading import DatasetLoaded
+from ..sources.records import Collection, Hint, Photo, Value
+from ..sources.splits import apply_split_files, assign_splits, splits_to_draw
 from .link import Label, hint_to_json, link_edges
-from .outdated import drop_outdated
-from .publish import check_name
-from .receipts import Receipt, file_stamps, stamp
-from .reingest import as_properties, ask_before_replacing, stored_columns
-from .workspace import Workspace
 
 Place = str | Path
 _IMAGES_A_PART = PART_ROWS // 5  # as each has ten or more objects
@@ -43,18 +44,18 @@ class Options(TypedDict, total=False):
     confirm: Callable[[str], bool] | None  # is asked about that; without it or `overwrite`, it is refused
 
 
-def ingest_ade20k(space: Workspace, folder: Place, name: str, **options: Unpack[Options]) -> dict[str, Any]:
+def ingest_ade20k(space: Workspace, folder: Place, name: str, **options: Unpack[Options]) -> DatasetLoaded:
     """Load any release of ADE20K."""
-    from ..graph.sources.ade20k import read_ade20k
+    from ..sources.ade20k import read_ade20k
 
     return _ingest(space, name, lambda: read_ade20k(Path(folder)), [file_stamps(Path(folder))], **options)
 
 
 def ingest_coco(
     space: Workspace, file: Place, images: Place, name: str, **options: Unpack[Options]
-) -> dict[str, Any]:
+) -> DatasetLoaded:
     """Load a COCO or LVIS instances file and the folder of its images."""
-    from ..graph.sources.coco import read_coco
+    from ..sources.coco import read_coco
 
     stamps = [file_stamps(Path(file)), file_stamps(Path(images))]
     return _ingest(space, name, lambda: read_coco(Path(file), Path(images)), stamps, **options)
@@ -72,14 +73,14 @@ def ingest_images(
     split_column: str | None = None,
     classes: Place | Mapping[Any, Any] | Sequence[str] | None = None,
     **options: Unpack[Options],
-) -> dict[str, Any]:
+) -> DatasetLoaded:
     """Load class folders, a flat folder, a labels table, or a folder with the label files that it came with.
 
     `labels` names the label files for a folder, in place of those that are found there. A column of "" means
     that the table has none. `classes` names class numbers.
     """
-    from ..graph.sources.columns import Choices
-    from ..graph.sources.images import read_images
+    from ..sources.columns import Choices
+    from ..sources.images import read_images
 
     # A table may name images anywhere, so the source is read even if nothing has changed.
     collection = read_images(
@@ -107,7 +108,7 @@ def _ingest(
     force: bool = False,
     overwrite: bool = False,
     confirm: Callable[[str], bool] | None = None,
-) -> dict[str, Any]:
+) -> DatasetLoaded:
     check_name(name)
     if name == AD_HOC:
         raise SynsightError(f"{AD_HOC!r} holds the images that were explained by path; choose another name.")
@@ -118,7 +119,7 @@ def _ingest(
     linked = has_wordnet(space)
     receipt = Receipt(space, scope, ("dataset", "link"), inputs, lists, resplit, seed, linked)
     if not force and (result := receipt.unchanged()):
-        return result
+        return DatasetLoaded.of(result)
 
     collection = apply_split_files(read(), Path(splits)) if splits else read()
     if resplit:
@@ -163,15 +164,15 @@ def _ingest(
                 transaction.run("datasets/drop_columns", scope=f"{scope}image/", names=gone)
             drop_outdated(transaction, f"{scope}image/")
             after_ingest(transaction, name)
-    return receipt.close(result, notes)
+    return DatasetLoaded.of(receipt.close(result, notes))
 
 
-def _checked(space: Workspace, collection: Collection) -> tuple[Collection, list[Source | None]]:
+def _checked(space: Workspace, collection: Collection) -> tuple[Collection, list[ImageFile | None]]:
     """The collection without its damaged files, and each image's file, or None if it is not on disk."""
     files = usable(space, (collection.root / p.path for p in collection.photos), len(collection.photos))
     kept, sources, missing, notes = [], [], [], []
     for photo, file in zip(collection.photos, files, strict=True):
-        if isinstance(file, Source):
+        if isinstance(file, ImageFile):
             sources.append(file)
         elif file.path.exists():
             notes.append(f"Skipped {shown(file.path)}: {file.reason}.")

@@ -4,25 +4,32 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 
-from ..console import say, some, warn
+from ..core.progress import say, some, warn
 from ..graph import writer
 from ..graph.change import Change, Edges
-from ..graph.linking.lexicon import Lexicon
-from ..graph.linking.senses import Link, link_names
+from ..graph.records.datasets import dataset_root
+from ..graph.records.models import model_names, no_such_model
 from ..graph.schema import DOUBTFUL, dataset_key, model_key, synset_key
-from ..graph.sources.records import Hint
 from ..graph.store import Row
-from .corrections import KINDS, correct, correct_outputs, judge_again, pass_to_outputs, resolve, respelt
-from .datasets import dataset_root
-from .knowledge import load_lexicon
-from .models import model_names, no_such_model
-from .workspace import Workspace
-
-COLUMNS = ("object", "synset", "kind", "images", "method", "confidence", "gloss", "alternatives", "doubt")
+from ..graph.workspace import Workspace
+from ..knowledge.corrections import (
+    KINDS,
+    correct,
+    correct_outputs,
+    judge_again,
+    pass_to_outputs,
+    resolve,
+    respelt,
+)
+from ..knowledge.linking.lexicon import Lexicon
+from ..knowledge.linking.senses import Link, link_names
+from ..knowledge.wordnet import load_lexicon
+from ..results.loading import NameLink
+from ..sources.records import Hint
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,12 +47,12 @@ def link(
     *,
     everything: bool = False,
     outputs: bool = False,
-) -> list[dict[str, Any]]:
+) -> list[NameLink]:
     """Link a data set's names again, and list those with a doubtful link or none, the most used first.
 
     Given a model's name, list its outputs. `outputs` chooses the model where a data set has the same name.
     """
-    from ..graph.sources.corrections import read_corrections
+    from ..sources.corrections import read_corrections
 
     wanted = read_corrections(Path(corrections)) if corrections else {}
     is_dataset = any(row["name"] == dataset for row in space.store.rows("datasets/all"))
@@ -54,15 +61,13 @@ def link(
         raise no_such_model(space, dataset)
     of_model = is_model and (outputs or not is_dataset)
     rows = (_link_model if of_model else _link_dataset)(space, dataset, wanted)
-    doubts = [
-        row for row in rows if row["method"] != "correction" and (not row["synset"] or _is_doubtful(row))
-    ]
-    linked = sum(row["synset"] is not None for row in rows)
+    doubts = [row for row in rows if row.method != "correction" and (not row.synset or _is_doubtful(row))]
+    linked = sum(row.synset is not None for row in rows)
     say(f"Linked {linked:,} of {len(rows):,} names; doubtful or unlinked: {len(doubts):,}.")
     return rows if everything else doubts
 
 
-def _link_dataset(space: Workspace, dataset: str, wanted: Mapping[str, str]) -> list[dict[str, Any]]:
+def _link_dataset(space: Workspace, dataset: str, wanted: Mapping[str, str]) -> list[NameLink]:
     dataset_root(space, dataset)
     scope, lexicon = dataset_key(dataset), load_lexicon(space)
     with space.writing() as transaction:
@@ -84,7 +89,7 @@ def _link_dataset(space: Workspace, dataset: str, wanted: Mapping[str, str]) -> 
     return [_row(row, links.get(row["key"])) for row in after]
 
 
-def _link_model(space: Workspace, model: str, wanted: Mapping[str, str]) -> list[dict[str, Any]]:
+def _link_model(space: Workspace, model: str, wanted: Mapping[str, str]) -> list[NameLink]:
     scope, lexicon = model_key(model), load_lexicon(space)
     if wanted:
         with space.writing() as transaction:
@@ -113,15 +118,15 @@ def _meaning(row: Row) -> tuple[str | None, bool]:
     return row["synset"], _is_doubtful(row)
 
 
-def _row(stored: Row, found: Link | None) -> dict[str, Any]:
+def _row(stored: Row, found: Link | None) -> NameLink:
     """A line of the listing. The graph does not hold the linker's alternatives, or its reason for doubt."""
     others = [id for id in (found.synset, *found.alternatives) if id != stored["synset"]] if found else []
-    return {
-        "object": stored["name"],
-        **{name: stored[name] for name in COLUMNS[1:-2]},
-        "alternatives": " ".join(others[:3]),
-        "doubt": found.doubt if found and stored["method"] != "correction" else None,
-    }
+    return NameLink(
+        object=stored["name"],
+        **{name: stored[name] for name in ("synset", "kind", "images", "method", "confidence", "gloss")},
+        alternatives=" ".join(others[:3]),
+        doubt=found.doubt if found and stored["method"] != "correction" else None,
+    )
 
 
 def _warn_of_outdated(
@@ -134,7 +139,7 @@ def _warn_of_outdated(
         if model["aligned"] and (name in corrected or own or "object" in changed):
             state = "is" if name in corrected or own else "may be"
             warn(f"The alignment of {name!r} {state} out of date; run `synsight train align --model {name}`.")
-        elif model["kind"] == "scenes" and own and "object" in changed:
+        elif model["bottleneck"] and own and "object" in changed:
             warn(f"The concepts of {name!r} are out of date; run `synsight train scenes` again.")
 
 

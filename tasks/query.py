@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from .. import cypher
 from ..errors import SynsightError
-from .lookup import MODEL_TYPES, Lookup
+from ..knowledge.lookup import MODEL_TYPES, Lookup
 
 if TYPE_CHECKING:
-    from .workspace import Workspace
+    from ..graph.workspace import Workspace
 
 _PARAMETER = re.compile(r"^// \$(\w+): ([a-z ]+?)(?: = (.+))?$", re.MULTILINE)
 _ONE_OF = re.compile(r"^// Give one of: (.+)$", re.MULTILINE)

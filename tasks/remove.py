@@ -3,19 +3,19 @@
 from collections.abc import Callable
 
 from ..graph import writer
+from ..graph.records.datasets import dataset_root
+from ..graph.records.models import model_names, no_such_model
+from ..graph.records.outdated import drop_outdated
+from ..graph.records.publish import forget_predictions
 from ..graph.schema import dataset_key, model_key
-from .datasets import dataset_root
-from .models import model_names, no_such_model
-from .outdated import drop_outdated
-from .publish import forget_predictions
-from .workspace import Workspace
+from ..graph.workspace import Workspace
 
 
-def remove_dataset(space: Workspace, name: str, confirm: Callable[[], bool] = lambda: True) -> None:
-    """The photographs stay on disk, and the models that were trained on them stay in the graph."""
+def remove_dataset(space: Workspace, name: str, confirm: Callable[[str], bool] | None = None) -> None:
+    """The images stay on disk, and the models that were trained on them stay in the graph."""
     _tidy(space)
     dataset_root(space, name)
-    if not confirm():
+    if confirm and not confirm(f"Remove the data set {name!r}, and what you added to its nodes?"):
         return
     with space.writing() as transaction:
         scope = dataset_key(name)
@@ -23,12 +23,12 @@ def remove_dataset(space: Workspace, name: str, confirm: Callable[[], bool] = la
         drop_outdated(transaction, f"{scope}image/")
 
 
-def remove_model(space: Workspace, name: str, confirm: Callable[[], bool] = lambda: True) -> None:
+def remove_model(space: Workspace, name: str, confirm: Callable[[str], bool] | None = None) -> None:
     """Its files and embeddings go too."""
     _tidy(space)
     if name not in model_names(space):
         raise no_such_model(space, name)
-    if not confirm():
+    if confirm and not confirm(f"Remove the model {name!r}, and what you added to its nodes?"):
         return
     with space.writing() as transaction:
         forget_predictions(transaction, name)

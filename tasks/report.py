@@ -1,6 +1,7 @@
 """One HTML file about a model, to send to a colleague."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -8,25 +9,29 @@ from typing import Any
 
 import numpy as np
 
-from ..console import progress, warn
-from ..extract.disk import whole
-from ..extract.photos import Unreadable
+from ..core.files import whole
+from ..core.progress import progress, warn
+from ..extract.images import Unreadable
+from ..graph.records.datasets import Image
+from ..graph.records.models import Model, load_model
+from ..graph.workspace import Workspace
+from ..knowledge.matching import truths
 from ..ml.confusion import confusion
 from ..ml.overview import Overview
 from ..ml.scoring import Scores, SingleLabel
 from ..report.page import render
 from ..report.pictures import Card
-from .accuracy import accuracy, learnt_images
-from .audit import Finding, brief, has_names, run_audit
+from ..report.words import brief
+from ..results.evaluations import ReportWritten
+from ..results.findings import Finding
+from .accuracy import accuracy
+from .audit import has_names, run_audit
 from .card import make_card
 from .destination import destination
 from .explain import explanations_of
 from .gallery import MOST_POINTS, Album, gallery, image_map, model_map
-from .matching import truths
-from .models import Model, load_model
 from .predictor import load_predictor
 from .survey import Survey, survey
-from .workspace import Workspace
 
 CARDS = 12
 SUSPECTS = 15  # findings that are shown with their images
@@ -36,7 +41,7 @@ _WORTH_A_LOOK = 0.05  # the least suspicion of a finding that is shown with its 
 _CONFUSIONS, _EXAMPLES = 10, 3
 
 
-def report(space: Workspace, model: str, out: str | Path, dataset: str | None = None) -> dict[str, Any]:
+def report(space: Workspace, model: str, out: str | Path, dataset: str | None = None) -> ReportWritten:
     """Metrics, explanations, the audit, features and maps, on the images that `audit` takes.
 
     What those cannot give is left out, with a sentence in its place. Stores nothing in the graph.
@@ -52,14 +57,15 @@ def report(space: Workspace, model: str, out: str | Path, dataset: str | None = 
     album = Album({label: loaded.outputs[at].name for label, at in truths(loaded, found.listed).items()})
     measured = accuracy(space, loaded, found)
     errors = _errors(loaded, found, measured.rows, album) if len(measured.rows) else None
-    preferred = (
-        np.isin(np.arange(len(images)), measured.rows) if errors else ~learnt_images(space, loaded, found)
-    )
+    preferred = np.isin(np.arange(len(images)), measured.rows) if errors else ~measured.learnt
     cards = _cards(space, loaded, found, _examples(found.scores, preferred))
     audited = run_audit(space, loaded, found) if images and has_names(loaded) else None
     findings = audited.findings if audited else []
-    suspects = [_suspect(row, album) for row in findings[:SUSPECTS] if row["suspicion"] >= _WORTH_A_LOOK]
-    maps = image_map(loaded, overview, found, album) + model_map(loaded, overview)
+    by_path = {str(image.file): image for image in images}
+    suspects = [
+        _suspect(row, by_path, album) for row in findings[:SUSPECTS] if row.suspicion >= _WORTH_A_LOOK
+    ]
+    maps = image_map(loaded, overview, found, album) + model_map(space, loaded, overview)
     features = gallery(space, loaded, overview, images, album)
 
     page = render(
@@ -81,17 +87,17 @@ def report(space: Workspace, model: str, out: str | Path, dataset: str | None = 
     with whole(out) as draft:
         draft.write_bytes(page)
     headline = ("on", "images", "accuracy", "interval", "baseline", "mean_average_precision")
-    return {
-        "model": model,
-        "dataset": found.dataset,
-        "photographs": len(images),
+    return ReportWritten(
+        model=model,
+        dataset=found.dataset,
+        photographs=len(images),
         **{name: measured.figures[name] for name in headline if name in measured.figures},
-        "cards": len(cards),
-        "features": len(features["features"]),
-        "findings": len(findings),
-        "file": str(out),
-        "bytes": len(page),
-    }
+        cards=len(cards),
+        features=len(features["features"]),
+        findings=len(findings),
+        file=str(out),
+        bytes=len(page),
+    )
 
 
 def _errors(model: Model, found: Survey, rows: np.ndarray, album: Album) -> dict[str, Any]:
@@ -142,9 +148,10 @@ def _cards(space: Workspace, model: Model, found: Survey, rows: list[int]) -> li
     return cards
 
 
-def _suspect(row: Finding, album: Album) -> Finding:
+def _suspect(row: Finding, by_path: Mapping[str, Image], album: Album) -> dict[str, Any]:
     return brief(row) | {
-        name: album.places(row[name][: _EXAMPLES + 1]) for name in ("images", "error_images")
+        name: album.places(by_path[path] for path in row[name][: _EXAMPLES + 1])
+        for name in ("images", "error_images")
     }
 
 

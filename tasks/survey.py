@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..graph.records.copies import distinct
+from ..graph.records.datasets import Image, images, images_on_disk
+from ..graph.records.models import Model
 from ..graph.schema import DOUBTFUL, prediction_key
+from ..graph.workspace import Workspace
+from ..knowledge.matching import outputs_for, truths
 from ..ml.scoring import MultiLabel, Scores, SingleLabel
-from .copies import distinct
-from .datasets import Image, images, photographs
-from .matching import outputs_for, truths
-from .models import Model
-from .workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Survey:
 def survey(space: Workspace, model: Model, dataset: str | None) -> Survey:
     """Of the data set named, else of the model's own, else of whatever the model has explained."""
     dataset = dataset or own_dataset(space, model)
-    listed = photographs(space, dataset) if dataset else _explained(space, model)
+    listed = images_on_disk(space, dataset) if dataset else _explained(space, model)
     kept, classes = distinct(space, listed), truths(model, listed)
     truth = np.array([classes.get(image.label or "", -1) for image in kept], np.int64)
     task = model.network.task

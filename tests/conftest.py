@@ -10,8 +10,9 @@ from hypothesis import settings
 from PIL import Image, ImageDraw
 
 from synsight.graph.server.local import LocalServer
-from synsight.tasks.knowledge import ingest_wordnet
-from synsight.tasks.workspace import Workspace
+from synsight.graph.workspace import Workspace
+from synsight.ml.align.knowledge import Knowledge, links
+from synsight.tasks.ingest_knowledge import ingest_wordnet
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -171,3 +172,46 @@ def network_model(space, rooms_dataset):
     train_align(space, "small-net", evidence=[rooms_dataset])
     explain_dataset(space, rooms_dataset, "small-net")
     return "small-net"
+
+
+@pytest.fixture
+def name(request, cypher):
+    """A data set name of the test's own. Its nodes go afterwards."""
+    own = request.node.originalname.replace("_", "-")
+    yield own
+    cypher("MATCH (n:Synsight) WHERE n.key CONTAINS $part DETACH DELETE n", part=f"/{own}/")
+
+
+@pytest.fixture(scope="session")
+def snapshot(cypher):
+    """Every node whose key holds some text, with its edges, in a form that can be compared."""
+
+    def take(part, identities=False):
+        rows = cypher(
+            """MATCH (n:Synsight) WHERE n.key CONTAINS $part
+            RETURN labels(n) AS labels, properties(n) AS node, CASE WHEN $ids THEN elementId(n) END AS id,
+                   [(n)-[r]->(m) | [type(r), m.key, properties(r), CASE WHEN $ids THEN elementId(r) END]]
+                   AS edges""",
+            part=part,
+            ids=identities,
+        )
+        return {
+            row["node"]["key"]: (
+                sorted(row["labels"]),
+                row["node"],
+                row["id"],
+                sorted(json.dumps(edge, sort_keys=True) for edge in row["edges"]),
+            )
+            for row in rows
+        }
+
+    return take
+
+
+@pytest.fixture(scope="session")
+def tree():
+    """A binary tree of 255 concepts, its 128 leaves, and edges that each leaf inherits from its ancestors."""
+    children, none = np.arange(1, 255), links([], [], 255)
+    knowledge = Knowledge(links(children, (children - 1) // 2, 255), none, none, none, {})
+    leaves, rng = np.arange(127, 255), np.random.default_rng(0)
+    return knowledge, leaves, (knowledge.ancestors(leaves) @ rng.normal(size=(255, 96))).astype(np.float32)

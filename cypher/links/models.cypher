@@ -1,3 +1,3 @@
 MATCH (m:Model:Synsight)
-RETURN m.name AS name, m.kind AS kind, m.dataset AS dataset, m.alignment IS NOT NULL AS aligned
+RETURN m.name AS name, m.kind = 'scenes' AS bottleneck, m.dataset AS dataset, m.alignment IS NOT NULL AS aligned
 ORDER BY name

@@ -11,11 +11,11 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path, PurePosixPath
 
-from ...console import progress
+from ...core.files import replacing
+from ...core.progress import progress
 from ...errors import SynsightError
 from ..schema import FORMAT
 from .census import DATABASE
-from .disk import replacing
 from .folders import MODELS
 
 LAYOUT = 1  # the version of the zip's layout; the graph in it has its own format number

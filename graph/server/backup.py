@@ -6,10 +6,10 @@ from pathlib import Path
 
 from neo4j.exceptions import DriverError, Neo4jError
 
+from ...core.locks import holding, scratch, writing_in
 from ...errors import SynsightError
 from . import archive, folders, java
 from .census import DATABASE, Census, census
-from .disk import holding, scratch, writing_in
 from .folders import MODELS
 from .local import LocalServer
 

@@ -7,9 +7,9 @@ import os
 import shutil
 from pathlib import Path
 
+from ...core.files import replacing
 from ...errors import SynsightError
 from .census import DATABASE
-from .disk import replacing
 
 UNFINISHED = "synsight-unfinished"  # a file that marks a database until its first start has completed
 STORE = Path("data", "databases", DATABASE)

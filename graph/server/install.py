@@ -6,9 +6,9 @@ import zipfile
 from pathlib import Path
 
 from ... import cypher
-from ...home import shared_cache
-from .disk import exclusive, scratch
-from .maven import Artifact, fetch
+from ...core.locks import exclusive, scratch
+from ...core.paths import shared_cache
+from ...sources.maven import Artifact, fetch
 
 BROWSER = "org.neo4j.client:neo4j-browser:"
 

@@ -8,7 +8,7 @@ that. Without the repeat the log ends in an unfinished transaction, which recove
 import os
 from pathlib import Path
 
-from .disk import replacing
+from ...core.files import replacing
 
 KEPT = "data/cut-from-logs"  # outside data/transactions, where Neo4j would take a file for a log
 BLOCK = 512  # a disk fills at a multiple of this

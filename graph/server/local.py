@@ -11,11 +11,11 @@ from pathlib import Path
 
 import psutil
 
-from ...console import say
+from ...core.locks import exclusive
+from ...core.progress import say
 from ...errors import SynsightError
 from . import folders, journal, process, settings
 from .census import DATABASE, USERNAME, Address, census
-from .disk import exclusive
 from .process import Launch
 
 

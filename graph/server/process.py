@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from .disk import replacing
+from ...core.files import replacing
 
 RECORD = "server.json"
 PATIENCE = 120  # seconds for an orderly stop

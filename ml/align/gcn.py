@@ -16,8 +16,8 @@ from torch_geometric import EdgeIndex
 from torch_geometric.nn import MessagePassing
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 
-from ...console import progress
-from ...device import choose_device, gpu_memory
+from ...core.device import choose_device, gpu_memory
+from ...core.progress import progress
 
 MARGIN = 3.0
 NEGATIVES = 5  # for each side of a seed

@@ -7,23 +7,24 @@ from typing import Any
 
 import numpy as np
 
-from ...console import some, warn
+from ...core.progress import some, warn
 from ...errors import SynsightError, check_seed
-from ...extract import load
+from ...graph.records.models import Model
+from ...graph.records.publish import draft_folder, publish_alignment
+from ...graph.records.wiring import Wiring, load_network, load_wiring
+from ...graph.workspace import Workspace
+from ...knowledge.labels import object_labels, output_concepts, output_labels, with_labels
+from ...knowledge.taxonomy import Concepts, anchors_of, read_concepts
 from ...ml.align import recipes
-from ...ml.align.names import Proposal
 from ...ml.align.recipes import JointEmbedding, PaperSettings, Task
-from ...ml.verification import UNTESTED
-from ..models import Model
-from ..publish import draft_folder, publish_alignment
-from ..workspace import Workspace
+from ...ml.naming.choose import Proposal
+from ...ml.naming.verification import UNTESTED
+from ...results.training import Alignment
+from ..predictor import load_predictor
 from . import names
 from .captions import Name, captions, detects, ranked
-from .concepts import Concepts, anchors_of, read_concepts
-from .edges import Wiring, load_network, load_wiring
 from .embedding import node_vectors, save_embedding
 from .evidence import Evidence, class_evidence, object_datasets, object_evidence
-from .labels import object_labels, output_concepts, output_labels, with_labels
 from .names import Names
 from .top import TopImages
 
@@ -38,7 +39,7 @@ def train_align(
     evidence: Sequence[str] | None = None,
     seed: int = 0,
     **paper: Any,
-) -> dict[str, Any]:
+) -> Alignment:
     """Store embeddings, names and top images, in place of any earlier alignment of the model.
 
     `evidence` names the data sets whose objects may name features; None means all that have objects. The
@@ -90,7 +91,7 @@ def train_align(
         edges = [detects(network, concepts, named), top.edges(network)]
         columns = {"name": captions(network, concepts, named)}
         publish_alignment(space, network, folder, result, columns, edges, vectors)
-    return {"model": model, **result}
+    return Alignment.of({"model": model, **result})
 
 
 def task_of(
@@ -134,7 +135,7 @@ def _class_names(
     if not probe:
         return names.names_from_edges(model, concepts, wiring.strengths), []
     correlation = names.correlation_of(probe.activations[0])
-    head = load.effective_weights(model.network, space.home)
+    head = load_predictor(space, model).head.weights()
     specific, general = names.names_from_classes(model, probe, correlation, head)
     strongest = np.where(correlation.any(0), output_concepts(model, concepts)[correlation.argmax(0)], -1)
     shuffled = np.random.default_rng(seed).permutation(specific.or_better(general).proposal.concepts)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...graph.change import Edges
-from ...ml.verification import REFUTED, UNTESTED, VERIFIED
-from ..models import Model
-from .concepts import Concepts
+from ...graph.records.models import Model
+from ...knowledge.taxonomy import Concepts
+from ...ml.naming.verification import REFUTED, UNTESTED, VERIFIED
 from .names import Names
 
 ORDER = (VERIFIED, UNTESTED, REFUTED)

@@ -7,11 +7,11 @@ import numpy as np
 
 from ...errors import SynsightError
 from ...graph.embeddings import Embedding
+from ...graph.records.arrays import load_arrays, save_arrays
+from ...graph.records.models import Model
 from ...graph.schema import concept_key
+from ...knowledge.taxonomy import Concepts
 from ...ml.align.recipes import JointEmbedding
-from ..models import Model
-from .arrays import load_arrays, save_arrays
-from .concepts import Concepts
 
 
 def node_vectors(

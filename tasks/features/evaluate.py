@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from ...console import warn
+from ...core.progress import warn
+from ...graph.records.datasets import dataset_root
+from ...graph.records.models import Model
+from ...graph.records.wiring import load_wiring
+from ...graph.workspace import Workspace
+from ...knowledge.taxonomy import Concepts, read_concepts
 from ...ml.align import recipes
 from ...ml.align.recipes import JointEmbedding, PaperSettings
-from ..datasets import dataset_root
-from ..models import Model
 from ..survey import own_dataset
-from ..workspace import Workspace
 from . import names
 from .align import paper_with_rates, task_of
-from .concepts import Concepts, read_concepts
-from .edges import load_wiring
 from .embedding import load_embedding, recipe_of
 from .evidence import class_evidence, object_datasets
 from .unseen import METHODS, measure_unseen, unseen_objects
@@ -26,7 +26,6 @@ def evaluate_alignment(space: Workspace, network: Model, dataset: str | None = N
     The other recipe is run on the same graph and seed, and shown beside the model's own.
     """
     recipe, result = recipe_of(network), dict(network.alignment or {})
-    result["names"] = [{"name": row["name"]} | row for row in result["names"]]  # Keys were stored sorted.
     objects = [dataset] if dataset and dataset in object_datasets(space, None) else []
 
     concepts, wiring = read_concepts(space), load_wiring(space, network)

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...console import some, warn
+from ...core.progress import some, warn
 from ...errors import SynsightError
-from ...extract import run
-from ...ml.align.auc import percentiles
+from ...graph.records.copies import identities
+from ...graph.records.datasets import Image, dataset_root, images_on_disk
+from ...graph.records.models import Model
+from ...graph.workspace import Workspace
+from ...knowledge.labels import Label, class_labels, object_labels, with_labels
+from ...knowledge.taxonomy import Concepts
 from ...ml.align.knowledge import Matrix, present
-from ...ml.align.names import Half, halves
-from ..copies import identities
-from ..datasets import Image, dataset_root, photographs
-from ..models import Model
-from ..workspace import Workspace
-from .concepts import Concepts
-from .labels import Label, class_labels, object_labels, with_labels
+from ...ml.naming.auc import percentiles
+from ...ml.naming.choose import Half, halves
+from ..predictor import load_predictor
 
 MOST_OF_PROBE = 20_000  # images
 MOST_WITH_OBJECTS = 2_000  # images of each data set
@@ -33,6 +33,7 @@ class Activations:
     features: np.ndarray  # [N, F]
     logits: np.ndarray  # [N, C]
     peaks: np.ndarray  # [N, F, 2], in 255ths of the width and height
+    located: bool  # false if the source does not tell where features are, so that `peaks` mean nothing
 
 
 @dataclass(frozen=True)
@@ -51,16 +52,17 @@ class Evidence:
 
 
 def activations_of(space: Workspace, model: Model, images: Sequence[Image]) -> Activations:
-    network, count = model.network, 0
+    network, count, located = model.network, 0, False
     features = np.empty((len(images), network.width), np.float32)
     logits = np.empty((len(images), network.outputs), np.float32)
     peaks, kept = np.empty((*features.shape, 2), np.uint8), []
-    for batch in run.activations(network, [image.source for image in images], space.home):
+    for batch in load_predictor(space, model).source.read([image.source for image in images]):
         rows = slice(count, count := count + len(batch.rows))
         features[rows], logits[rows] = batch.features, batch.logits
-        peaks[rows] = np.rint(255 * np.asarray(batch.peaks))
+        located = batch.peaks is not None
+        peaks[rows] = 0 if batch.peaks is None else np.rint(255 * batch.peaks)
         kept += [images[row] for row in batch.rows]
-    return Activations(kept, features[:count], logits[:count], peaks[:count])
+    return Activations(kept, features[:count], logits[:count], peaks[:count], located)
 
 
 def class_evidence(space: Workspace, model: Model, concepts: Concepts, seed: int) -> Evidence | None:
@@ -68,7 +70,7 @@ def class_evidence(space: Workspace, model: Model, concepts: Concepts, seed: int
     if not model.dataset:
         return None
     try:
-        found = photographs(space, model.dataset)
+        found = images_on_disk(space, model.dataset)
     except SynsightError:
         warn(
             f"Going on without the probe {model.dataset!r}, which was removed or has lost its images. "
@@ -87,7 +89,7 @@ def object_evidence(
     space: Workspace, model: Model, concepts: Concepts, dataset: str, used: Sequence[Image], seed: int
 ) -> Evidence:
     """Copies of `used` are left out, so that no image chooses in one data set and verifies in another."""
-    found = [image for image in photographs(space, dataset) if image.annotated]
+    found = [image for image in images_on_disk(space, dataset) if image.annotated]
     parts = _split(space, found, {}, _most(model, MOST_WITH_OBJECTS), seed, used)
     return _evidence(space, model, concepts, dataset, parts, object_labels(space, dataset))
 
@@ -97,7 +99,7 @@ def object_datasets(space: Workspace, wanted: Sequence[str] | None) -> list[str]
     known = [row["name"] for row in space.store.rows("features/annotated")]
     for name in wanted or ():
         if name not in known:
-            photographs(space, name)
+            images_on_disk(space, name)
             raise SynsightError(
                 f"No image of {name!r} has an object with a concept; run `synsight link {name}`, "
                 "or choose a data set with object labels."

@@ -2,26 +2,24 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ...console import say, warn
-from ...errors import SynsightError
+from ...core.progress import say, warn
 from ...extract import load
+from ...extract.loading.request import Inputs, Request
 from ...extract.network import Network, Preprocessing, Size
-from ...extract.request import Inputs, Request
-from ...graph.sources.records import Hint
-from ..knowledge import has_wordnet
-from ..publish import check_model_name, draft_folder
-from ..workspace import Workspace
-from .outputs import Classes, imagenet_names, listed_classes, name_outputs
+from ...graph.records.publish import check_model_name, draft_folder
+from ...graph.workspace import Workspace
+from ...knowledge.wordnet import has_wordnet
+from ...results.loading import ModelLoaded
+from .outputs import Classes, check_outputs, imagenet_names, listed_classes, name_outputs
 from .register import find_probe, register
 
 if TYPE_CHECKING:
     from torch import nn
 
-MOST_OUTPUTS = 12_000  # Memory grows with the square of their number, and alignment's time with its cube.
 PLACEHOLDER = re.compile(r"LABEL_\d+")  # transformers' name for an output that was given none
 
 
@@ -46,7 +44,7 @@ def ingest_model(
     ignore: Sequence[str] = (),
     edges: str = "correlation",
     engine: str = "local",
-) -> dict[str, Any]:
+) -> ModelLoaded:
     """Load a classifier from a name, a checkpoint, a Hugging Face folder or id, an ONNX file or a module.
 
     Edges are measured over the images of the data set `probe`. Without one, the head's weights serve.
@@ -70,27 +68,18 @@ def ingest_model(
     )
     listed, measured_on = listed_classes(classes), find_probe(space, probe, edges, engine)
     with_wordnet = has_wordnet(space)  # This comes before the long work, in case the server is down.
-    from ...extract.opening import open_classifier
+    from ...extract.loading.opening import open_classifier
 
     opened = open_classifier(source, request)
     with draft_folder(space) as folder:
         network = load.keep(opened, request, folder, space.home, len(listed) or None)
-        if network.outputs > MOST_OUTPUTS:
-            raise SynsightError(
-                f"The model has {network.outputs:,} outputs, and the limit is {MOST_OUTPUTS:,}; "
-                "choose one with fewer classes, such as its ImageNet-1k version."
-            )
+        check_outputs(network, len(listed))
         _tell(opened.inputs)
         listed = listed or _own_classes(opened.classes, network)
-        if network.task == "binary" and len(listed) == 1:
-            listed = [(f"not {listed[0][0]}", Hint()), *listed]
         outputs = name_outputs(space, network, listed, with_wordnet, name, probe)
         result = register(space, name, network, outputs, folder, measured_on)
-    settings = {
-        "preprocessing": asdict(network.preprocessing),
-        "preprocessing_guessed": list(opened.inputs.guessed),
-    }
-    return result | settings
+    guessed = list(opened.inputs.guessed)
+    return replace(result, preprocessing=asdict(network.preprocessing), preprocessing_guessed=guessed)
 
 
 def _tell(inputs: Inputs) -> None:

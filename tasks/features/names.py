@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ...ml.align import names as naming
+from ...graph.records.models import Model
+from ...knowledge.labels import output_concepts
+from ...knowledge.taxonomy import Concepts
 from ...ml.align.kernel import concept_kernel
 from ...ml.align.knowledge import Matrix
-from ...ml.align.names import Proposal, Tests
 from ...ml.align.pearson import Pearson
 from ...ml.align.ridge import whiten
-from ...ml.verification import VERIFIED
-from ..models import Model
-from .concepts import Concepts
+from ...ml.naming import choose as naming
+from ...ml.naming.choose import Proposal, Tests
+from ...ml.naming.verification import VERIFIED
 from .evidence import Activations, Evidence
-from .labels import output_concepts
 
 # A class's mean activation, in standard deviations, for each standard deviation of its output's edge.
 PROBIT = 0.4

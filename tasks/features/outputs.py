@@ -4,18 +4,20 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...console import some, warn
+from ...core.progress import some, warn
+from ...errors import SynsightError
 from ...extract import load
 from ...extract.network import Network
-from ...graph.linking.senses import link_names
+from ...graph.records.models import Output
 from ...graph.schema import plain_name
-from ...graph.sources.class_list import read_class_list
-from ...graph.sources.records import Hint
-from ..corrections import inherited
-from ..knowledge import load_lexicon
-from ..models import Output
-from ..workspace import Workspace
+from ...graph.workspace import Workspace
+from ...knowledge.corrections import inherited
+from ...knowledge.linking.senses import link_names
+from ...knowledge.wordnet import load_lexicon
+from ...sources.class_list import read_class_list
+from ...sources.records import Hint
 
+MOST_OUTPUTS = 12_000  # Memory grows with the square of their number, and alignment's time with its cube.
 Classes = list[tuple[str, Hint]]
 
 
@@ -35,6 +37,19 @@ def imagenet_names(names: list[tuple[str, str]]) -> Classes:
     ]
 
 
+def check_outputs(network: Network, names: int) -> None:
+    """`names` is the number of classes that the user listed. A binary head takes one or two."""
+    if network.outputs > MOST_OUTPUTS:
+        raise SynsightError(
+            f"The model has {network.outputs:,} outputs, and the limit is {MOST_OUTPUTS:,}; "
+            "choose one with fewer classes, such as its ImageNet-1k version."
+        )
+    if names not in (0, network.outputs, network.own_outputs):
+        raise SynsightError(
+            f"The model has {network.outputs} outputs, not {names}; check the list of classes."
+        )
+
+
 def name_outputs(
     space: Workspace,
     network: Network,
@@ -45,6 +60,8 @@ def name_outputs(
 ) -> list[Output]:
     """An output means what a correction says, else its wnid's synset, else its name's likeliest sense."""
     listed = listed or imagenet_names(load.output_names(network) or [])
+    if network.task == "binary" and len(listed) == 1:
+        listed = [(f"not {listed[0][0]}", Hint()), *listed]
     if not listed:
         warn("The outputs have no names, and so no concepts; list them with --classes.")
         return [Output(str(index), f"output {index}") for index in range(network.outputs)]

@@ -8,17 +8,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...console import some, warn
+from ...core.progress import some, warn
 from ...errors import SynsightError
 from ...extract import load, run
+from ...extract.images import ImageFile
 from ...extract.network import Network
-from ...extract.photos import Source
+from ...graph.records.datasets import images_on_disk
+from ...graph.records.models import Feature, Model, Output
+from ...graph.records.publish import publish
+from ...graph.records.wiring import Wiring, supports
+from ...graph.workspace import Workspace
 from ...ml.align.pearson import Contributions, Pearson
-from ..datasets import photographs
-from ..models import Feature, Model, Output
-from ..publish import publish
-from ..workspace import Workspace
-from .edges import Wiring, supports
+from ...ml.heads import Linear
+from ...results.loading import ModelLoaded
+from ..predictor import ActivationSource
 
 EDGES = ("correlation", "gradient")
 FEWEST = 3  # Over two images, every correlation is 1 or -1.
@@ -29,7 +32,7 @@ class Probe:
     """The data set on which edges are measured, and how."""
 
     dataset: str
-    images: Sequence[Source]
+    images: Sequence[ImageFile]
     edges: str
     engine: str
 
@@ -67,19 +70,35 @@ def find_probe(space: Workspace, dataset: str | None, edges: str, engine: str) -
         raise SynsightError("Gradient edges are measured on images; name a data set with --probe.")
     if not dataset:
         return None
-    images = {image.sha256: image.source for image in photographs(space, dataset)}
+    images = {image.sha256: image.source for image in images_on_disk(space, dataset)}
     return Probe(dataset, list(images.values()), edges, engine)
 
 
 def register(
-    space: Workspace, name: str, network: Network, outputs: list[Output], folder: Path, probe: Probe | None
-) -> dict[str, Any]:
-    """Publish a network whose files are in the draft `folder`. Without a probe, the head gives the edges."""
-    head = load.head(network, space.home)
+    space: Workspace,
+    name: str,
+    network: Network,
+    outputs: list[Output],
+    folder: Path,
+    probe: Probe | None,
+    arrays: tuple[ActivationSource, Linear] | None = None,
+) -> ModelLoaded:
+    """Publish a network whose files are in the draft `folder`. Without a probe, the head gives the edges.
+
+    `arrays` stand in for a network that cannot be run.
+    """
+    head = (arrays[1].weight, arrays[1].bias) if arrays else load.head(network, space.home)
     if probe:
         gradient = probe.edges == "gradient"
         empty = partial(_Statistics.empty, network.width, network.outputs, gradient)
-        seen = run.summarise(network, probe.images, space.home, empty, reasons=gradient, engine=probe.engine)
+        if arrays:
+            seen = empty()
+            for batch in arrays[0].read(probe.images):
+                seen.update(batch)
+        else:
+            seen = run.summarise(
+                network, probe.images, space.home, empty, reasons=gradient, engine=probe.engine
+            )
         wiring, properties = _measured(seen, probe.dataset, head)
         dataset, edges, count = probe.dataset, probe.edges, seen.pearson.count
     else:
@@ -93,7 +112,9 @@ def register(
         for index in range(layer.width)
     ]
     settings = {"edges": edges, "images": count}
-    model = Model(name, "network", network, features, outputs, folder, settings, dataset=dataset)
+    model = Model(
+        name, "arrays" if arrays else "network", network, features, outputs, folder, settings, dataset=dataset
+    )
     strongest = supports(model, wiring.strengths, properties)
     publish(space, model, [strongest], weights=head[0] if head else None)
 
@@ -101,16 +122,16 @@ def register(
         warn(f"{len(constant):,} features are constant on {dataset!r}, and get no edge: {some(constant)}.")
     if edgeless := [outputs[at].name for at in np.flatnonzero(wiring.strengths.max(1) <= 0)]:
         warn(f"{len(edgeless):,} outputs have no supporting feature: {some(edgeless)}.")
-    return {
-        "model": name,
-        "task": network.task,
-        "features": len(features),
-        "outputs": len(outputs),
-        "edges": len(strongest.starts),
-        "images": count,
-        "outputs_without_concept": [output.name for output in outputs if not output.concept],
-        "constant_features": constant,
-    }
+    return ModelLoaded(
+        model=name,
+        task=network.task,
+        features=len(features),
+        outputs=len(outputs),
+        edges=len(strongest.starts),
+        images=count,
+        outputs_without_concept=[output.name for output in outputs if not output.concept],
+        constant_features=constant,
+    )
 
 
 def _measured(

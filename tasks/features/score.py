@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from ...console import say, warn
+from ...core.progress import say, warn
 from ...errors import SynsightError
-from ...extract import run
-from ...graph.linking.senses import link_names
+from ...graph.records.datasets import chosen_files
+from ...graph.records.models import Model
+from ...graph.records.wiring import load_network, load_wiring
+from ...graph.workspace import Workspace
+from ...knowledge.linking.senses import link_names
+from ...knowledge.taxonomy import Concepts, read_concepts, trusted_anchors
+from ...knowledge.wordnet import load_lexicon
 from ...ml.align import unseen
 from ...ml.align.kernel import concept_kernel
-from ..datasets import photographs, sources
-from ..knowledge import load_lexicon
-from ..models import Model
-from ..workspace import Workspace
-from .concepts import Concepts, read_concepts, trusted_anchors
-from .edges import load_network, load_wiring
+from ...results.explanations import Score
+from ..predictor import load_predictor
 from .embedding import load_embedding, recipe_of
 
 REASONS = 3
@@ -28,31 +28,27 @@ MANY = 100  # outputs; with fewer, a concept that is remote from all of them is 
 
 def score(
     space: Workspace, concept: str, model: str, dataset: str | None = None, photos: Sequence[str | Path] = ()
-) -> pd.DataFrame:
+) -> list[Score]:
     """The images, likeliest first, each with its score and the nearest features that fire.
 
     `concept` is a word such as "giraffe", or an id such as `giraffe.n.01`. Scores are not probabilities.
     """
-    if bool(dataset) == bool(photos):
-        raise SynsightError("Give either images or --dataset.")
+    files = chosen_files(space, photos, dataset)
     network = load_network(space, model)
     recipe = recipe_of(network)
-    named = [photos] if isinstance(photos, str | Path) else photos
-    files = [image.source for image in photographs(space, dataset)] if dataset else sources(space, named)
     concepts, wiring = read_concepts(space), load_wiring(space, network)
     scorer = _scorer(network, concepts, _sense(space, concepts, concept), recipe)
 
     near, rows = scorer.near[0], []
     nearest = np.argsort(-near, kind="stable")[: min(unseen.NEAREST, np.isfinite(near).sum())]
     weights = np.ones(len(nearest)) if recipe == "paper" else near[nearest]
-    for batch in run.activations(network.network, files, space.home):
+    for batch in load_predictor(space, network).source.read(files):
         standard = wiring.standardise(batch.features)
         for row, value, own in zip(batch.rows, scorer.scores(standard)[:, 0], standard, strict=True):
             firing = nearest[(own[nearest] > FIRING) & (weights > 0)][:REASONS]
             reasons = dict.fromkeys(network.features[at].name for at in firing)
-            rows.append((str(files[row].path), float(value), "; ".join(reasons)))
-    table = pd.DataFrame(rows, columns=["image", "score", "because"])
-    return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+            rows.append(Score(image=str(files[row].path), score=float(value), because="; ".join(reasons)))
+    return sorted(rows, key=lambda row: -row.score)
 
 
 def _scorer(model: Model, concepts: Concepts, concept: str, recipe: str) -> unseen.Scorer:

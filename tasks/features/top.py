@@ -3,9 +3,9 @@
 import numpy as np
 
 from ...graph.change import Edges
-from ..datasets import Image
-from ..models import Model
-from ..workspace import Workspace
+from ...graph.records.datasets import Image
+from ...graph.records.models import Model
+from ...graph.workspace import Workspace
 from .evidence import Activations, Evidence, unused
 
 TOP = 6
@@ -20,6 +20,7 @@ class TopImages:
         self._rows = np.empty((0, features), np.int64)
         self._values = np.empty((0, features), np.float32)
         self._peaks = np.empty((0, features, 2), np.uint8)
+        self._located = False
         self._least = np.full(features, np.inf, np.float32)
 
     def add(self, evidence: Evidence) -> None:
@@ -32,6 +33,7 @@ class TopImages:
     def _add(self, half: Activations, new: np.ndarray) -> None:
         if not len(new):
             return
+        self._located = half.located
         self._least = np.minimum(self._least, half.features.min(0))
         columns = np.arange(half.features.shape[1])
         blocks = np.array_split(half.features, -(-len(columns) // 2048), axis=1)
@@ -56,8 +58,7 @@ class TopImages:
             {
                 "rank": (rank + 1).tolist(),
                 "activation": self._values[fires].tolist(),
-                "x": x,
-                "y": y,
+                **({"x": x, "y": y} if self._located else {}),
                 "sha256": [image.sha256 for image in images],
             },
         )

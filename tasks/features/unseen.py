@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from ...graph.records.copies import distinct
+from ...graph.records.datasets import images_on_disk
+from ...graph.records.models import Model
+from ...graph.records.wiring import Wiring
+from ...graph.workspace import Workspace
+from ...knowledge.labels import object_labels
+from ...knowledge.taxonomy import Concepts, anchors_of, trusted_anchors
 from ...ml.align import unseen
 from ...ml.align.knowledge import Matrix
-from ...ml.align.names import FEWEST_OBJECTS
 from ...ml.align.recipes import JointEmbedding
 from ...ml.heads import probabilities
-from ..copies import distinct
-from ..datasets import photographs
-from ..models import Model
-from ..workspace import Workspace
-from .concepts import Concepts, anchors_of, trusted_anchors
-from .edges import Wiring
+from ...ml.naming.choose import FEWEST_OBJECTS
 from .evidence import MOST_OF_PROBE, MOST_VALUES, Activations, activations_of, shown
-from .labels import object_labels
 
 STEPS = (1, 2, 5, 10, 20, 50, 100, 200)
 METHODS = {"default": "default", "paper": "paper's recipe"}
@@ -32,7 +32,7 @@ class Unseen:
 
 
 def unseen_objects(space: Workspace, model: Model, concepts: Concepts, dataset: str) -> Unseen:
-    annotated = {image.source.sha256: image for image in photographs(space, dataset) if image.annotated}
+    annotated = {image.source.sha256: image for image in images_on_disk(space, dataset) if image.annotated}
     most = min(MOST_OF_PROBE, MOST_VALUES // len(model.features))
     seen = activations_of(space, model, distinct(space, [annotated[key] for key in sorted(annotated)[:most]]))
     # An object with a doubtful link is no ground truth for that concept.

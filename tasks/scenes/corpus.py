@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from ...core.threads import groups
 from ...extract import run
+from ...extract.images import ImageFile
 from ...extract.network import Network
-from ...extract.photos import Source
+from ...graph.records.copies import identities, precedence
+from ...graph.records.datasets import Image, images
 from ...graph.schema import DOUBTFUL, dataset_key, synset_key
 from ...graph.store import side_by_side
-from ...ml.scenes.concepts import Taxonomy, incidence
-from ...ml.scenes.table import ImageTable
-from ...threads import groups
-from ..copies import identities, precedence
-from ..datasets import Image, images
-from ..workspace import Workspace
+from ...graph.workspace import Workspace
+from ...ml.bottleneck.concepts import Taxonomy, incidence
+from ...ml.bottleneck.table import ImageTable
 from .names import UNLINKED, find_concepts
 
 Row = tuple[Image, int, tuple[int, ...]]  # an image, the number of its data set, and its objects' columns
@@ -29,7 +29,7 @@ class Corpus:
     """The images of one or more data sets, with their labels and files."""
 
     table: ImageTable
-    sources: list[Source]  # by the numbers in `table.photos`
+    sources: list[ImageFile]  # by the numbers in `table.photos`
     meanings: Mapping[str, str | None]  # each class's synset
     objects: list[str]  # the names of the columns of `table.objects`
     own_words: Mapping[str, str]  # the user's name for each synset that only doubtful links lead to

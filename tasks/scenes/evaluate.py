@@ -2,21 +2,21 @@
 
 from collections.abc import Sequence
 from itertools import compress
-from typing import Any
 
 import numpy as np
 
-from ...console import progress, warn
+from ...core.progress import progress, warn
 from ...errors import SynsightError
+from ...graph.records.datasets import Image, images_on_disk
+from ...graph.records.models import Model, load_model
+from ...graph.workspace import Workspace
+from ...knowledge.matching import matching_notes, truths, unmatched
+from ...ml.bottleneck.evaluation import FoldResult, score_model, with_controls
+from ...ml.bottleneck.pipeline import revisit, with_validation
+from ...ml.bottleneck.recipes import RECIPES
+from ...ml.bottleneck.summary import summarise
 from ...ml.copies import SeenImages
-from ...ml.scenes.evaluation import FoldResult, score_model, with_controls
-from ...ml.scenes.pipeline import revisit, with_validation
-from ...ml.scenes.recipes import RECIPES
-from ...ml.scenes.summary import summarise
-from ..datasets import Image, photographs
-from ..matching import matching_notes, truths, unmatched
-from ..models import Model, load_model
-from ..workspace import Workspace
+from ...results.evaluations import BottleneckEvaluation
 from .corpus import Corpus, read
 from .seen import among, training_images
 from .storage import scene_model
@@ -25,7 +25,7 @@ from .train import prepare
 
 def evaluate_scenes(
     space: Workspace, model: str, dataset: str | None = None, *, folds: int | None = None
-) -> dict[str, Any]:
+) -> BottleneckEvaluation:
     """Evaluate on the held-out split of the model's own data set, or on all unseen images of another.
 
     With `folds`, cross-validate the model's settings over all labelled images instead. The controls
@@ -37,7 +37,7 @@ def evaluate_scenes(
         raise SynsightError(f"{model!r} has no data set of its own in this graph; name one with --dataset.")
     if folds is not None and folds < 2:
         raise SynsightError(f"Cross-validation needs two folds or more, not {folds}.")
-    images, corpus = photographs(space, dataset), read(space, dataset)
+    images, corpus = images_on_disk(space, dataset), read(space, dataset)
     if copies := len(images) - len(corpus.sources):
         warn(f"Left out {copies:,} files that are copies of other images of {dataset!r}.")
     if folds:
@@ -52,18 +52,11 @@ def evaluate_scenes(
             warn(note)
         results, scenes = _hold_out(space, loaded, corpus, images, dataset, split)
         tested, lacking = (
-            f"{split} split" if split else "all unseen photographs",
+            f"{split} split" if split else "all unseen images",
             unmatched(loaded, candidates),
         )
-    figures = summarise(results, scenes)
-    return {
-        "model": model,
-        "dataset": dataset,
-        "on": tested,
-        **figures,
-        "copies": copies,
-        "unmatched": lacking,
-    }
+    about = {"model": model, "dataset": dataset, "on": tested, "copies": copies, "unmatched": lacking}
+    return BottleneckEvaluation.of(about | summarise(results, scenes))
 
 
 def _hold_out(

@@ -4,11 +4,11 @@ import difflib
 import re
 from collections.abc import Mapping, Sequence
 
-from ...console import some
+from ...core.progress import some
 from ...errors import SynsightError
-from ...graph.linking.words import singulars
 from ...graph.schema import plain_name, synset_key
-from ..workspace import Workspace
+from ...graph.workspace import Workspace
+from ...knowledge.linking.words import singulars
 
 UNLINKED = "object:"  # the id of a concept that is an object with no synset starts with this
 

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from ...extract.network import Network
-from ...ml.scenes.model import SceneModel
-from ..knowledge import has_wordnet, ingest_wordnet
-from ..models import READY, Model, load_model, model_names
-from ..publish import draft_folder
-from ..workspace import Workspace
+from ...graph.records.models import READY, Model, load_model, model_names
+from ...graph.records.publish import draft_folder
+from ...graph.workspace import Workspace
+from ...knowledge.wordnet import has_wordnet
+from ...ml.bottleneck.model import SceneModel
+from ..ingest_knowledge import ingest_wordnet
 from .storage import read_file, store
 
 FOLDER = Path(__file__).parent.parent / "ready"

@@ -11,14 +11,14 @@ from scipy import sparse
 
 from ...errors import SynsightError
 from ...extract import load
+from ...graph.workspace import Workspace
+from ...ml.bottleneck.evaluation import score_model, with_controls
+from ...ml.bottleneck.file import save
+from ...ml.bottleneck.pipeline import Encoding, fit
+from ...ml.bottleneck.recipes import DEFAULT
+from ...ml.bottleneck.summary import summarise
+from ...ml.bottleneck.table import ImageTable
 from ...ml.copies import coarsened
-from ...ml.scenes.evaluation import score_model, with_controls
-from ...ml.scenes.file import save
-from ...ml.scenes.pipeline import Encoding, fit
-from ...ml.scenes.recipes import DEFAULT
-from ...ml.scenes.summary import summarise
-from ...ml.scenes.table import ImageTable
-from ..workspace import Workspace
 from .corpus import Corpus, read, read_taxonomy
 from .ready import CARD, FOLDER
 from .seen import listed

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...extract.photos import Source, fingerprints
+from ...extract.images import ImageFile, fingerprints
+from ...graph.records.models import READY, Model
+from ...graph.workspace import Workspace
 from ...ml.copies import SeenImages
-from ..models import READY, Model
-from ..workspace import Workspace
 from .ready import shipped
 from .storage import scene_model
 
 
-def learnt_from(space: Workspace, model: Model, sources: Sequence[Source]) -> np.ndarray:
+def learnt_from(space: Workspace, model: Model, sources: Sequence[ImageFile]) -> np.ndarray:
     """[sources] bool. Give all of a data set: an old model knows a copy only beside the file itself."""
     return among(space, training_images(model), sources)
 
@@ -25,13 +25,13 @@ def training_images(model: Model) -> SeenImages:
     return seen
 
 
-def listed(space: Workspace, sources: Sequence[Source]) -> SeenImages:
+def listed(space: Workspace, sources: Sequence[ImageFile]) -> SeenImages:
     return SeenImages() | SeenImages(digests(sources), fingerprints(sources, space.home))
 
 
-def among(space: Workspace, seen: SeenImages, sources: Sequence[Source]) -> np.ndarray:
+def among(space: Workspace, seen: SeenImages, sources: Sequence[ImageFile]) -> np.ndarray:
     return seen.contains(digests(sources), fingerprints(sources, space.home))
 
 
-def digests(sources: Sequence[Source]) -> np.ndarray:
+def digests(sources: Sequence[ImageFile]) -> np.ndarray:
     return np.array([int(source.sha256[:16], 16) for source in sources], dtype=np.uint64)

@@ -10,11 +10,11 @@ import numpy as np
 
 from ...errors import SynsightError
 from ...graph.change import Edges
+from ...graph.records.models import Feature, Model, Output
 from ...graph.schema import synset_key
-from ...ml.scenes.file import load, save
-from ...ml.scenes.model import SceneModel
-from ..models import Feature, Model, Output
-from ..workspace import Workspace
+from ...graph.workspace import Workspace
+from ...ml.bottleneck.file import load, save
+from ...ml.bottleneck.model import SceneModel
 from .names import UNLINKED, concept_name
 
 FILE = "scenes.npz"
@@ -37,7 +37,7 @@ def shown_names(model: Model) -> dict[str, str]:
 
 
 def scene_model(model: Model) -> SceneModel:
-    if model.kind != "scenes":
+    if not model.bottleneck:
         raise SynsightError(f"{model.name!r} is no scene model; make one with `synsight train scenes`.")
     return read_file(model.folder)
 
@@ -54,8 +54,8 @@ def store(
     `meanings` has each scene's synset, and `own_words` the names that concepts have in place of WordNet's.
     A `model` that was loaded from the graph replaces only the run that it was loaded from.
     """
-    from ...ml.verification import VERIFIED, statuses
-    from ..publish import publish
+    from ...graph.records.publish import publish
+    from ...ml.naming.verification import VERIFIED, statuses
 
     with (model.folder / FILE).open("wb") as file:
         save(trained, file)

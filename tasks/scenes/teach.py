@@ -4,31 +4,31 @@ import shutil
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from ...console import warn
+from ...core.locks import holding
+from ...core.progress import warn
 from ...errors import SynsightError
 from ...extract import run
-from ...extract.photos import Source
-from ...graph.linking.senses import link_names
+from ...extract.images import ImageFile
+from ...graph.records.copies import identities
+from ...graph.records.datasets import sources
+from ...graph.records.models import load_model
+from ...graph.records.publish import draft_folder
 from ...graph.schema import plain_name
-from ...graph.server.disk import holding
-from ...ml.scenes.fewshot import add_scenes
-from ..copies import identities
-from ..datasets import sources
-from ..knowledge import has_wordnet, load_lexicon
-from ..models import load_model
-from ..publish import draft_folder
-from ..workspace import Workspace
+from ...graph.workspace import Workspace
+from ...knowledge.linking.senses import link_names
+from ...knowledge.wordnet import has_wordnet, load_lexicon
+from ...ml.bottleneck.fewshot import add_scenes
+from ...results.training import SceneTaught
 from .seen import listed, training_images
 from .storage import scene_model, shown_names, store
 
 ENOUGH = 5
 
 
-def teach(space: Workspace, scene: str, photos: Iterable[str | Path], model: str) -> dict[str, Any]:
+def teach(space: Workspace, scene: str, photos: Iterable[str | Path], model: str) -> SceneTaught:
     """The new scene is explained in the model's own concepts. Teaching it again replaces its images."""
     scene = scene.strip()
     if not (scene and scene.isprintable() and len(scene) <= 200):
@@ -40,7 +40,7 @@ def teach(space: Workspace, scene: str, photos: Iterable[str | Path], model: str
         return _teach(space, scene, files, model, folder)
 
 
-def _teach(space: Workspace, scene: str, files: list[Source], model: str, folder: Path) -> dict[str, Any]:
+def _teach(space: Workspace, scene: str, files: list[ImageFile], model: str, folder: Path) -> SceneTaught:
     loaded = load_model(space, model)
     before, seen, names = scene_model(loaded), training_images(loaded), shown_names(loaded)
     shutil.copytree(loaded.folder, folder, dirs_exist_ok=True)  # first, as a new training would delete it
@@ -62,14 +62,12 @@ def _teach(space: Workspace, scene: str, files: list[Source], model: str, folder
 
     scores = after.heads.scores(features)
     lift = scores.mean(axis=0) * after.weight[:, at]
-    return {
-        "model": model,
-        "scene": scene,
-        "concept": meanings.get(scene),
-        "photographs": len(features),
-        "recognised": int((after.logits(scores).argmax(axis=1) == at).sum()),
-        "scenes": len(after.scenes),
-        "rests_on": [
-            names[str(after.heads.concepts[each])] for each in np.argsort(-lift)[:5] if lift[each] > 0
-        ],
-    }
+    return SceneTaught(
+        model=model,
+        scene=scene,
+        concept=meanings.get(scene),
+        photographs=len(features),
+        recognised=int((after.logits(scores).argmax(axis=1) == at).sum()),
+        scenes=len(after.scenes),
+        rests_on=[names[str(after.heads.concepts[each])] for each in np.argsort(-lift)[:5] if lift[each] > 0],
+    )

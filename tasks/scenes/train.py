@@ -6,20 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from ...console import some, warn
+from ...core.progress import some, warn
 from ...errors import SynsightError, check_seed
 from ...extract import load
 from ...extract.network import Network
+from ...graph.records.datasets import images_on_disk
+from ...graph.records.models import READY, Model
+from ...graph.records.publish import check_model_name, draft_folder
+from ...graph.workspace import Workspace
+from ...knowledge.wordnet import require_wordnet
+from ...ml.bottleneck.model import Heads
+from ...ml.bottleneck.pipeline import Encoder, Encoding, Fit, fit, fit_on_heads, with_validation
+from ...ml.bottleneck.recipes import RECIPES, Recipe
+from ...ml.bottleneck.table import ImageTable
 from ...ml.copies import SeenImages
-from ...ml.scenes.model import Heads
-from ...ml.scenes.pipeline import Encoder, Encoding, Fit, fit, fit_on_heads, with_validation
-from ...ml.scenes.recipes import RECIPES, Recipe
-from ...ml.scenes.table import ImageTable
-from ..datasets import photographs
-from ..knowledge import require_wordnet
-from ..models import READY, Model
-from ..publish import check_model_name, draft_folder
-from ..workspace import Workspace
+from ...results.training import BottleneckTrained
 from . import ready
 from .corpus import Corpus, read
 from .names import UNLINKED, concept_name, find_concepts
@@ -58,7 +59,7 @@ def train_scenes(
     seed: int = 0,
     without: Sequence[str] = (),
     epochs: int | None = None,
-) -> dict[str, Any]:
+) -> BottleneckTrained:
     """Learn concepts from a data set's objects, and its classes from those concepts.
 
     `without` names concepts to leave out, with their kinds. `epochs` caps the paper's fine-tuning.
@@ -69,7 +70,7 @@ def train_scenes(
     if epochs and not RECIPES[recipe].finetune:
         raise SynsightError("Only the paper's recipe takes epochs; add --recipe paper.")
     check_seed(seed)
-    photographs(space, dataset)
+    images_on_disk(space, dataset)
     require_wordnet(space)
     epochs = epochs or MOST_EPOCHS
     settings = {"recipe": recipe, "backbone": backbone, "without": sorted(without), "epochs": epochs}
@@ -97,16 +98,16 @@ def train_scenes(
             corpus.meanings,
             corpus.own_words,
         )
-    return {
-        "model": name,
-        "recipe": recipe,
-        "backbone": network.architecture,
-        "scenes": len(trained.scenes),
-        "concepts": len(concepts),
-        "weights": int(np.count_nonzero(trained.weight)),
-        "photographs": len(corpus.sources),
-        "annotated": int(corpus.table.annotated.sum()),
-    }
+    return BottleneckTrained(
+        model=name,
+        recipe=recipe,
+        backbone=network.architecture,
+        scenes=len(trained.scenes),
+        concepts=len(concepts),
+        weights=int(np.count_nonzero(trained.weight)),
+        photographs=len(corpus.sources),
+        annotated=int(corpus.table.annotated.sum()),
+    )
 
 
 def prepare(

@@ -8,19 +8,20 @@ import numpy as np
 import torch
 from torch import nn
 
-from ...console import progress, say
-from ...device import choose_device, gpu_memory
+from ...core.device import choose_device, gpu_memory
+from ...core.files import file_digest
+from ...core.progress import progress, say
 from ...errors import SynsightError
-from ...extract import load, weights
-from ...extract.disk import file_digest
+from ...extract import load
+from ...extract.images import ImageFile, decode
+from ...extract.loading import weights
 from ...extract.network import Network
-from ...extract.photos import Source, decode
 from ...extract.pixels import pixels
 from ...extract.tap import Tap
 from ...extract.toolkit import import_openvino
-from ...ml.scenes.finetune import BATCH, finetune
-from ...ml.scenes.pipeline import Encoding
-from ...ml.scenes.table import ImageTable
+from ...ml.bottleneck.finetune import BATCH, finetune
+from ...ml.bottleneck.pipeline import Encoding
+from ...ml.bottleneck.table import ImageTable
 
 
 class Tuned(nn.Module):
@@ -35,7 +36,7 @@ class Tuned(nn.Module):
 
     @gpu_memory()
     @torch.no_grad()
-    def features(self, sources: Sequence[Source]) -> np.ndarray:
+    def features(self, sources: Sequence[ImageFile]) -> np.ndarray:
         batches = [torch.zeros(0, self.network.width)]
         for start in progress("Reading images", range(0, len(sources), BATCH), unit=" batches"):
             batch = [
@@ -50,7 +51,7 @@ class Tuner:
     """Called with training images and their targets, it gives the features of all of `sources`."""
 
     backbone: Network
-    sources: Sequence[Source]
+    sources: Sequence[ImageFile]
     home: Path
     seed: int
     most_epochs: int

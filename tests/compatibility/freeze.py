@@ -18,8 +18,8 @@ from torch import nn
 
 from synsight.cli import main
 from synsight.extract.network import Preprocessing
-from synsight.graph.sources.records import Synset
-from synsight.tasks import knowledge
+from synsight.sources.records import Synset
+from synsight.tasks import ingest_knowledge as knowledge
 from synsight.tasks.api import Synsight
 
 WORK = Path("/tmp/synsight-frozen")  # the graph records this folder, so it names no machine and no user
@@ -97,7 +97,7 @@ def draw(file, objects, random):
 
 
 def draw_all(folder):
-    """A data set, and one photograph that is not in it."""
+    """A data set, and one image that is not in it."""
     random, rows = np.random.default_rng(0), ["image,scene,objects"]
     folder.mkdir(parents=True)
     for scene, (always, often) in SCENES.items():

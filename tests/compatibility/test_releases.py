@@ -21,7 +21,7 @@ RETURN image.name AS image, sense.id AS sense, COUNT { (image)<-[:ABOUT]-() } AS
 
 @pytest.fixture(scope="module", params=RELEASES, ids=lambda folder: folder.name)
 def release(request, tmp_path_factory):
-    """A home of its own, restored from the release's backup, with the photographs in a new place."""
+    """A home of its own, restored from the release's backup, with the images in a new place."""
     home, photos = tmp_path_factory.mktemp("released"), tmp_path_factory.mktemp("moved")
     shutil.unpack_archive(request.param / "photos.zip", photos)
     runner = CliRunner(env={"SYNSIGHT_HOME": str(home), "SYNSIGHT_HEAP": "512m"}, catch_exceptions=False)
@@ -33,7 +33,8 @@ def release(request, tmp_path_factory):
 
     try:
         run("db", "restore", str(request.param / "backup.zip"))
-        yield SimpleNamespace(run=run, answers=(request.param / "answers.jsonl").read_text().splitlines())
+        answers = (request.param / "answers.jsonl").read_text().splitlines()
+        yield SimpleNamespace(run=run, answers=answers, format=1 if request.param.name < "0.3" else 2)
     finally:
         LocalServer(home).stop()
 
@@ -51,10 +52,22 @@ def assert_agrees(now, then, where):
         assert now == (pytest.approx(then, abs=2e-3) if isinstance(then, float) else then), where
 
 
+def migrated(rows):
+    """A count of nodes or edges as format 2 leaves it: without summaries, and with a second lock."""
+    summaries = sum(row["nodes"] for row in rows if row.get("label") == "Summary")
+    changes = {"Synsight": 1 - summaries, "Meta": 1}
+    return [
+        row | {"nodes": row["nodes"] + changes.get(row["label"], 0)} if "nodes" in row else row
+        for row in rows
+        if row.get("label") != "Summary" and row.get("type") != "SUMMARISES"
+    ]
+
+
 def test_it_gives_the_same_answers(release):
     assert release.answers
     for answer in map(json.loads, release.answers):
-        assert_agrees(release.run(*answer["command"], "--json"), answer["rows"], " ".join(answer["command"]))
+        rows = migrated(answer["rows"]) if release.format == 1 else answer["rows"]
+        assert_agrees(release.run(*answer["command"], "--json"), rows, " ".join(answer["command"]))
 
 
 def test_work_goes_on_in_it_and_what_the_user_added_stays(release):

@@ -5,9 +5,9 @@ import torch
 from PIL import Image
 from torch import nn
 
+from synsight.extract.images import inspect
 from synsight.extract.load import classifier
 from synsight.extract.network import Preprocessing
-from synsight.extract.photos import inspect
 
 
 @pytest.fixture(scope="module", autouse=True)

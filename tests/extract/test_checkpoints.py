@@ -17,11 +17,11 @@ import torchvision
 from torch import nn
 
 from synsight.errors import SynsightError
-from synsight.extract import architectures
 from synsight.extract.load import classifier, module
+from synsight.extract.loading import architectures
+from synsight.extract.loading.opening import open_classifier
+from synsight.extract.loading.request import Inputs, Request
 from synsight.extract.network import Preprocessing
-from synsight.extract.opening import open_classifier
-from synsight.extract.request import Inputs, Request
 
 
 class Attributes(dict):

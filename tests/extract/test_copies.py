@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageDraw, ImageFont
 
-from synsight.extract.photos import fingerprints, inspect
+from synsight.extract.images import fingerprints, inspect
+from synsight.graph.records import datasets
+from synsight.graph.records.copies import distinct, identities
+from synsight.graph.workspace import Workspace
 from synsight.ml.copies import FINGERPRINT, are_copies, copy_groups
-from synsight.tasks import datasets
-from synsight.tasks.copies import distinct, identities
-from synsight.tasks.workspace import Workspace
 
 
 def landscape(seed):

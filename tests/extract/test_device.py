@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from synsight import device
+from synsight.core import device
 from synsight.errors import SynsightError
 from synsight.extract import runtime
 from synsight.extract.run import features

@@ -12,12 +12,12 @@ from torch import nn
 
 from synsight.errors import SynsightError
 from synsight.extract import run
-from synsight.extract.huggingface import inputs_of
 from synsight.extract.load import classifier, head
+from synsight.extract.loading.huggingface import inputs_of
+from synsight.extract.loading.opening import open_classifier
+from synsight.extract.loading.request import Request
 from synsight.extract.network import Preprocessing
-from synsight.extract.opening import open_classifier
 from synsight.extract.pixels import pixels
-from synsight.extract.request import Request
 from synsight.extract.tap import normalise
 
 pytestmark = pytest.mark.filterwarnings(

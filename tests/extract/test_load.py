@@ -9,10 +9,10 @@ import torchvision
 from torch import nn
 
 from synsight.errors import SynsightError
-from synsight.extract import architectures
 from synsight.extract.gradients import mean_gradients
 from synsight.extract.layers import backbone_layers, describe
 from synsight.extract.load import classifier, effective_weights, head, module, output_names
+from synsight.extract.loading import architectures
 from synsight.extract.network import FORMAT, Layer, Network, Preprocessing
 
 STORED = (

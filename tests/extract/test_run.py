@@ -14,9 +14,9 @@ from torch import nn
 from synsight.errors import SynsightError
 from synsight.extract import records, runtime
 from synsight.extract.cache import open_cache
+from synsight.extract.images import inspect
 from synsight.extract.load import backbone, classifier, effective_weights, head, module
 from synsight.extract.network import Preprocessing
-from synsight.extract.photos import inspect
 from synsight.extract.pixels import pixels
 from synsight.extract.rewrite import rewrite
 from synsight.extract.run import activations, features, maps
@@ -172,7 +172,7 @@ def test_torch_runs_what_will_not_convert(tiny, sources, home, small, monkeypatc
     assert_adds_up(batch)
 
 
-def test_peaks_and_maps_point_at_the_spot_in_the_upright_uncropped_photograph(home):
+def test_peaks_and_maps_point_at_the_spot_in_the_upright_uncropped_image(home):
     redness = nn.Conv2d(3, 1, 8, 8, bias=False)
     redness.weight.data = torch.tensor([1.0, -1, 0]).view(1, 3, 1, 1).expand(1, 3, 8, 8).clone()
     model = nn.Sequential(redness, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(1, 2))
@@ -213,7 +213,7 @@ def test_a_rewritten_convolution_gives_the_same_numbers(shape, kernel, padding):
     np.testing.assert_allclose(found, expected, atol=1e-4 * expected.max())
 
 
-def test_published_models_give_timms_features_on_real_photographs(data, home):
+def test_published_models_give_timms_features_on_real_images(data, home):
     paths = sorted((data / "coco" / "images").glob("*.jpg"))[:17]
     sources = list(inspect(paths, home))
     name = "resnet18.tv_in1k"

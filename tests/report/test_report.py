@@ -8,14 +8,14 @@ import pytest
 from PIL import Image
 
 from synsight.errors import SynsightError
+from synsight.graph.records.models import load_model
+from synsight.graph.records.publish import draft_folder
 from synsight.ml.overview import Overview
 from synsight.report.pictures import heat_map
 from synsight.tasks import gallery
 from synsight.tasks.audit import audit
 from synsight.tasks.evaluate import evaluate
 from synsight.tasks.explain import explain
-from synsight.tasks.models import load_model
-from synsight.tasks.publish import draft_folder
 from synsight.tasks.report import report
 from synsight.tasks.scenes import storage
 

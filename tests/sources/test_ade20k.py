@@ -7,10 +7,10 @@ from PIL import Image
 from scipy.io import savemat
 
 from synsight.errors import SynsightError
-from synsight.graph.sources.ade20k import read_ade20k
-from synsight.graph.sources.ade20k_names import scene_name
-from synsight.graph.sources.records import Hint, Photo
-from synsight.graph.sources.splits import apply_split_files
+from synsight.sources.ade20k import read_ade20k
+from synsight.sources.ade20k_names import scene_name
+from synsight.sources.records import Hint, Photo
+from synsight.sources.splits import apply_split_files
 
 
 def test_a_scene_has_one_name_in_every_release():
@@ -20,7 +20,7 @@ def test_a_scene_has_one_name_in_every_release():
     assert set(map(scene_name, ["~not labeled", "misc", "misc/12", ""])) == {None}
 
 
-def test_2016_masks_are_no_photographs(write, tmp_path):
+def test_2016_masks_are_no_images(write, tmp_path):
     stem = "images/training/a/apse/indoor/ADE_train_1"
     for name in (f"{stem}.jpg", f"{stem}_seg.png", f"{stem}_parts_1.png", "images/testing/ADE_test_1.jpg"):
         write(f"release/{name}")
@@ -67,7 +67,7 @@ def test_the_challenges_masks_number_objects_from_one(write, tmp_path):
     assert read_ade20k(tmp_path).photos == [expected]
 
 
-def test_the_index_annotates_photographs_that_are_not_on_disk(write, tmp_path):
+def test_the_index_annotates_images_that_are_not_on_disk(write, tmp_path):
     def cells(*values):
         return np.array(values, dtype=object)
 

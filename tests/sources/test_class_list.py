@@ -1,8 +1,8 @@
 import pytest
 
 from synsight.errors import SynsightError
-from synsight.graph.sources.class_list import read_class_list
-from synsight.graph.sources.records import Hint
+from synsight.sources.class_list import read_class_list
+from synsight.sources.records import Hint
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from synsight.errors import SynsightError
-from synsight.graph.sources.coco import read_coco
-from synsight.graph.sources.records import Hint, Photo
+from synsight.sources.coco import read_coco
+from synsight.sources.records import Hint, Photo
 
 INSTANCES = {
     "images": [
@@ -44,7 +44,7 @@ def test_names_empty_sets_and_hints(read):
     assert "Skipped 2 annotations" in collection.notes[0]
 
 
-def test_photographs_are_found_in_a_subfolder(read):
+def test_images_are_found_in_a_subfolder(read):
     assert Photo("val/b.jpg", objects=()) in read("images").photos
 
 

@@ -5,9 +5,9 @@ import random
 import pytest
 
 from synsight.errors import SynsightError
-from synsight.graph.sources import conceptnet, conceptnet_dump
-from synsight.graph.sources.conceptnet import read_conceptnet
-from synsight.graph.sources.records import Hint
+from synsight.sources import conceptnet, conceptnet_dump
+from synsight.sources.conceptnet import read_conceptnet
+from synsight.sources.records import Hint
 
 
 def row(relation, start, end, weight=1.0):

@@ -1,7 +1,7 @@
 import pytest
 
 from synsight.errors import SynsightError
-from synsight.graph.sources.corrections import read_corrections
+from synsight.sources.corrections import read_corrections
 
 EXPECTED = {"palm, palm tree": "palm.n.03", "=cup": "n03147509", "NA": ""}
 

@@ -16,9 +16,9 @@ from types import SimpleNamespace
 import pytest
 
 from synsight.errors import SynsightError
-from synsight.graph.sources.coco import read_coco
-from synsight.graph.sources.images import read_images
-from synsight.tasks import archives, download
+from synsight.sources import archives, download
+from synsight.sources.coco import read_coco
+from synsight.sources.images import read_images
 from synsight.tasks.fetch import SOURCES, fetch
 
 PHOTO = random.Random(0).randbytes(400_000)

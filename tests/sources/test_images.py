@@ -1,8 +1,8 @@
 import pytest
 
 from synsight.errors import SynsightError
-from synsight.graph.sources.images import read_images
-from synsight.graph.sources.records import Hint, Photo
+from synsight.sources.images import read_images
+from synsight.sources.records import Hint, Photo
 
 
 @pytest.mark.parametrize(

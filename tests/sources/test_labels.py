@@ -3,10 +3,10 @@ import unicodedata
 import pytest
 
 from synsight.errors import SynsightError
-from synsight.graph.sources import tables, text
-from synsight.graph.sources.images import read_images
-from synsight.graph.sources.records import Photo
-from synsight.graph.sources.tables import MAX_LINE
+from synsight.sources import tables, text
+from synsight.sources.images import read_images
+from synsight.sources.records import Photo
+from synsight.sources.tables import MAX_LINE
 
 HEADER = "image,scene,objects,split\n"
 ROWS = 'in/a.jpg,café,"table|palm, palm tree",train\nin/b.jpg,NA,,val\nin/007.jpg,½,car,\n'
@@ -83,7 +83,7 @@ def test_a_class_name_is_preferred_to_its_number(read):
     assert read("image,label,class_name\nin/a.jpg,3,cat\n").photos[0].label == "cat"
 
 
-def test_a_missing_photograph_is_kept_and_a_total_row_is_not(read):
+def test_a_missing_image_is_kept_and_a_total_row_is_not(read):
     collection = read("image,scene\nin/gone.jpg,bar\nTotal,1\n")
     assert collection.photos == [Photo("in/gone.jpg", "bar")]
     assert "line 3" in collection.notes[0]
@@ -109,7 +109,7 @@ def test_empty_rows_take_no_memory_each_and_are_limited(write, monkeypatch):
         tables.read_lines(file)
 
 
-def test_the_root_holds_photographs_beside_the_tables_folder(write, tmp_path):
+def test_the_root_holds_images_beside_the_tables_folder(write, tmp_path):
     write("photos/a.jpg")
     collection = read_images(write("tables/labels.csv", "image,scene\n../photos/a.jpg,bar\n"))
     assert (collection.root, collection.photos[0].path) == (tmp_path.resolve(), "photos/a.jpg")

@@ -6,8 +6,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.io import savemat
 
 from synsight.errors import SynsightError
-from synsight.graph.sources import matlab
-from synsight.graph.sources.ade20k_index import read_index
+from synsight.sources import matlab
+from synsight.sources.ade20k_index import read_index
 
 COUNTS = arrays(
     st.sampled_from(["u1", "i2", "u2", "i4", "i8", "f4", "f8"]),

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from synsight.errors import SynsightError
-from synsight.graph.sources.columns import Choices
-from synsight.graph.sources.images import read_images
-from synsight.graph.sources.records import Hint
+from synsight.sources.columns import Choices
+from synsight.sources.images import read_images
+from synsight.sources.records import Hint
 
 CAT, DOG = ("cat", None, None), ("dog", None, None)
 

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from synsight.errors import SynsightError
-from synsight.graph.sources.records import Collection, Photo
-from synsight.graph.sources.splits import apply_split_files, assign_splits
+from synsight.sources.records import Collection, Photo
+from synsight.sources.splits import apply_split_files, assign_splits
 
 COLLECTION = Collection(Path(), [Photo(path) for path in ("x/a 1.jpg", "x/b.jpg", "y/b.jpg", "x/3.jpg")])
 
@@ -30,14 +30,14 @@ def test_lists_give_splits_and_the_rest_is_extra(write, tmp_path, content):
     assert (splits_of(collection), collection.notes) == (["train", "val", "train", "extra"], [])
 
 
-def test_a_class_number_is_not_taken_for_a_photograph(write, tmp_path):
+def test_a_class_number_is_not_taken_for_an_image(write, tmp_path):
     write("train.csv", "x/b.jpg,3\ngone.jpg,3\n")
     collection = apply_split_files(COLLECTION, tmp_path)
     assert splits_of(collection) == ["extra", "train", "extra", "extra"]
     assert "gone.jpg" in collection.notes[0]
 
 
-def test_a_photograph_in_two_lists_is_reported_and_never_tested(write, tmp_path):
+def test_an_image_in_two_lists_is_reported_and_never_tested(write, tmp_path):
     write("train.txt", "3.jpg"), write("test.txt", "3.jpg")
     collection = apply_split_files(COLLECTION, tmp_path)
     assert splits_of(collection)[3] == "train"

@@ -1,0 +1,3 @@
+MERGE (m:Synsight {key: 'meta/switch'})
+ON CREATE SET m:Meta
+SET m.name = 'Lock'

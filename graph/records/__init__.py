@@ -1,0 +1,1 @@
+"""Data sets, models, predictions and names, as the graph stores them."""

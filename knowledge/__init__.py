@@ -1,0 +1,1 @@
+"""What names mean: linking them to synsets, and the kinds, parts and context of concepts."""

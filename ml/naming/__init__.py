@@ -1,0 +1,1 @@
+"""Choosing names for a network's features, and verifying them."""

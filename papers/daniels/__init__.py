@@ -1,0 +1,1 @@
+"""Daniels et al. 2020: a concept bottleneck model on a WordNet hierarchy."""

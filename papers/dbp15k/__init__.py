@@ -1,0 +1,1 @@
+"""DBP15K, the entity alignment benchmark on which GCN-Align was published."""

@@ -1,0 +1,1 @@
+"""What jobs return. Each is frozen and typed, and is a dict too: `result.logit` or `result["logit"]`."""

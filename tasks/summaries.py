@@ -1,1 +1,0 @@
-from .outdated import drop_outdated  # noqa: F401
