@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test lint benchmark stress
+.PHONY: install demo test quick lint benchmark stress
 
 install: $(INSTALLED)
 
@@ -18,6 +18,9 @@ demo: install
 
 test: install
 	$(BIN)/pytest
+
+quick: install
+	$(BIN)/pytest -m quick
 
 lint: install
 	$(BIN)/ruff check

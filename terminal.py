@@ -38,7 +38,7 @@ class Sides(click.ParamType):
         self.side = click.IntRange(8, most)
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        sides = tuple(self.side.convert(side, param, ctx) for side in str(value).lower().split("x", 1))
+        sides = tuple(self.side(side, param, ctx) for side in str(value).lower().split("x", 1))
         return sides if len(sides) == 2 else sides[0]
 
 

@@ -1,6 +1,6 @@
 """Fit and measure the choice of senses for bare names.
 
-python benchmarks/linking.py fit DATA      rewrite graph/linking/weights.py from the development names
+python benchmarks/linking.py fit DATA      rewrite knowledge/linking/weights.py from the development names
 python benchmarks/linking.py report DATA   accuracy and calibration on the test names
 
 DATA holds ade20k/ADE20K_2016_07_26, with its index, and imagenet/synset_words.txt.

@@ -1,4 +1,4 @@
-"""Rewrite graph/linking/typical.json: how well each sense of a word fits that word in a caption.
+"""Rewrite knowledge/linking/typical.json: how well each sense of a word fits that word in a caption.
 
 python benchmarks/linking_typical.py
 

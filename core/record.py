@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, NoReturn, Self, TypeVar, dataclass_transform, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeVar, dataclass_transform, get_args
 
 Row = TypeVar("Row")
 
@@ -20,6 +20,9 @@ def optional(*, default: None = None) -> Any:
 @dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(field, key, optional))
 class Record(dict[str, Any]):
     """A frozen dataclass that is also a read-only dict of its fields, so JSON and pandas take it as it is."""
+
+    if TYPE_CHECKING:
+        __dataclass_fields__: ClassVar[dict[str, Any]]
 
     def __init_subclass__(cls) -> None:
         dataclass(cls, frozen=True, kw_only=True, eq=False)

@@ -18,6 +18,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 SMALL_NETWORK = "resnet18.tv_in1k"
+SLOW_FOLDERS = (
+    "compatibility",
+    "extract",
+    "graph/server",
+    "stress",
+)  # They start servers or convert networks.
 COLOURS = {
     "bed": "red",
     "pillow": "yellow",
@@ -36,6 +42,15 @@ def pytest_configure():
     for name in ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE"):
         os.environ.pop(name, None)
     os.environ.setdefault("SYNSIGHT_HEAP", "2g")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """`quick` marks the tests that need neither a server nor real data, outside the folders of slow ones."""
+    for item in items:
+        folder = item.path.relative_to(Path(__file__).parent).parent.as_posix()
+        if folder not in SLOW_FOLDERS and not {"server", "data"} & set(item.fixturenames):
+            item.add_marker("quick")
 
 
 @pytest.fixture(scope="session")

@@ -39,7 +39,7 @@ class ArraySource:
                 raise SynsightError(f"{lacking}; export those too, and run `synsight ingest arrays` again.")
             warn(f"{lacking}, which are left out.")
         for rows in groups(known, _ROWS):
-            stored = [row_of[files[row].sha256] for row in rows]
+            stored = [row_of[files[row].sha256] for row in rows.tolist()]
             yield Batch(rows, np.asarray(self.activations[stored]), np.asarray(self.logits[stored]), None)
 
     def maps(self, file: ImageFile) -> None:
