@@ -14,7 +14,14 @@ if TYPE_CHECKING:
 
 # The properties that each format starts to use, by the label or edge type that has them. Any value found
 # under such a name is a user's, and is moved aside before the format's steps run.
-NEW_ON_NODES = {2: {"Dataset": ("columns", "drawn"), "Feature": ("id",), "Prediction": ("positives",)}}
+NEW_ON_NODES = {
+    2: {
+        "Dataset": ("columns", "drawn", "words"),
+        "Image": ("shows_digest",),
+        "Feature": ("id",),
+        "Prediction": ("positives",),
+    }
+}
 NEW_ON_EDGES = {2: {"DETECTS": ("rank", "status"), "FIRES_ON": ("sha256",)}}
 
 

@@ -11,8 +11,17 @@ PROPERTIES: dict[str, tuple[str, ...]] = {
     "Concept": ("id",),
     "Synset": ("wnid", "lemmas", "gloss", "category", "ranks", "counts", "instance"),
     "Term": (),
-    "Dataset": ("root", "digest", "columns", "drawn"),
-    "Image": ("path", "sha256", "split", "annotated", "prediction", "confidence", "predicted_by"),
+    "Dataset": ("root", "digest", "columns", "drawn", "words"),
+    "Image": (
+        "path",
+        "sha256",
+        "split",
+        "annotated",
+        "shows_digest",
+        "prediction",
+        "confidence",
+        "predicted_by",
+    ),
     "Object": ("hint",),
     "Class": ("hint",),
     "Model": (
@@ -49,10 +58,11 @@ PROPERTIES: dict[str, tuple[str, ...]] = {
     "Staged": (),  # not yet, or no longer, part of the graph; the next write deletes it
     "Retired": (),  # gone from its source, and kept for what a user added to it
 }
-EDGE_SOURCES = ("wordnet", "conceptnet", "dataset", "link", "model", "align", "explain")
+EDGE_SOURCES = ("wordnet", "conceptnet", "dataset", "link", "model", "align", "explain", "annotate")
 INDEXES = {"Synset": ("id", "wnid"), "Concept": ("id", "name"), "Image": ("name",)}
 
 WORDNET, CONCEPTNET = "synset/", "term/"  # Each is a scope, and the key of the Source node that describes it.
+PHRASES = "phrase/"  # the start of the id and the key of each phrase of a user's
 AD_HOC = "ad-hoc"  # the data set of images that were explained by path; its root is the file system's
 
 
@@ -60,8 +70,14 @@ def synset_key(synset: str) -> str:
     return f"synset/{synset}"
 
 
+def phrase_id(phrase: str) -> str:
+    return f"{PHRASES}{plain_name(phrase)}"
+
+
 def concept_key(concept: str) -> str:
-    """The key of a synset (`chair.n.01`) or a term (`/c/en/chair`)."""
+    """The key of a synset (`chair.n.01`), a term (`/c/en/chair`) or a phrase (`phrase/red crest`)."""
+    if concept.startswith(PHRASES):
+        return concept
     return f"term{concept}" if concept.startswith("/") else synset_key(concept)
 
 

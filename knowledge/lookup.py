@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from ..core.files import file_digest
 from ..core.progress import some, warn
 from ..errors import SynsightError
-from ..graph.schema import concept_key, dataset_key, plain_name
+from ..graph.schema import concept_key, dataset_key, phrase_id, plain_name
 from .linking.words import singulars
 
 if TYPE_CHECKING:
@@ -167,7 +167,7 @@ class Lookup:
         return chosen
 
     def _senses(self, text: str) -> list["Row"]:
-        """WordNet's senses, the most common first; failing that, ConceptNet's term."""
+        """WordNet's senses, the most common first; failing that, a user's phrase or ConceptNet's term."""
         if found := self._store.rows("library/find/concept", key=concept_key(text), wnid=text):
             return found
         word = plain_name(text)
@@ -176,8 +176,10 @@ class Lookup:
             phrases = " ".join('"{}"'.format(each.replace("\\", " ").replace('"', " ")) for each in words)
             if found := self._store.rows("library/find/senses", phrases=phrases, words=words):
                 return found
-        term = f"/c/en/{word.replace(' ', '_')}"
-        return self._store.rows("library/find/concept", key=concept_key(term), wnid="")
+        keys = (phrase_id(word), concept_key(f"/c/en/{word.replace(' ', '_')}"))
+        return next(
+            filter(None, (self._store.rows("library/find/concept", key=k, wnid="") for k in keys)), []
+        )
 
     def _known_senses(self, text: str) -> list["Row"]:
         if not (senses := self._senses(text)):

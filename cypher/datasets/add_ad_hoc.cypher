@@ -6,4 +6,4 @@ MERGE (i:Synsight {key: image.key})
 ON CREATE SET i:Image, i.annotated = false
 SET i += image
 MERGE (i)-[:IN {source: 'dataset'}]->(d)
-RETURN sum(COUNT { (i)<-[:ABOUT]-() }) AS explained
+RETURN sum(COUNT { (i)-[:ABOUT|SHOWS]-() }) AS explained

@@ -1,3 +1,3 @@
-MATCH (c:Concept) WHERE c:Synsight AND c.id IS NOT NULL
+MATCH (c:Concept) WHERE c:Synsight AND NOT c.id STARTS WITH 'phrase/'
 RETURN collect(id(c)) AS nodes, collect(c.id) AS ids, collect(coalesce(c.name, c.id)) AS names,
        collect(coalesce(c.lemmas, [])) AS lemmas

@@ -1,4 +1,4 @@
-// The images that are labelled with a concept or any kind of it, as a class or as an object.
+// The images that have a concept or any kind of it: by people's labels first, then by what `annotate` saw.
 // $dataset: dataset = null
 // $concept: concept
 // $limit: count = 20
@@ -6,11 +6,15 @@ UNWIND $concept AS wanted
 MATCH (root:Concept:Synsight) WHERE root.id = wanted OR root.name = wanted AND root:Synset
 MATCH (root)<-[:IS_A*0..]-(kind:Concept:Synsight)
 WITH DISTINCT kind
-MATCH (kind)<-[:MEANS]-(label:Synsight&(Object|Class))
-WITH DISTINCT label
-MATCH (label)<-[:CONTAINS|LABELLED]-(image)
-WITH image, collect(label) AS labels
+CALL (kind) {
+  MATCH (kind)<-[:MEANS]-(label:Synsight&(Object|Class))<-[:CONTAINS|LABELLED]-(image)
+  RETURN image, label.name AS name, true AS labelled, null AS score
+  UNION ALL
+  MATCH (kind)<-[seen:SHOWS]-(image)
+  RETURN image, coalesce(seen.name, kind.name) AS name, false AS labelled, seen.score AS score
+}
+WITH image, collect(DISTINCT name) AS names, max(labelled) AS labelled, max(score) AS score
 MATCH (image:Image:Synsight)-[:IN]->(d:Dataset:Synsight) WHERE $dataset IS NULL OR d.name = $dataset
-WITH * ORDER BY d.name, image.path LIMIT toInteger($limit)
+WITH * ORDER BY CASE WHEN NOT labelled THEN score END DESC, d.name, image.path LIMIT toInteger($limit)
 RETURN image.path AS image, d.name AS dataset,
-       COLLECT { UNWIND labels AS label RETURN DISTINCT label.name AS name ORDER BY name } AS shows
+       COLLECT { UNWIND names AS name RETURN name ORDER BY name } AS shows, labelled, score

@@ -39,7 +39,7 @@ def read_model(folder: Path) -> Any:
     if config_class not in transformers.MODEL_FOR_IMAGE_CLASSIFICATION_MAPPING:
         raise SynsightError(f"{folder} holds a {kind} model, which is no image classifier; give one that is.")
     try:
-        with _quiet():
+        with quiet():
             model, report = transformers.AutoModelForImageClassification.from_pretrained(
                 folder,
                 config=config_class.from_dict(_without_kernels(stored)),
@@ -67,7 +67,7 @@ def read_model(folder: Path) -> Any:
 
 def write_model(model: Any, folder: Path) -> list[Path]:
     """Write the config and the weights, and return the files."""
-    with whole(folder / CONFIG) as draft, _quiet():
+    with whole(folder / CONFIG) as draft, quiet():
         model.save_pretrained(draft.parent)
         names = sorted(file.name for file in draft.parent.iterdir())
     return [folder / name for name in names]
@@ -77,7 +77,7 @@ def is_stock(model: Any) -> bool:
     """Whether transformers builds this very module from its config, so that saving it loses nothing."""
     if not type(model).__module__.startswith("transformers.models.") or "timm" in type(model).__module__:
         return False
-    with torch.device("meta"), _quiet():
+    with torch.device("meta"), quiet():
         return type(model).__name__.endswith("ForImageClassification") and str(
             type(model)(model.config)
         ) == str(model)
@@ -93,7 +93,7 @@ def inputs_of(config: Any, folder: Path | None) -> Inputs:
     """What the folder's image processor does, found by running it; without one, a guess."""
     if folder and any((folder / name).exists() for name in (PROCESSOR, "processor_config.json")):
         try:
-            with _quiet():
+            with quiet():
                 processor = transformers.AutoImageProcessor.from_pretrained(
                     folder, local_files_only=True, trust_remote_code=False
                 )
@@ -146,7 +146,7 @@ def _without_kernels(config: Any) -> Any:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet() -> Iterator[None]:
     logging = transformers.logging
     level, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()

@@ -12,6 +12,10 @@ def drop_outdated(transaction: Transaction, images: str) -> None:
             f"Removed the predictions of {some(sorted(gone['models']))} for images that have gone, or have "
             f"another file or class ({gone['count']:,})."
         )
+    if changed := transaction.run("shows/outdated", scope=images)[0]["changed"]:
+        warn(
+            f"Removed what images with another file showed ({changed:,}); `synsight annotate` finds it again."
+        )
     for model in sorted(transaction.run("predictions/outdated_top_images", scope=images)[0]["models"]):
         warn(
             f"Some top images of the features of {model!r} have gone or changed, and were unlinked; "

@@ -15,7 +15,7 @@ RETURN sense.id AS id,
          MATCH (synset)<-[:IS_A*0..]-(kind:Synset&Synsight)
          WITH DISTINCT kind LIMIT 1000
          WITH kind WHERE EXISTS {
-           (kind)<-[:MEANS|DETECTS]-(user:Synsight&!Staged&!Retired) WHERE user.key STARTS WITH $scope
+           (kind)<-[:MEANS|DETECTS|SHOWS]-(user:Synsight&!Staged&!Retired) WHERE user.key STARTS WITH $scope
          }
          RETURN kind
        } AS uses

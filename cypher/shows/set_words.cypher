@@ -1,0 +1,2 @@
+MATCH (d:Synsight {key: $key}) WHERE d:Dataset
+SET d.words = $words

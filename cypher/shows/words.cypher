@@ -1,0 +1,2 @@
+OPTIONAL MATCH (d:Synsight {key: $key}) WHERE d:Dataset
+RETURN coalesce(d.words, []) AS words

@@ -1,0 +1,162 @@
+"""Images to named regions, each computed once.
+
+One SQLite file keeps segments by an image's content, so other words need no image to be read again.
+It also keeps the regions that each vocabulary gave, and the embeddings of users' phrases.
+"""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache, cached_property
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from ..core.device import choose_device
+from ..core.files import file_digest
+from ..core.progress import progress
+from ..core.threads import groups
+from ..ml.regions import student, vocabulary
+from ..ml.regions.naming import Region, Regions, name_regions
+from ..ml.regions.segments import GRID, MARKS, Segments, quantise, unit
+from .images import ImageFile
+from .segments import compute_segments, precision
+from .sqlite import database
+
+SEGMENTS_VERSION, NAMING_VERSION = 1, 1  # Raise each when that step gives other results.
+_TABLES = (
+    "segments (sha256 TEXT PRIMARY KEY, teacher INTEGER, grid BLOB, marks BLOB, embeddings BLOB)",
+    "regions (sha256 TEXT, recipe TEXT, grid BLOB, words BLOB, PRIMARY KEY (sha256, recipe))",
+    "phrases (phrase TEXT PRIMARY KEY, embedding BLOB)",
+)
+_AMONG = "IN (SELECT value FROM json_each(?))"
+_Words = tuple[tuple[Region, ...], Region | None, bool]
+_digest = cache(file_digest)
+
+
+class RegionCache:
+    """`phrases` are a user's, by their concepts' ids."""
+
+    def __init__(self, connection: sqlite3.Connection, home: Path, phrases: Mapping[str, str]) -> None:
+        self._connection, self._home, self._phrases = connection, home, dict(sorted(phrases.items()))
+        content = [
+            _digest(student.FILE),
+            _digest(vocabulary.FILE),
+            SEGMENTS_VERSION,
+            NAMING_VERSION,
+            self._phrases,
+        ]
+        self.recipe = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
+
+    def teachers(self, files: Sequence[ImageFile]) -> dict[str, bool]:
+        """For the SHA-256 of each image that has segments, whether SigLIP saw it."""
+        query = f"SELECT sha256, teacher FROM segments WHERE sha256 {_AMONG}"
+        return {key: bool(teacher) for key, teacher in self._connection.execute(query, [_hashes(files)])}
+
+    def lacking(self, files: Sequence[ImageFile], teacher: bool) -> list[ImageFile]:
+        """One file for each content that is still to be read."""
+        known = {key for key, seen in self.teachers(files).items() if seen or not teacher}
+        return list({file.sha256: file for file in files if file.sha256 not in known}.values())
+
+    def fill(self, files: Sequence[ImageFile], teacher: bool) -> None:
+        """Read what is lacking. Each batch is kept at once, so an interrupted run loses little."""
+        if not (files := self.lacking(files, teacher)):
+            return
+        with progress("Finding regions", total=len(files)) as bar:
+            for batch in compute_segments(files, self._home, teacher):
+                rows = [(key, teacher, *_packed(segments)) for key, segments in batch.items()]
+                with self._connection:
+                    self._connection.executemany(
+                        "INSERT INTO segments VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE"
+                        " SET teacher = ?2, grid = ?3, marks = ?4, embeddings = ?5 WHERE ?2 > teacher",
+                        rows,
+                    )
+                    self._connection.execute(
+                        f"DELETE FROM regions WHERE sha256 {_AMONG}", [json.dumps([*batch])]
+                    )
+                bar.update(len(batch))
+
+    def segments(self, files: Sequence[ImageFile]) -> dict[str, Segments]:
+        """By SHA-256, for the images that have been read."""
+        query = f"SELECT sha256, grid, marks, embeddings FROM segments WHERE sha256 {_AMONG}"
+        return {key: _unpacked(*blobs) for key, *blobs in self._connection.execute(query, [_hashes(files)])}
+
+    def regions(self, files: Sequence[ImageFile]) -> Iterator[Regions | None]:
+        """In order, with None for an image that has not been read."""
+        query = f"SELECT sha256, grid, words FROM regions WHERE recipe = ? AND sha256 {_AMONG}"
+        for group in groups(files, 64):
+            found = {
+                key: Regions(_grid(grid, np.int8), *msgspec.msgpack.decode(words, type=_Words))
+                for key, grid, words in self._connection.execute(query, [self.recipe, _hashes(group)])
+            }
+            unnamed = self.segments([file for file in group if file.sha256 not in found])
+            new = {key: name_regions(segments, self.vocabulary) for key, segments in unnamed.items()}
+            rows = [
+                (
+                    key,
+                    self.recipe,
+                    own.grid.tobytes(),
+                    msgspec.msgpack.encode((own.regions, own.scene, own.foreign)),
+                )
+                for key, own in new.items()
+            ]
+            with self._connection:
+                self._connection.executemany("REPLACE INTO regions VALUES (?, ?, ?, ?)", rows)
+            yield from (found.get(file.sha256) or new.get(file.sha256) for file in group)
+
+    def new_phrases(self) -> list[str]:
+        """The phrases that SigLIP has yet to read."""
+        known = {phrase for (phrase,) in self._connection.execute("SELECT phrase FROM phrases")}
+        return [phrase for phrase in self._phrases.values() if phrase not in known]
+
+    @cached_property
+    def vocabulary(self) -> vocabulary.Vocabulary:
+        if not self._phrases:
+            return vocabulary.shipped_vocabulary()
+        if new := self.new_phrases():
+            from .siglip import embed_texts
+
+            vectors = embed_texts(
+                [vocabulary.PROMPT.format(each) for each in new], choose_device(), precision()
+            )
+            with self._connection:
+                rows = zip(new, map(bytes, quantise(vectors)), strict=True)
+                self._connection.executemany("REPLACE INTO phrases VALUES (?, ?)", rows)
+        names = list(self._phrases.values())
+        stored = dict(
+            self._connection.execute(f"SELECT * FROM phrases WHERE phrase {_AMONG}", [json.dumps(names)])
+        )
+        vectors = np.stack([np.frombuffer(stored[name], np.int8) for name in names])
+        return vocabulary.shipped_vocabulary().with_phrases(list(self._phrases), names, vectors)
+
+
+@contextmanager
+def open_regions(home: Path, phrases: Mapping[str, str] | None = None) -> Iterator[RegionCache]:
+    path = home / "activations" / f"regions-{_digest(student.FILE)[:16]}-{SEGMENTS_VERSION}.sqlite"
+    first, *others = (f"CREATE TABLE IF NOT EXISTS {table}" for table in _TABLES)
+    with database(path, first) as connection:
+        for statement in others:
+            connection.execute(statement)
+        yield RegionCache(connection, home, phrases or {})
+
+
+def _hashes(files: Sequence[ImageFile]) -> str:
+    return json.dumps([file.sha256 for file in files])
+
+
+def _grid(blob: bytes, dtype: type) -> np.ndarray:
+    return np.frombuffer(blob, dtype).reshape(GRID, GRID)
+
+
+def _packed(segments: Segments) -> tuple[bytes, bytes, bytes]:
+    embeddings = quantise(np.concatenate([segments.embeddings, segments.whole[None]]))
+    return segments.grid.tobytes(), segments.marks.astype("<f2").tobytes(), embeddings.tobytes()
+
+
+def _unpacked(grid: bytes, marks: bytes, embeddings: bytes) -> Segments:
+    probabilities = np.frombuffer(marks, "<f2").reshape(-1, len(MARKS)).astype(np.float32)
+    vectors = unit(np.frombuffer(embeddings, np.int8).reshape(len(probabilities) + 1, -1))
+    return Segments(_grid(grid, np.uint8), vectors[:-1], vectors[-1], probabilities)

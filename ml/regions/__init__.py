@@ -1,0 +1,1 @@
+"""Regions of an image, and the words for them."""

@@ -1,0 +1,87 @@
+"""Cut an image into segments: groups of patches that a self-supervised network finds alike."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
+
+SEGMENTS = 24  # at most, in one image
+MARKS = ("text.n.01", "watermark.n.02", "border.n.05", "blur.n.01")  # of the picture itself
+GRID = 56  # cells along each side of the image, whatever its proportions
+_APART = 0.3  # the squared distance that is added between two patches at opposite sides of the image
+_SOFTNESS = 0.1  # in cosines: how far behind its nearest segment a patch still belongs to another
+_COLOUR = 24.0  # in levels of 255: how far a cell's colour may be from a patch's for it to join that patch
+
+
+@dataclass(frozen=True)
+class Segments:
+    """One image, as the cache keeps it. Embeddings are unit vectors in the text-image model's space."""
+
+    grid: np.ndarray  # uint8 [GRID, GRID]: the segment of each cell of the whole upright image
+    embeddings: np.ndarray  # [S, D]
+    whole: np.ndarray  # [D], of the whole image
+    marks: np.ndarray  # [S, len(MARKS)]: the probability that a segment is each mark
+
+    @property
+    def areas(self) -> np.ndarray:
+        """[S]: each segment's share of the image."""
+        return np.bincount(self.grid.ravel(), minlength=len(self.embeddings)) / self.grid.size
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    vectors = vectors.astype(np.float32, copy=False)
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9)
+
+
+def quantise(vectors: np.ndarray) -> np.ndarray:
+    """int8, with the same directions."""
+    return (vectors * (127 / np.abs(vectors).max(-1, keepdims=True))).round().astype(np.int8)
+
+
+def cluster(patches: np.ndarray) -> np.ndarray:
+    """[S, side * side]: a mask for each segment, by Ward's method on patch tokens [side, side, width]."""
+    tokens = unit(patches.reshape(-1, patches.shape[-1]))
+    distances = (2 - 2 * tokens @ tokens.T).clip(0) + _APART * _squared_distances(len(patches))
+    labels = fcluster(linkage(np.sqrt(squareform(distances, checks=False)), "ward"), SEGMENTS, "maxclust")
+    return (labels == np.unique(labels)[:, None]).astype(np.float32)
+
+
+def refine(patches: np.ndarray, masks: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """[GRID, GRID]: the segments on a finer grid, with their borders moved to the edges in `pixels`.
+
+    This is joint bilateral upsampling: a cell takes after the patches around it that have its colour.
+    """
+    side, tokens = len(patches), unit(patches.reshape(-1, patches.shape[-1]))
+    cosines = tokens @ unit(masks @ tokens).T
+    soft = np.exp((cosines - cosines.max(1, keepdims=True)) / _SOFTNESS)
+    membership = soft / soft.sum(1, keepdims=True) + masks.T
+    around, nearness = _neighbours(side)
+    gaps = _mean_colours(pixels, GRID)[:, None] - _mean_colours(pixels, side)[around]
+    weights = nearness / (1 + np.einsum("cnk,cnk->cn", gaps, gaps) / _COLOUR**2)
+    return (weights[:, None] @ membership[around])[:, 0].argmax(1).astype(np.uint8).reshape(GRID, GRID)
+
+
+def _mean_colours(pixels: np.ndarray, side: int) -> np.ndarray:
+    """[side * side, 3], from pixels whose height and width are multiples of `side`."""
+    rows = pixels.reshape(side, -1, *pixels.shape[1:]).mean(1, dtype=np.float32)
+    return rows.reshape(side * side, -1, 3).mean(1)
+
+
+def _centres(side: int) -> np.ndarray:
+    """[side * side, 2], from 0 to 1."""
+    return ((np.indices((side, side)).reshape(2, -1).T + 0.5) / side).astype(np.float32)
+
+
+@cache
+def _squared_distances(side: int, other: int | None = None) -> np.ndarray:
+    return np.square(_centres(side)[:, None] - _centres(other or side)).sum(-1)
+
+
+@cache
+def _neighbours(side: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each cell, its nine nearest patches and a weight that falls with the distance to each."""
+    distances = _squared_distances(GRID, side) * side**2
+    around = np.argsort(distances, axis=1, kind="stable")[:, :9]
+    return around, np.exp(-np.take_along_axis(distances, around, 1))

@@ -1,0 +1,68 @@
+"""The words that can name a region: the shipped concepts, and a user's phrases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from .segments import unit
+
+FILE = Path(__file__).with_name("vocabulary.npz")  # benchmarks/vocabulary.py writes it
+PROMPT = "a photo of {}."
+THING, SCENE, PHRASE = range(3)  # A scene, such as a kitchen, is said of a whole image and not of a region.
+_PHRASE_PRIOR = 0.995  # A user's phrase is expected as much as this quantile of the shipped words.
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    concepts: np.ndarray  # [C] ids
+    names: np.ndarray  # [C], the word that stands for each
+    roles: np.ndarray  # [C]: THING, SCENE or PHRASE
+    priors: np.ndarray  # [C], logarithms, up to a constant
+    vectors: np.ndarray  # [C, D]: the unit embedding of each word in PROMPT
+    is_a: np.ndarray  # [pairs, 2]: each concept with itself, and with each of its ancestors here
+    foreign: np.ndarray  # [F, D]: embeddings of the kinds of picture that these words do not fit
+    mean_word: np.ndarray  # [D]
+
+    def with_phrases(
+        self, concepts: Sequence[str], names: Sequence[str], vectors: np.ndarray
+    ) -> "Vocabulary":
+        """A phrase takes the place of a shipped word that is spelt the same."""
+        new = np.arange(len(names)) + len(self.names)
+        priors = np.where(np.isin(self.names, names), -np.inf, self.priors)
+        return replace(
+            self,
+            concepts=np.append(self.concepts, concepts),
+            names=np.append(self.names, names),
+            roles=np.append(self.roles, np.full(len(new), PHRASE)),
+            priors=np.append(priors, np.full(len(new), np.quantile(self.priors, _PHRASE_PRIOR))).astype("f4"),
+            vectors=np.concatenate([self.vectors, unit(vectors)]),
+            is_a=np.concatenate([self.is_a, np.stack([new, new], 1)]),
+        )
+
+    def similarities(self, embeddings: np.ndarray) -> np.ndarray:
+        """[N, C]: cosines with the words less their mean, which is all that words have in common."""
+        return ((self.vectors @ embeddings.T).T - (embeddings @ self.mean_word)[:, None]) / self._lengths
+
+    @cached_property
+    def kinds(self) -> sparse.csr_array:
+        """[C, C]: row c has a 1 for c and for each of its kinds."""
+        return sparse.csr_array((np.ones(len(self.is_a), np.float32), (self.is_a[:, 1], self.is_a[:, 0])))
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {concept: at for at, concept in enumerate(self.concepts.tolist())}
+
+    @cached_property
+    def _lengths(self) -> np.ndarray:
+        return np.sqrt(1 - 2 * self.vectors @ self.mean_word + self.mean_word @ self.mean_word)
+
+
+@cache
+def shipped_vocabulary() -> Vocabulary:
+    with np.load(FILE) as stored:
+        arrays = dict(stored)
+    return Vocabulary(**arrays | {name: unit(arrays[name]) for name in ("vectors", "foreign")})
