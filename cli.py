@@ -16,6 +16,7 @@ from .terminal import (
     Sides,
     asker,
     dataset_options,
+    features,
     force,
     graph,
     lists,
@@ -32,7 +33,9 @@ from .terminal import (
     yes,
 )
 
-BROWSER_QUERY = "MATCH path = (:Image)<-[:ABOUT]-(:Prediction)-[:BECAUSE]->(:Feature) RETURN path LIMIT 40"
+BROWSER_QUERY = (
+    "MATCH path = (:Image)<-[:ABOUT]-(:Prediction)-[:RELIES_ON]->()-[:IS_A*0..2]->() RETURN path LIMIT 80"
+)
 
 
 @click.group(
@@ -53,16 +56,21 @@ def main() -> None:
 
 @main.command()
 @click.argument("photos", nargs=-1, type=PATH)
+@features
 @reports
-def demo(photos: tuple[Path, ...], form: str | None) -> None:
-    """Explain images with a ready scene model and with ResNet-18.
+def demo(photos: tuple[Path, ...], features: bool, form: str | None) -> None:
+    """Explain images with ResNet-18 and with a ready scene model.
 
     Example: synsight demo my-room.jpg
     """
     if form:
         return show(graph().demo(photos), form)
     space = graph()
-    space.demo(photos, show=lambda explanation: click.echo(f"\n{words.describe(explanation)}"))
+    space.demo(
+        photos,
+        features=features,
+        show=lambda explanation: click.echo(f"\n{words.describe(explanation, features)}"),
+    )
     if (state := space.status()).browser:
         click.echo(f"\nNeo4j Browser: {state.browser}")
         click.echo(f"Log in as {state.username}, with the password in {state.password_file}")
@@ -289,6 +297,20 @@ def link(form: str | None, **given: Any) -> None:
     show(graph().link(**given), form)
 
 
+@main.command()
+@click.argument("dataset")
+@click.option("--words", type=PATH, metavar="FILE", help="Your own words and phrases, one on each line.")
+@click.option("--quick", is_flag=True, help="Use the small shipped model, and download no SigLIP.")
+@reports
+def annotate(form: str | None, **given: Any) -> None:
+    """Find what each image of a data set shows, and where.
+
+    Example: synsight annotate mine --words defects.txt
+    """
+    found = graph().annotate(**given)
+    show(found if form else found | {"concepts": found.concepts[:20]}, form)
+
+
 @main.group()
 def train() -> None:
     """Train a scene model, or name a network's features."""
@@ -391,6 +413,8 @@ def teach(form: str | None, **given: Any) -> None:
     help="Ask what if a concept or feature had this value. Stores nothing.",
 )
 @click.option("--out", type=PATH, help="Also draw one image's card, as PNG.")
+@features
+@click.option("--regions/--no-regions", default=True, help="Find a network's regions. Default: yes.")
 @lists
 def explain(
     photos: tuple[Path, ...],
@@ -398,6 +422,8 @@ def explain(
     dataset: str | None,
     corrections: dict[str, float],
     out: Path | None,
+    features: bool,
+    regions: bool,
     form: str | None,
 ) -> None:
     """Say what a model sees and why, and store that in the graph.
@@ -409,12 +435,14 @@ def explain(
     if not photos and (corrections or out):
         raise click.UsageError("--set and --out need an image.")
     if not photos:
-        answers = graph().explain_dataset(str(dataset), model)
+        answers = graph().explain_dataset(str(dataset), model, regions=regions)
         return show(answers if form else words.tally(answers), form)
-    explanations = graph().explain(photos, model, corrections, dataset=dataset, out=out)
+    explanations = graph().explain(
+        photos, model, corrections, dataset=dataset, out=out, features=features, regions=regions
+    )
     if form:
         return show(explanations, form)
-    click.echo("\n\n".join(map(words.describe, explanations)))
+    click.echo("\n\n".join(words.describe(each, features) for each in explanations))
 
 
 @main.command()

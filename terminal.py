@@ -133,6 +133,7 @@ def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Co
 
 reports = click.option("--json", "form", flag_value="json", help="Print JSON.")
 lists = options(reports, click.option("--csv", "form", flag_value="csv", help="Print CSV."))
+features = click.option("--features", is_flag=True, help="Show a network's hidden features too.")
 force = click.option("--force", is_flag=True, help="Compare with the graph even if the files are unchanged.")
 seed = click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, help="Seed of random choices.")
 yes = click.option("--yes", is_flag=True, help="Do not ask.")

@@ -169,7 +169,7 @@ def main(names: list[str]) -> int:
         passed[network.tail] += not outcome.faults
         verdict = f"FAILED: {'; '.join(outcome.faults)}" if outcome.faults else "ok"
         print(
-            f"{name:40} {network.width:5} {network.tail:6} {layer.reading:5} {layer.module or '-':32}"
+            f"{name:40} {network.width:5} {network.tail:6} {layer.pooling:5} {layer.module or '-':32}"
             f" {layer.grid[0]}x{layer.grid[1]} {outcome.error:.0e} {verdict}",
             flush=True,
         )

@@ -103,7 +103,7 @@ def gradients(value: Tensor, tensors: list[Tensor]) -> tuple[Tensor, ...]:
 def per_feature(values: Tensor, network: Network) -> Tensor:
     """[N, width]: values in the shape of the last layer's output, summed over each feature's positions."""
     cells = as_map(values, network.preprocessing.shape)
-    if network.layers[-1].reading == "flatten":
+    if network.layers[-1].pooling == "flatten":
         return cells.flatten(1)
     return values.sum(1) if values.ndim == 3 else cells.sum((2, 3))
 

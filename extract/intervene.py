@@ -36,7 +36,7 @@ def intervene(
         wanted |= {layer: (start, own)} if own else {}
         start += layer.width
     last = wanted.pop(network.layers[-1], (0, {}))[1] if job.head else {}
-    if vector := next((layer for layer in wanted if layer.reading == "head"), None):
+    if vector := next((layer for layer in wanted if layer.pooling == "head"), None):
         raise SynsightError(
             f"The features of {vector.name} can be set only where it is the last layer; ingest it alone."
         )
@@ -81,13 +81,13 @@ def _change(
 
 def _laid_out(change: np.ndarray, layer: Layer, shape: Sequence[int]) -> np.ndarray:
     """A gain and a shift, each in a shape that broadcasts to that of the layer's output."""
-    cells = change.reshape(2, 1, -1, *(layer.grid if layer.reading == "flatten" else (1, 1)))
+    cells = change.reshape(2, 1, -1, *(layer.grid if layer.pooling == "flatten" else (1, 1)))
     channels = cells.shape[2]
     if len(shape) == 2:
         return cells.reshape(2, 1, -1)
     if len(shape) == 3:
         tokens = cells.reshape(2, 1, channels, -1).swapaxes(2, 3)
-        extra = shape[1] - tokens.shape[2] if layer.reading == "flatten" else 0
+        extra = shape[1] - tokens.shape[2] if layer.pooling == "flatten" else 0
         return np.pad(tokens, ((0, 0), (0, 0), (extra, 0), (0, 0)))
     return cells if tuple(shape[1:]) == (channels, *layer.grid) else cells.transpose(0, 1, 3, 4, 2)
 

@@ -49,7 +49,7 @@ def describe(
     ]
     order = {call.name: place for place, call in enumerate(calls)}
     head = min((order[name] for name in network.heads), default=0)
-    layers.sort(key=lambda layer: head - 0.5 if layer.reading == "head" else order[layer.module])
+    layers.sort(key=lambda layer: head - 0.5 if layer.pooling == "head" else order[layer.module])
     network = replace(network, layers=tuple(layers))
 
     pixels = 255 - example(network.preprocessing)

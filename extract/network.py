@@ -30,7 +30,7 @@ class Layer:
     name: str
     width: int
     module: str = ""  # empty for a backbone's last map, and where there is no map
-    reading: Pooling = "mean"  # "token" is the class token; "head" is the input of the network's heads
+    pooling: Pooling = "mean"  # "token" is the class token; "head" is the input of the network's heads
     grid: tuple[int, int] = (1, 1)  # rows and columns of the map
 
 
@@ -116,7 +116,7 @@ class Network:
     @cached_property
     def fingerprint(self) -> str:
         """Equal for two networks that give every image the same activations."""
-        layers = [(layer.module, layer.reading) for layer in self.layers]
+        layers = [(layer.module, layer.pooling) for layer in self.layers]
         settings = [self.architecture, self.digest, _stored(self.preprocessing), layers, self.outputs]
         if self.output or self.activation or self.task == "binary" or len(self.heads) > 1:
             # Format 1 had none of these, and its networks keep their fingerprints and so their caches.
@@ -140,7 +140,7 @@ class Network:
 
 # Each stored name, and the field that it fills. A field may be renamed; a stored name never changes.
 STORED: dict[type, dict[str, str]] = {
-    Layer: {"name": "name", "width": "width", "module": "module", "reading": "reading", "grid": "grid"},
+    Layer: {"name": "name", "width": "width", "module": "module", "reading": "pooling", "grid": "grid"},
     Preprocessing: {
         "size": "size",
         "resize": "resize",

@@ -13,8 +13,10 @@ from .cache import record_type
 from .images import ImageFile, Unreadable
 from .load import head
 from .network import Layer, Network
-from .pixels import pixels
+from .pixels import Box, pixels
 from .runtime import Runtime, start
+
+Crops = dict[str, tuple[np.ndarray, Box]]  # by SHA-256: the pixels that the network sees, and their place
 
 
 @dataclass(frozen=True)
@@ -78,16 +80,27 @@ def compute_all(job: Job, sources: Sequence[ImageFile], few: bool) -> Generator[
 
 
 def compute(job: Job, runtime: Runtime, sources: Sequence[ImageFile]) -> Computed:
+    crops, faults = decoded(job, sources)
+    if not crops:
+        return Computed({}, faults)
+    arrays = runtime.run(np.stack([crop for crop, _ in crops.values()]))
+    return Computed(records_of(job, crops, arrays), faults)
+
+
+def decoded(job: Job, sources: Sequence[ImageFile]) -> tuple[Crops, dict[str, str]]:
+    """The readable images, and what is wrong with each of the others."""
     crops, faults = {}, {}
     for source in sources:
         try:
             crops[source.sha256] = pixels(source, job.network.preprocessing)
         except Unreadable as error:
             faults[source.sha256] = error.reason
-    if not crops:
-        return Computed({}, faults)
-    arrays = list(runtime.run(np.stack([crop for crop, _ in crops.values()])))
-    records = np.zeros(len(crops), job.record)
+    return crops, faults
+
+
+def records_of(job: Job, crops: Crops, arrays: Sequence[np.ndarray]) -> dict[str, bytes]:
+    """`arrays` are what the runtime gives for these images."""
+    arrays, records = list(arrays), np.zeros(len(crops), job.record)
     records["box"] = [box for _, box in crops.values()]
     records["features"] = arrays.pop(0)
     if job.network.outputs:
@@ -96,7 +109,7 @@ def compute(job: Job, runtime: Runtime, sources: Sequence[ImageFile]) -> Compute
     records["cells"] = np.concatenate([_cells(layer, maps[layer.module]) for layer in job.network.layers], 1)
     if job.gradients:
         records["classes"], records["contributions"], records["bias"] = arrays
-    return Computed({key: record.tobytes() for key, record in zip(crops, records, strict=True)}, faults)
+    return {key: record.tobytes() for key, record in zip(crops, records, strict=True)}
 
 
 def to_batch(job: Job, wanted: Sequence[tuple[int, str]], stored: Mapping[str, bytes]) -> Batch | None:
@@ -125,7 +138,7 @@ def to_batch(job: Job, wanted: Sequence[tuple[int, str]], stored: Mapping[str, b
 def _cells(layer: Layer, maps: np.ndarray) -> np.ndarray:
     """[N, width, 2]: the column and row in which each feature is greatest, from maps [N, channels, h, w]."""
     flat = maps.reshape(*maps.shape[:2], -1)
-    if layer.reading == "flatten":
+    if layer.pooling == "flatten":
         places = np.broadcast_to(np.arange(flat.shape[2]), flat.shape).reshape(len(maps), -1)
     else:
         places = np.tile(flat.argmax(2), layer.width // maps.shape[1])  # two heads may each read one token

@@ -135,7 +135,7 @@ def maps(network: Network, source: ImageFile, home: Path) -> tuple[np.ndarray, B
     parts = []
     for layer in network.layers:
         cells, (rows, columns) = found[layer.module], layer.grid
-        if layer.reading == "flatten":  # each feature is one cell of one channel
+        if layer.pooling == "flatten":  # each feature is one cell of one channel
             cells = (
                 cells[:, None] * np.eye(rows * columns, dtype=np.float32).reshape(-1, rows, columns)
             ).reshape(-1, rows, columns)

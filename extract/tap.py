@@ -68,14 +68,14 @@ def logits_of(model: nn.Module, network: Network, images: Tensor) -> Tensor:
 
 
 def features_of(layer: Layer, seen: dict[str, Tensor], image: tuple[int, int]) -> Tensor:
-    if layer.reading == "head":
+    if layer.pooling == "head":
         return seen[HEAD]
-    if layer.reading == "token":
+    if layer.pooling == "token":
         return seen[layer.module][:, 0]
     cells = as_map(seen[layer.module], image)
-    if layer.reading == "flatten":
+    if layer.pooling == "flatten":
         return cells.flatten(1)
-    return cells.amax((2, 3)) if layer.reading == "max" else cells.mean((2, 3))
+    return cells.amax((2, 3)) if layer.pooling == "max" else cells.mean((2, 3))
 
 
 def as_map(output: Tensor, image: tuple[int, int]) -> Tensor:

@@ -19,7 +19,7 @@ NEW_ON_NODES = {
         "Dataset": ("columns", "drawn", "words"),
         "Image": ("shows_digest",),
         "Feature": ("id",),
-        "Prediction": ("positives",),
+        "Prediction": ("positives", "unnamed", "estimated", "rival", "annotation"),
     }
 }
 NEW_ON_EDGES = {2: {"DETECTS": ("rank", "status"), "FIRES_ON": ("sha256",)}}

@@ -1,6 +1,6 @@
 """What Synsight writes: its labels, properties, edge sources and keys. All else in a graph is the user's."""
 
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 FORMAT = 2
 DOUBTFUL = 0.6  # a link with less confidence than this is listed for review, and names nothing
@@ -54,6 +54,7 @@ PROPERTIES: dict[str, tuple[str, ...]] = {
         "bias",
         "rest",
         "positives",
+        *("unnamed", "estimated", "rival", "annotation"),
     ),
     "Staged": (),  # not yet, or no longer, part of the graph; the next write deletes it
     "Retired": (),  # gone from its source, and kept for what a user added to it
@@ -84,6 +85,11 @@ def concept_key(concept: str) -> str:
 def dataset_key(name: str) -> str:
     """The key of a data set, and the start of the keys of all that belongs to it."""
     return f"dataset/{quote(name, safe='')}/"
+
+
+def dataset_of(key: str) -> str:
+    """The name of the data set that a key belongs to."""
+    return unquote(key.split("/", 2)[1])
 
 
 def model_key(name: str) -> str:

@@ -7,31 +7,32 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from PIL import Image
 
 from .fonts import fonts_for, shortened
-from .pictures import Card
+from .pictures import COLOURS, Card
 
 _INK, _MUTED, _LINE, _FOR, _AGAINST = "#1c2430", "#66707f", "#d5d9e0", "#17806d", "#c8452f"
 _WIDTH, _MARGIN = 12.0, 0.35  # Sizes are in inches, and positions count from the top left.
 _ROW, _PANEL, _GAP = 0.56, 1.75, 0.16
+_TOP, _PICTURES, _BARS = (
+    1.15,
+    7.3,
+    7.95,
+)  # A card of regions has two pictures side by side, and then its bars.
+_REGION_ROW = 0.46
+_STEPS = (0, 0.22, -0.22, 0.44, -0.44)  # by which a label may move down
 
 
 def draw(card: Card, file: IO[bytes]) -> list[str]:
     """Write a PNG file. Returns the characters that no installed font has, which are drawn as escapes."""
-    panel = _PANEL * min(1, card.image.height / card.image.width) if card.heat_maps else 0
-    height = 6.15 + panel
+    height = _region_height(card) if card.decision else 6.15 + _panel_height(card)
     figure = Figure((_WIDTH, height), facecolor="white")
     page = _Page(figure.add_axes((0, 0, 1, 1), xlim=(0, _WIDTH), ylim=(height, 0)))
     _heading(page, card)
-    page.picture(card.image, _MARGIN, 1.15, 4.9, 3.7)
-    _bars(page, card, 5.55, 1.15)
-    for at, (reason, heat) in enumerate(zip(card.reasons, card.heat_maps, strict=False)):
-        left = _MARGIN + at * (_PANEL + _GAP)
-        page.picture(heat, left, 5.1, _PANEL, panel)
-        colour = _FOR if reason["contribution"] > 0 else _AGAINST
-        page.text(left, 5.25 + panel, reason["name"], 22, size=9.5, color=colour)
+    (_regions if card.decision else _features)(page, card)
     page.text(_MARGIN, height - 0.45, card.contrast, 145, lines=2, size=10)
     with _quiet_font_search():
         missing = page.typeset(height - 0.13)
@@ -92,6 +93,71 @@ def _heading(page: _Page, card: Card) -> None:
         notes.append(f"wrong: the label is {found['label']}")
     page.text(_MARGIN, 0.45, f"{found['prediction']}  {found['confidence']:.0%}", 60, size=21, weight="bold")
     page.text(_MARGIN, 0.86, "  ·  ".join(notes), 135, size=10.5, color=_MUTED)
+
+
+def _panel_height(card: Card) -> float:
+    return _PANEL * min(1, card.image.height / card.image.width) if card.heat_maps else 0
+
+
+def _features(page: _Page, card: Card) -> None:
+    page.picture(card.image, _MARGIN, _TOP, 4.9, 3.7)
+    _bars(page, card, 5.55, _TOP)
+    panel = _panel_height(card)
+    for at, (reason, heat) in enumerate(zip(card.reasons, card.heat_maps, strict=False)):
+        left = _MARGIN + at * (_PANEL + _GAP)
+        page.picture(heat, left, 5.1, _PANEL, panel)
+        colour = _FOR if reason["contribution"] > 0 else _AGAINST
+        page.text(left, 5.25 + panel, reason["name"], 22, size=9.5, color=colour)
+
+
+def _picture_size(card: Card) -> tuple[float, float]:
+    scale = min((_PICTURES - _GAP) / 2 / card.image.width, 3.8 / card.image.height)
+    return card.image.width * scale, card.image.height * scale
+
+
+def _region_height(card: Card) -> float:
+    return _TOP + max(_picture_size(card)[1] + 0.3, (len(card.reasons) + 1) * _REGION_ROW) + 1.05
+
+
+def _regions(page: _Page, card: Card) -> None:
+    assert card.outlined and card.decision
+    width, height = _picture_size(card)
+    for left, picture, caption in (
+        (_MARGIN, card.outlined, "Regions"),
+        (_MARGIN + max(width, 1.5) + _GAP, card.decision, "Evidence, in the part that the model sees"),
+    ):
+        page.picture(picture, left, _TOP, width, height)
+        page.text(left, _TOP + height + 0.16, caption, 45, size=9, color=_MUTED)
+    _labels(page, card, width, height)
+    unnamed = {"name": "unnamed", "contribution": card.explanation["unnamed"], "hierarchy": []}
+    rows = [*card.reasons, unnamed] if abs(unnamed["contribution"]) >= 0.005 else card.reasons
+    low, high = (pick([0, *(row["contribution"] for row in rows)]) for pick in (min, max))
+    scale = 1.3 / (high - low or 1)
+    zero = _WIDTH - _MARGIN - 0.6 - high * scale
+    for at, row in enumerate(rows):
+        y, value, named = _TOP + (at + 0.5) * _REGION_ROW, row["contribution"], row is not unnamed
+        ink, path = _INK if named else _MUTED, " < ".join(row["hierarchy"][:2])
+        page.text(_BARS, y - 0.08 * bool(path), row["name"], 17, size=11.5, weight="bold", color=ink)
+        page.text(_BARS, y + 0.11, path and f"< {path}", 29, size=8, color=_MUTED)
+        page.axes.barh(y, value * scale, 0.26, left=zero, color=COLOURS[at] if named else _LINE)
+        ink = ink if value >= 0 else _AGAINST
+        page.text(zero + max(value, 0) * scale + 0.07, y, f"{value:+z.2f}", 12, size=10, color=ink)
+    page.axes.plot([zero, zero], [_TOP, _TOP + len(rows) * _REGION_ROW], color=_MUTED, linewidth=0.6)
+    page.text(_MARGIN, _region_height(card) - 0.8, card.arithmetic, 145, size=10)
+
+
+def _labels(page: _Page, card: Card, width: float, height: float) -> None:
+    """Each region's name at its point, moved so as to stay in the picture and clear of the others."""
+    taken: list[tuple[float, float, float]] = []  # the middle and half the width of each
+    for region, colour in zip(card.reasons, COLOURS, strict=False):
+        half = 0.042 * min(len(region["name"]), 20) + 0.06
+        x = max(half, min(region["x"] * width, width - half))
+        heights = [max(0.12, min(region["y"] * height + step, height - 0.12)) for step in _STEPS]
+        clear = (y for y in heights if all(abs(x - a) > half + w or abs(y - b) > 0.2 for a, b, w in taken))
+        taken.append((x, y := next(clear, heights[0]), half))
+        box = {"boxstyle": "round,pad=0.2", "facecolor": colour, "edgecolor": "none"}
+        ink = "white" if sum(to_rgb(colour)) < 1.25 else _INK
+        page.text(_MARGIN + x, _TOP + y, region["name"], 20, size=9, ha="center", color=ink, bbox=box)
 
 
 def _bars(page: _Page, card: Card, left: float, top: float) -> None:

@@ -2,18 +2,21 @@
 
 import base64
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageColor, ImageDraw, ImageFilter
 
 from . import words
 
 _REASONS, _AGAINST = 6, 2  # A card shows six reasons, of which at most two speak against the answer.
 _SLIGHT = 0.03  # A reason against is left out below this share of the largest contribution.
+_TINT = 0.2
 _GLOW = np.array([255, 190, 20])
+# One for each region of a card. They are Okabe and Ito's, which colour-blind readers tell apart, and white.
+COLOURS = ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#cc79a7", "#0072b2", "#d55e00", "#e8e8e8")
 
 Reason = Mapping[str, Any]
 
@@ -26,6 +29,9 @@ class Card:
     image: Image.Image
     reasons: list[Reason]
     heat_maps: list[Image.Image]  # one for each reason, or none if the model has no maps
+    # A card of regions has these two, and each of its reasons is a region.
+    outlined: Image.Image | None = None  # the image, with each region in its colour
+    decision: Image.Image | None = None  # the heat map of the answer's logit
 
     @property
     def caveat(self) -> str:
@@ -36,10 +42,14 @@ class Card:
 
     @property
     def arithmetic(self) -> str:
+        if self.decision:
+            return words.region_arithmetic(self.explanation)
         return words.arithmetic(self.explanation, self.reasons)
 
     @property
     def contrast(self) -> str:
+        if self.decision:
+            return words.region_contrast(self.explanation, ".0%")
         return " ".join(words.contrast(self.explanation, ".0%"))
 
 
@@ -61,9 +71,44 @@ def heat_map(
         cells.resize((max(1, right - left), max(1, bottom - top)), Image.Resampling.BICUBIC), (left, top)
     )
     light = np.asarray(whole).clip(0, 1)[..., None] * strength
-    dark = np.asarray(image.convert("L"))[..., None] * np.array([0.42, 0.46, 0.56]) + (8, 12, 28)
+    dark = _dark(image)
     lit = np.asarray(image) * (1 - 0.55 * light) + _GLOW * 0.55 * light
     return Image.fromarray((dark + (lit - dark) * np.minimum(1, 1.5 * light)).round().astype(np.uint8))
+
+
+def outline(image: Image.Image, masks: Sequence[np.ndarray]) -> Image.Image:
+    """The image with a tint and a border for each of the masks [h, w], which cover all of it."""
+    outlined = image.copy()
+    for mask, colour in zip(masks, COLOURS, strict=False):
+        inside = _smooth(mask, image.size)
+        border = np.asarray(inside) > np.asarray(inside.filter(ImageFilter.MinFilter(5)))
+        opacity = np.where(border, 255, np.asarray(inside) * _TINT).astype(np.uint8)
+        outlined.paste(ImageColor.getrgb(colour), mask=Image.fromarray(opacity))
+    return outlined
+
+
+def frame(image: Image.Image, box: tuple[float, float, float, float]) -> Image.Image:
+    """The image with a thin line round the part `box`."""
+    framed = image.copy()
+    edges = [edge * side for edge, side in zip(box, image.size * 2, strict=True)]
+    ImageDraw.Draw(framed, "RGBA").rectangle(edges, outline=(255, 255, 255, 150))
+    return framed
+
+
+def spotlight(image: Image.Image, mask: np.ndarray) -> Image.Image:
+    """The image, dark outside a mask [h, w]."""
+    dark = Image.fromarray(_dark(image).astype(np.uint8))
+    return Image.composite(image, dark, _smooth(mask, image.size))
+
+
+def _dark(image: Image.Image) -> np.ndarray:
+    return np.asarray(image.convert("L"))[..., None] * np.array([0.42, 0.46, 0.56]) + (8, 12, 28)
+
+
+def _smooth(mask: np.ndarray, size: tuple[int, int]) -> Image.Image:
+    """A mask of this size, 0 or 255, without the steps of its cells."""
+    soft = Image.fromarray(mask.astype(np.uint8) * 255).filter(ImageFilter.GaussianBlur(0.7))
+    return soft.resize(size, Image.Resampling.BICUBIC).point([0] * 128 + [255] * 128)
 
 
 def data_uri(picture: Image.Image, quality: int = 70) -> str:

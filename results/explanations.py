@@ -56,8 +56,29 @@ class Counterfactual(Record):
     changes: list[Intervention]
 
 
+class Region(Record):
+    """A named part of the image."""
+
+    name: str
+    concept: str
+    contribution: float  # to the logit of the answer
+    lead: float | None  # the contribution, less that to the rival's logit
+    area: float  # its share of the image
+    x: float  # a point in it, from 0 to 1
+    y: float
+    hierarchy: list[str]  # the concept's ancestors, nearest first
+
+
+class Rival(Record):
+    """What the regions weigh the answer against: the true label of a wrong answer, or else the runner-up."""
+
+    name: str
+    confidence: float
+    margin: float  # between the two logits
+
+
 class Explanation(Answer):
-    """logit = bias + rest + the contributions of the reasons"""
+    """logit = bias + rest + the reasons' contributions = bias + unnamed + the regions' contributions"""
 
     logit: float
     bias: float
@@ -66,6 +87,11 @@ class Explanation(Answer):
     reasons: list[Reason]  # the largest contribution first
     runner_up: RunnerUp | None  # None for a multi-label model, whose outputs do not compete
     flip: Counterfactual | None
+    # The rest is None where there are no regions: for a bottleneck model, a model from arrays, and a what-if.
+    regions: list[Region] | None = None  # the largest contribution first; empty where no word fits
+    unnamed: float | None = None
+    estimated: bool | None = None  # whether the regions' contributions come from masking, or are exact
+    rival: Rival | None = None
 
 
 class Score(Record):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from ..core.record import Table
 from ..errors import SynsightError
+from ..results.annotations import Annotation
 from ..results.evaluations import BottleneckEvaluation, Evaluation, ReportWritten, Reproduction
 from ..results.explanations import Activations, Answer, Explanation, Score
 from ..results.findings import Finding
@@ -238,6 +239,15 @@ class Synsight(JobRunner, Generic[Rows]):
         return self._table(rows, NameLink.columns())
 
     @job
+    def annotate(
+        self, dataset: str, words: Place | Iterable[str] | None = None, *, quick: bool = False
+    ) -> Annotation:
+        """Find what each image shows, and where. `words` are your own phrases, or a file with one a line."""
+        from .annotate import annotate
+
+        return annotate(self, dataset, path(words), quick=quick)
+
+    @job
     def fetch(
         self, source: str, *, confirm: Confirm, folder: Place | None = None, url: str | None = None
     ) -> Path:
@@ -324,12 +334,17 @@ class Synsight(JobRunner, Generic[Rows]):
     # Explaining
 
     @job
-    def demo(self, photos: Images = (), *, show: Callable[[Explanation], object] = id) -> Rows:
-        """Explain images with both ready models. `show` is given each explanation as it comes."""
+    def demo(
+        self, photos: Images = (), *, features: bool = False, show: Callable[[Explanation], object] = id
+    ) -> Rows:
+        """Explain images with both ready models. `show` is given each explanation as it comes.
+
+        `features` says that `show` shows those, and adds a message on how far their names can be trusted.
+        """
         from .demo import demo
 
         explanations = []
-        for explanation in demo(self, image_files(self.home, photos)):
+        for explanation in demo(self, image_files(self.home, photos), features):
             show(explanation)
             explanations.append(explanation)
         return self._table(explanations, Explanation.columns())
@@ -343,38 +358,43 @@ class Synsight(JobRunner, Generic[Rows]):
         *,
         dataset: str | None = None,
         out: Place | None = None,
+        features: bool = False,
+        regions: bool = True,
     ) -> Rows:
         """An `Explanation` of each image, which is stored too. `out` is a PNG file for one image's card.
 
         `corrections` set concepts or features, as in {"bed": 0}, to ask what if. Then nothing is stored.
+        With `features` the card shows those. Without `regions` none are computed, which is quicker.
         """
         from .explain import explain
 
         files = image_files(self.home, photos)
         if out:
             _check_one(files)
-        explanations = explain(self, files, model, corrections, dataset=dataset)
+        explanations = explain(self, files, model, corrections, dataset=dataset, regions=regions)
         if out:
             from .card import draw_card
 
-            draw_card(self, explanations[0], out)
+            draw_card(self, explanations[0], out, dataset=dataset, features=features)
         return self._table(explanations, Explanation.columns())
 
     @job
-    def explain_dataset(self, dataset: str, model: str) -> Rows:
-        """Store a prediction with its reasons for every image of a data set. An `Answer` for each."""
+    def explain_dataset(self, dataset: str, model: str, *, regions: bool = True) -> Rows:
+        """Store a prediction for every image, with regions for annotated ones. An `Answer` for each."""
         from .explain import explain_dataset
 
-        return self._table(explain_dataset(self, dataset, model), Answer.columns())
+        return self._table(explain_dataset(self, dataset, model, regions=regions), Answer.columns())
 
     @job
-    def card(self, photo: Images, model: str, out: Place | None = None) -> "Image.Image":
+    def card(
+        self, photo: Images, model: str, out: Place | None = None, *, features: bool = False
+    ) -> "Image.Image":
         """Explain one image, and draw its card. A notebook shows it inline; `out` saves it as PNG."""
         from .card import draw_card
         from .explain import explain
 
         _check_one(files := image_files(self.home, photo))
-        return draw_card(self, explain(self, files, model)[0], out)
+        return draw_card(self, explain(self, files, model)[0], out, features=features)
 
     @job
     def activations(self, model: str, photos: Images = (), *, dataset: str | None = None) -> Activations:

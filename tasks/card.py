@@ -1,25 +1,40 @@
-"""Draw one explanation, with a heat map for each of its chief reasons."""
+"""Draw one explanation, with its regions and heat map, or with a heat map for each of its chief features."""
 
 import io
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from scipy.ndimage import gaussian_filter
 
 from ..core.files import whole
 from ..core.progress import some, warn
 from ..errors import SynsightError
+from ..extract.attribution import Question, Split
 from ..extract.images import ImageFile, decode
+from ..graph.records import ad_hoc, datasets
 from ..graph.records.datasets import sources
 from ..graph.records.models import Model, load_model
 from ..graph.workspace import Workspace
-from ..report.pictures import Card, chief_reasons, heat_map
+from ..report.pictures import Card, chief_reasons, frame, heat_map, outline, spotlight
+from ..report.words import chief_regions
 from ..results.explanations import Explanation
 from .destination import destination, warn_if_among_images
 from .predictor import Predictor, load_predictor
+from .regions import annotations
+
+_SIZES = (640, 320)
+_TILES = np.arange(16).reshape(4, 4)
 
 
-def draw_card(space: Workspace, explanation: Explanation, out: str | Path | None = None) -> Image.Image:
+def draw_card(
+    space: Workspace,
+    explanation: Explanation,
+    out: str | Path | None = None,
+    *,
+    dataset: str | None = None,
+    features: bool = False,
+) -> Image.Image:
     """The card of one of the results of `explain`. `out` is a PNG file to write it to."""
     from ..report.card import draw
 
@@ -29,10 +44,11 @@ def draw_card(space: Workspace, explanation: Explanation, out: str | Path | None
             raise SynsightError(f"{out} is the image itself; give --out another name.")
         destination(space, out, ".png")
     model, (source,) = load_model(space, explanation.model), sources(space, [explanation.path])
-    card, content = (
-        make_card(model, load_predictor(space, model), source, explanation, 640, 320),
-        io.BytesIO(),
-    )
+    (file,), _ = ad_hoc.locate(space, [source], dataset)
+    predictor = load_predictor(space, model)
+    card = None if features else region_card(space, model, predictor, file, explanation, *_SIZES)
+    card = card or make_card(model, predictor, source, explanation, *_SIZES)
+    content = io.BytesIO()
     if missing := draw(card, content):
         warn(
             f"No installed font has {some(missing)}, so the card shows Unicode escapes in their place. "
@@ -45,13 +61,50 @@ def draw_card(space: Workspace, explanation: Explanation, out: str | Path | None
     return Image.open(content)
 
 
+def region_card(
+    space: Workspace,
+    model: Model,
+    predictor: Predictor,
+    file: datasets.Image,
+    explanation: Explanation,
+    size: int,
+    small: int,
+) -> Card | None:
+    """As `make_card`, but of regions, with one heat map for the decision. None where there are no regions."""
+    (found,) = [None] if explanation.regions is None else annotations(space, model, [file])
+    if not (found and (split := _split(predictor, file.source, found.grid))):
+        return None
+    image, ground = _pictures(file.source, size, small)
+    number, shown = (
+        {region.concept: at for at, region in enumerate(found.regions)},
+        chief_regions(explanation),
+    )
+    masks = [found.grid == number.get(region["concept"]) for region in shown]
+    pictures = [spotlight(ground, mask) for mask in masks]
+    decision = frame(heat_map(image, _evidence(split.heat), split.box), split.box)
+    return Card(explanation, image, shown, pictures, outline(image, masks), decision)
+
+
+def _split(predictor: Predictor, source: ImageFile, grid: np.ndarray) -> Split | None:
+    """An image with no named region is cut into tiles, so that masking still shows where the evidence is."""
+    assert predictor.splits
+    (split,) = predictor.splits([Question(source, grid)], few=True)
+    if split and split.estimated and not split.seen.any():
+        (split,) = predictor.splits([Question(source, _TILES)], few=True)
+    return split
+
+
+def _evidence(heat: np.ndarray) -> np.ndarray:
+    """The map, without the steps at the borders of regions. Evidence against is as dark as none."""
+    smooth = gaussian_filter(heat, 1)
+    return (smooth.clip(0) if smooth.max() > 0 else smooth - smooth.min()) ** 0.7
+
+
 def make_card(
     model: Model, predictor: Predictor, source: ImageFile, explanation: Explanation, size: int, small: int
 ) -> Card:
-    """The image's long side is `size` pixels, and each heat map's `small`."""
-    image, reasons = decode(source, at_least=size)[0], chief_reasons(explanation["reasons"])
-    image = image.resize(_fitted(image.size, size))
-    ground = image.resize(_fitted(image.size, small))
+    """A card of features. The image's long side is `size` pixels, and each reason's picture's `small`."""
+    (image, ground), reasons = _pictures(source, size, small), chief_reasons(explanation["reasons"])
     columns, pictures = {feature.id: at for at, feature in enumerate(model.features)}, []
     if maps := predictor.source.maps(source):
         for reason in reasons:
@@ -62,6 +115,12 @@ def make_card(
             heat = maps.values[column] * np.sign(reason["activation"])
             pictures.append(heat_map(ground, heat, maps.box, strength))
     return Card(explanation, image, reasons, pictures)
+
+
+def _pictures(source: ImageFile, size: int, small: int) -> tuple[Image.Image, Image.Image]:
+    image = decode(source, at_least=size)[0]
+    image = image.resize(_fitted(image.size, size))
+    return image, image.resize(_fitted(image.size, small))
 
 
 def _fitted(size: tuple[int, int], longest: int) -> tuple[int, int]:

@@ -16,24 +16,19 @@ from .ingest_knowledge import ingest_wordnet
 NETWORK, WEIGHTS = "resnet18", "resnet18.tv_in1k"
 
 
-def demo(space: Workspace, photos: Sequence[str | Path] = ()) -> Iterator[Explanation]:
+def demo(
+    space: Workspace, photos: Sequence[str | Path] = (), features: bool = False
+) -> Iterator[Explanation]:
     """Explain the images, or scikit-learn's two, with each model. Existing models stay as they are."""
     photos = [source.path for source in sources(space, photos or _samples())]
     if not has_wordnet(space):
         say("Loading WordNet")
         ingest_wordnet(space)
 
-    if READY not in model_names(space):
-        from .scenes.ready import install
-
-        install(space)
-    say(f"\nThe scene model `{READY}` reasons in WordNet concepts:")
-    yield from explain(space, photos, READY)
-
     if NETWORK not in model_names(space):
         from .features.ingest import ingest_model
 
-        say("\nLoading ResNet-18")
+        say("Loading ResNet-18")
         ingest_model(space, WEIGHTS, NETWORK)
     network = load_model(space, NETWORK)
     if not (network.bottleneck or network.alignment):
@@ -41,10 +36,16 @@ def demo(space: Workspace, photos: Sequence[str | Path] = ()) -> Iterator[Explan
 
         say("Naming its features")
         train_align(space, NETWORK, evidence=())
-    say(
-        f"\nThe network `{NETWORK}` reasons in hidden features. No probe images have checked a name with a ?:"
-    )
+    unchecked = " No probe images have checked a feature's name with a ?." if features else ""
+    say(f"\nThe network `{NETWORK}` is explained by the regions of each image.{unchecked}")
     yield from explain(space, photos, NETWORK)
+
+    if READY not in model_names(space):
+        from .scenes.ready import install
+
+        install(space)
+    say(f"\nThe scene model `{READY}` reasons in WordNet concepts.")
+    yield from explain(space, photos, READY)
 
 
 def _samples() -> list[Path]:

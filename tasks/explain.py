@@ -13,11 +13,14 @@ from ..graph.records import ad_hoc
 from ..graph.records.datasets import Image, dataset_root, images_on_disk, sources
 from ..graph.records.models import Model, load_model
 from ..graph.records.predictions import Prediction, predictions, record
+from ..graph.records.reliance import Reliance, record_regions
 from ..graph.workspace import Workspace
 from ..knowledge.matching import dataset_truths, matching_notes, truths
 from ..ml.heads import Verdicts, probabilities
 from ..results.explanations import Answer, Counterfactual, Explanation, Intervention, Lead, Reason, RunnerUp
 from .predictor import load_predictor
+from .regions import hierarchies, of_dataset, of_images, region_fields
+from .shows import ensure_concepts
 
 _LEADS = 5  # reasons against the runner-up
 _UNNAMED = {"concept": None, "verified": None, "hierarchy": []}
@@ -30,8 +33,9 @@ def explain(
     corrections: Mapping[str, float] | None = None,
     *,
     dataset: str | None = None,
+    regions: bool = True,
 ) -> list[Explanation]:
-    """The answer for each image, its reasons, why not the runner-up, and what would change it.
+    """The answer for each image, its regions and reasons, why not the runner-up, and what would change it.
 
     `corrections` ask what if: they set concepts or features, and then nothing is stored.
     With `dataset`, an image may be given by its path in that data set.
@@ -41,40 +45,49 @@ def explain(
         photos = [photo if Path(photo).exists() else root / photo for photo in photos]
     files = sources(space, photos)
     loaded, located = load_model(space, model), ad_hoc.locate(space, files, dataset)
-    explained = _explain(space, loaded, located[0], corrections)
+    explained, reliances = _explain(space, loaded, located[0], corrections, regions and not corrections)
     if not explained:
         raise SynsightError("No image could be read; check the files named above.")
     if not corrections:
+        _need_concepts(space, reliances)
         with space.predicting():
             now = load_model(space, model), ad_hoc.locate(space, files, dataset)
             if now != (loaded, located):  # another job changed them meanwhile
                 loaded, located = now
-                explained = _explain(space, loaded, located[0])
+                explained, reliances = _explain(space, loaded, located[0], None, regions)
             if new := located[1]:
                 ad_hoc.add(space, new)
             # A symbolic link and its target are one image.
             record(space, loaded, {each.image.key: each for each, _ in explained}.values())
+            record_regions(space, loaded, reliances)
     return [explanation for _, explanation in explained]
 
 
-def explain_dataset(space: Workspace, dataset: str, model: str) -> list[Answer]:
-    """Store a prediction with its reasons for every image of a data set."""
+def explain_dataset(space: Workspace, dataset: str, model: str, *, regions: bool = True) -> list[Answer]:
+    """Store a prediction with its reasons for every image of a data set, and regions for the annotated."""
     # The slow part, running the network, needs no lock: it fills the cache that the second pass reads.
-    source = load_predictor(space, load_model(space, model)).source
-    deque(source.read([image.source for image in images_on_disk(space, dataset)], reasons=True), maxlen=0)
+    before = loaded, images = load_model(space, model), images_on_disk(space, dataset)
+    predictor = load_predictor(space, loaded)
+    reliances = of_dataset(space, loaded, predictor, dataset, images) if regions else {}
+    deque(predictor.source.read([image.source for image in images], reasons=True), maxlen=0)
+    _need_concepts(space, reliances)
 
     answers = []
     with space.predicting():
-        loaded, images = load_model(space, model), images_on_disk(space, dataset)
+        now = loaded, images = load_model(space, model), images_on_disk(space, dataset)
+        predictor = load_predictor(space, loaded)
+        if regions and now != before:
+            reliances = of_dataset(space, loaded, predictor, dataset, images)
 
         def predicted() -> Iterator[Prediction]:
             truth = truths(loaded, images)
-            for verdicts in load_predictor(space, loaded).predict([image.source for image in images]):
+            for verdicts in predictor.predict([image.source for image in images]):
                 for prediction in predictions(loaded, verdicts, images, truth):
                     answers.append(Answer(**_answer(loaded, prediction)))
                     yield prediction
 
         record(space, loaded, predicted())
+        record_regions(space, loaded, reliances)
     if not answers:
         raise SynsightError(f"No image of {dataset!r} could be read; ingest it again.")
     for note in matching_notes(loaded, images):
@@ -84,19 +97,32 @@ def explain_dataset(space: Workspace, dataset: str, model: str) -> list[Answer]:
 
 def explanations_of(space: Workspace, model: Model, images: Sequence[Image]) -> list[Explanation]:
     """As `explain`, for images that the graph has, and without storing anything."""
-    return [explanation for _, explanation in _explain(space, model, images)]
+    return [explanation for _, explanation in _explain(space, model, images, None, True)[0]]
+
+
+def _need_concepts(space: Workspace, reliances: Mapping[str, Reliance]) -> None:
+    if any(each.parts for each in reliances.values()):
+        ensure_concepts(space)
 
 
 def _explain(
-    space: Workspace, model: Model, images: Sequence[Image], interventions: Mapping[str, float] | None = None
-) -> list[tuple[Prediction, Explanation]]:
+    space: Workspace,
+    model: Model,
+    images: Sequence[Image],
+    interventions: Mapping[str, float] | None,
+    regions: bool,
+) -> tuple[list[tuple[Prediction, Explanation]], dict[str, Reliance]]:
     predictor, truth, explained = load_predictor(space, model), dataset_truths(space, model, images), []
+    # Regions come first, as their pass through the network caches the activations too.
+    reliances = of_images(space, model, predictor, images, truth) if regions else {}
+    ancestors = hierarchies(space, reliances.values())
     for verdicts in predictor.predict([image.source for image in images], interventions):
         batch = list(predictions(model, verdicts, images, truth))
         concepts = _concepts(space, model, {column for each in batch for column in each.features})
         for at, prediction in enumerate(batch):
             whole = sum(map(abs, prediction.contributions)) + abs(prediction.rest)
             counterfactual = predictor.head.counterfactual(prediction.embedding)
+            reliance = reliances.get(prediction.image.key)
             explanation = Explanation(
                 **_answer(model, prediction),
                 logit=prediction.logit,
@@ -106,9 +132,12 @@ def _explain(
                 reasons=_reasons(model, prediction, concepts),
                 runner_up=_runner_up(model, verdicts, at) if prediction.positives is None else None,
                 flip=counterfactual and _counterfactual(model, prediction.embedding, *counterfactual),
+                **region_fields(model, prediction, verdicts.logits[at], reliance, ancestors),
             )
             explained.append((prediction, explanation))
-    return explained
+    if regions and predictor.caveat:
+        warn(predictor.caveat)
+    return explained, reliances
 
 
 def _answer(model: Model, prediction: Prediction) -> dict[str, Any]:

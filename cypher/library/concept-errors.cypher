@@ -1,4 +1,4 @@
-// The wrong predictions whose strongest reason is a concept or any kind of it, the surest first.
+// The wrong predictions whose strongest region, or else feature, is a concept or any kind of it, the surest first.
 // $model: model
 // $concept: concept
 // $dataset: dataset = null
@@ -8,15 +8,15 @@ UNWIND $concept AS wanted
 MATCH (root:Concept:Synsight) WHERE root.id = wanted OR root.name = wanted AND root:Synset
 MATCH (root)<-[:IS_A*0..]-(kind:Concept:Synsight)
 WITH DISTINCT kind
-MATCH (kind)<-[:MEANS*0..1]-(:Concept:Synsight)<-[d:DETECTS]-(f) WHERE d.rank IS NOT NULL OR d.status IS NULL
-WITH collect(DISTINCT f) AS suspects
+OPTIONAL MATCH (kind)<-[:MEANS*0..1]-(:Concept:Synsight)<-[d:DETECTS]-(f) WHERE d.rank IS NOT NULL OR d.status IS NULL
+WITH collect(DISTINCT f) + collect(DISTINCT CASE WHEN EXISTS { (kind)<-[:RELIES_ON]-() } THEN kind END) AS suspects
 MATCH (m:Model:Synsight {name: $model})
 WITH suspects, COLLECT { MATCH (m)<-[:OF]-(o:Output:Synsight) RETURN o ORDER BY o.index } AS outputs
 UNWIND outputs AS answer MATCH (answer)<-[:PREDICTS]-(p:Prediction:Synsight {correct: false})
 WITH suspects, p, outputs[p.truth] AS truth ORDER BY p.confidence DESC, p.key
-CALL (p) { MATCH (p)-[b:BECAUSE]->(f:Feature:Synsight) WHERE b.contribution > 0
-           RETURN f ORDER BY b.contribution DESC, f LIMIT 1 }
+CALL (p) { MATCH (p)-[r:RELIES_ON|BECAUSE {source: 'explain'}]->(f:Synsight&(Concept|Feature)) WHERE r.contribution > 0
+           RETURN f, coalesce(r.name, f.name) AS reason ORDER BY f:Feature, r.contribution DESC, f LIMIT 1 }
 MATCH (p)-[:ABOUT]->(image:Image:Synsight)-[:IN]->(d:Dataset:Synsight)
 WHERE f IN suspects AND ($dataset IS NULL OR d.name = $dataset)
 RETURN image.path AS image, d.name AS dataset, truth.name AS label, p.name AS prediction,
-       p.confidence AS confidence, f.name AS reason LIMIT toInteger($limit)
+       p.confidence AS confidence, reason LIMIT toInteger($limit)

@@ -1,11 +1,16 @@
-// Why a model gave its answer for an image: the reasons for it, then those against.
+// Why a model gave its answer for an image: the regions, or else features, for it and then against.
 // $model: model
 // $image: image
 // $limit: count = 20
 MATCH (image:Image:Synsight) WHERE image.key = $image OR image.name = $image
-MATCH (image)<-[:ABOUT]-(p:Prediction:Synsight {model: $model})-[b:BECAUSE]->(f:Feature:Synsight)
-WITH image, p, b, f ORDER BY abs(b.contribution) DESC, f.column LIMIT toInteger($limit)
-OPTIONAL MATCH (f)-[:DETECTS {rank: 1}]->(c:Concept:Synsight)
-RETURN image.name AS image, p.name AS prediction, p.confidence AS confidence, f.id AS feature, f.name AS name,
-       c.id AS concept, b.activation AS activation, b.contribution AS contribution
+MATCH (image)<-[:ABOUT]-(p:Prediction:Synsight {model: $model})
+WITH image, p, EXISTS { (p)-[:RELIES_ON {source: 'explain'}]->() } AS by_region
+MATCH (p)-[r:RELIES_ON|BECAUSE {source: 'explain'}]->(reason:Synsight&(Concept|Feature))
+WHERE by_region = reason:Concept
+WITH * ORDER BY abs(r.contribution) DESC, reason.column LIMIT toInteger($limit)
+// A region's edge ends at its concept, and a feature is one step from its own.
+OPTIONAL MATCH (reason)-[:DETECTS {rank: 1}]->{0,1}(c:Concept:Synsight)
+RETURN image.name AS image, p.name AS prediction, p.confidence AS confidence,
+       CASE WHEN reason:Feature THEN reason.id END AS feature, coalesce(r.name, reason.name) AS name,
+       c.id AS concept, r.activation AS activation, r.contribution AS contribution
 ORDER BY contribution DESC, feature

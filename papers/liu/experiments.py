@@ -157,7 +157,7 @@ def pictures(study: Study, features: list[int]) -> dict[int, tuple[np.ndarray, n
     ]
     layer = network.layers[0]
     positions = layer.grid[0] * layer.grid[1]
-    cells = [divmod(at, positions) if layer.reading == "flatten" else (at, None) for at in features]
+    cells = [divmod(at, positions) if layer.pooling == "flatten" else (at, None) for at in features]
     images = normalise(torch.from_numpy(np.stack(photos)), network.preprocessing)
     traced = deconvolve(load.module(network, study.space.home), layer.module, images, list(cells))
     return dict(zip(features, zip(photos, traced.permute(0, 2, 3, 1).numpy(), strict=True), strict=True))

@@ -1,6 +1,6 @@
 """A model at work: a source of activations, and a head that turns them into logits and contributions."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Protocol
@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from ...errors import SynsightError
+from ...extract.attribution import Question, Split
 from ...extract.images import ImageFile
 from ...extract.pixels import Box
 from ...extract.records import Batch
@@ -63,10 +64,18 @@ class Head(Protocol):
         ...
 
 
+class Splits(Protocol):
+    def __call__(self, questions: Iterable[Question], *, few: bool) -> Iterator[Split | None]:
+        """Each image's logits by region. With `few`, starting quickly matters more than throughput."""
+        ...
+
+
 @dataclass(frozen=True)
 class Predictor:
     source: ActivationSource
     head: Head
+    splits: Splits | None = None  # None for a model that is not explained by regions
+    caveat: str = ""  # what its explanations lack, as a sentence
 
     def predict(
         self, files: Sequence[ImageFile], interventions: Mapping[str, float] | None = None

@@ -20,6 +20,10 @@ from .network import FeatureHead
 
 _STORED = ("hashes", "activations", "logits", "weight", "bias")
 _ROWS = 256
+_NO_REGIONS = (
+    "A model from arrays has no regions, as its activations do not say where anything is; "
+    "for those, load the network itself with `synsight ingest model`."
+)
 
 
 @dataclass(frozen=True)
@@ -65,4 +69,5 @@ def save(folder: Path, source: ArraySource, head: Linear) -> None:
 
 def load(space: Workspace, model: Model) -> Predictor:
     hashes, activations, logits, weight, bias = load_arrays(model.folder, _STORED)
-    return Predictor(ArraySource(hashes, activations, logits), FittedHead(space, model, Linear(weight, bias)))
+    source, head = ArraySource(hashes, activations, logits), FittedHead(space, model, Linear(weight, bias))
+    return Predictor(source, head, caveat=_NO_REGIONS)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from ...errors import SynsightError
 from ...extract import load as networks
 from ...extract import run
+from ...extract.attribution import splits
 from ...extract.images import ImageFile
 from ...extract.network import Network
 from ...extract.records import Batch
@@ -106,4 +108,6 @@ class NetworkHead(FeatureHead):
 def load(space: Workspace, model: Model) -> Predictor:
     weights = networks.head(model.network, space.home)
     head = NetworkHead(space, model, Linear(*weights) if weights else None)
-    return Predictor(NetworkSource(model.network, space.home), head)
+    return Predictor(
+        NetworkSource(model.network, space.home), head, partial(splits, model.network, space.home)
+    )

@@ -1,0 +1,155 @@
+"""A network's answers by named region: an image's annotation, joined with the split of its logits."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from functools import cache, partial
+from itertools import groupby, tee
+from shlex import quote
+from typing import Any
+
+import numpy as np
+
+from ..core.progress import progress, some, warn
+from ..errors import Cancelled, SynsightError
+from ..extract.attribution import Question, Split
+from ..extract.runtime import FEW
+from ..graph.records.datasets import Image
+from ..graph.records.models import Model
+from ..graph.records.predictions import Prediction
+from ..graph.records.reliance import Part, Reliance, stored_digests
+from ..graph.schema import AD_HOC, concept_key, dataset_key, dataset_of
+from ..graph.workspace import Workspace
+from ..knowledge.matching import truths
+from ..ml.heads import probabilities
+from ..ml.regions.naming import Regions
+from ..results.explanations import Region, Rival
+from .predictor import Predictor
+from .shows import NO_WORDS, regions_of
+
+_VERSION = 1  # Raise it when the split changes, and `explain` renews what is stored.
+_NOTABLE = 0.05  # the share of images with no named region above which the user is told
+_LEAST_SEEN = 0.005  # A region with a smaller share of the network's input stays unnamed.
+
+
+def annotations(space: Workspace, model: Model, images: Sequence[Image]) -> list[Regions | None]:
+    """Each image's regions, computed if need be. None for an image that cannot be read."""
+    found: list[Regions | None] = []
+    try:
+        for dataset, group in groupby(images, partial(_words_of, model)):
+            found += regions_of(space, [image.source for image in group], dataset=dataset, compute=True)
+    except Cancelled:
+        raise
+    except SynsightError as error:  # The annotator is a download, and a network can be explained without it.
+        warn(f"The reasons are by feature only, as regions could not be named. {error}")
+        return [None] * len(images)
+    return found
+
+
+def of_images(
+    space: Workspace, model: Model, predictor: Predictor, images: Sequence[Image], truth: Mapping[str, int]
+) -> dict[str, Reliance]:
+    """By the image's key. `truth` gives the right output for each class."""
+    if not predictor.splits:
+        return {}
+    annotated = list(zip(images, annotations(space, model, images), strict=True))
+    if foreign := [image for image, found in annotated if found and found.foreign and not found.regions]:
+        dataset = _words_of(model, foreign[0])
+        names = some(image.file.name for image in foreign)
+        warn(NO_WORDS.format(names, quote(dataset) if dataset else "DATASET"))
+    return _reliances(model, predictor, annotated, len(images), truth, dict)
+
+
+def of_dataset(
+    space: Workspace, model: Model, predictor: Predictor, dataset: str, images: Sequence[Image]
+) -> dict[str, Reliance]:
+    """As `of_images`, but only for images that are annotated, and whose stored regions are not up to date."""
+    if not predictor.splits:
+        return {}
+    found = regions_of(space, [image.source for image in images], dataset=dataset)
+    stored = cache(lambda: stored_digests(space, model, dataset_key(dataset)))
+    annotated = zip(images, found, strict=True)
+    reliances = _reliances(model, predictor, annotated, len(images), truths(model, images), stored)
+    if (unnamed := sum(not each.parts for each in reliances.values())) > _NOTABLE * len(images):
+        warn(NO_WORDS.format(f"{unnamed:,} of the {len(images):,} images", quote(dataset)))
+    return reliances
+
+
+def hierarchies(space: Workspace, reliances: Iterable[Reliance]) -> dict[str, list[str]]:
+    """The ancestors of the regions' concepts, nearest first."""
+    concepts = {concept_key(part.concept): part.concept for each in reliances for part in each.parts}
+    rows = space.store.rows("predictions/hierarchy", keys=[*concepts]) if concepts else []
+    return {concepts[row["key"]]: row["names"] for row in rows}
+
+
+def region_fields(
+    model: Model,
+    prediction: Prediction,
+    logits: np.ndarray,
+    reliance: Reliance | None,
+    ancestors: Mapping[str, list[str]],
+) -> dict[str, Any]:
+    """The fields that regions add to an `Explanation`."""
+    if not reliance or reliance.output != prediction.output:
+        return {}
+    regions = [Region(**asdict(part), hierarchy=ancestors.get(part.concept, [])) for part in reliance.parts]
+    unnamed = prediction.logit - prediction.bias - sum(region.contribution for region in regions)
+    fields = {"regions": regions, "unnamed": unnamed, "estimated": reliance.estimated}
+    if (other := reliance.rival) is not None:
+        fields["rival"] = Rival(
+            name=model.outputs[other].name,
+            confidence=float(probabilities(logits, model.network.task)[other]),
+            margin=prediction.logit - float(logits[other]),
+        )
+    return fields
+
+
+def _words_of(model: Model, image: Image) -> str | None:
+    """The data set whose phrases may name an image's regions."""
+    dataset = dataset_of(image.key)
+    return model.dataset if dataset == AD_HOC else dataset
+
+
+def _reliances(
+    model: Model,
+    predictor: Predictor,
+    annotated: Iterable[tuple[Image, Regions | None]],
+    count: int,
+    truth: Mapping[str, int],
+    stored: Callable[[], Mapping[str, str]],
+) -> dict[str, Reliance]:
+    assert predictor.splits
+    competing = model.network.task != "multilabel"
+
+    def outdated() -> Iterator[tuple[Image, Regions, str, Question]]:
+        for image, regions in progress("Weighing regions", annotated, count):
+            if regions is None:
+                continue
+            right = truth.get(image.label or "") if competing else None
+            if (digest := _digest(regions, right)) != stored().get(image.key):
+                yield image, regions, digest, Question(image.source, regions.grid, right)
+
+    asked, kept = tee(outdated())
+    splits = predictor.splits((question for *_, question in asked), few=count <= FEW)
+    return {
+        image.key: _reliance(regions, split, digest, competing)
+        for split, (image, regions, digest, _) in zip(splits, kept, strict=True)
+        if split
+    }
+
+
+def _reliance(regions: Regions, split: Split, digest: str, competing: bool) -> Reliance:
+    answer, rival = split.classes
+    competing = competing and answer != rival
+    parts = [
+        Part(each.concept, each.name, own, own - other if competing else None, each.area, each.x, each.y)
+        for each, seen, own, other in zip(regions.regions, split.seen, *split.parts.tolist(), strict=False)
+        if seen >= _LEAST_SEEN
+    ]
+    parts.sort(key=lambda part: -part.contribution)
+    return Reliance(answer, rival if competing else None, parts, split.estimated, digest)
+
+
+def _digest(regions: Regions, truth: int | None) -> str:
+    words = repr((_VERSION, truth, [(each.concept, each.name) for each in regions.regions]))
+    return hashlib.sha256(words.encode() + regions.grid.tobytes()).hexdigest()[:16]
