@@ -69,6 +69,10 @@ def _record_in(annotation: Any) -> type[Record] | None:
 class Result(Record):
     warnings: list[str] = field(default_factory=list)  # whatever else a reader of the result must know
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        dict.__setitem__(self, "warnings", dict.pop(self, "warnings"))  # so that JSON has them last
+
 
 class Table(list[Row]):
     """Rows, with the names of their columns, which a table with no rows has too."""

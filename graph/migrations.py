@@ -6,7 +6,7 @@ The steps to format N are the queries in cypher/migrations/N, in the order of th
 from typing import TYPE_CHECKING
 
 from .. import cypher
-from ..core.progress import say
+from ..core.progress import say, warn
 from .schema import FORMAT
 
 if TYPE_CHECKING:
@@ -42,4 +42,4 @@ def migrate(transaction: "Transaction") -> None:
 def _set_aside(transaction: "Transaction", query: str, owner: str, name: str) -> None:
     (moved,) = transaction.run(f"migrations/set_aside_{query}", {"owner": owner}, name=name)
     if moved["count"]:
-        say(f"Synsight now uses {owner}.{name}. Your {moved['count']:,} values are in {owner}.user_{name}.")
+        warn(f"Synsight now uses {owner}.{name}. Your {moved['count']:,} values are in {owner}.user_{name}.")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...core.progress import say, some
+from ...core.progress import some, warn
 from ...errors import SynsightError
 from ...extract.images import ImageFile, Unreadable, inspect
 from ..schema import DOUBTFUL, dataset_key
@@ -101,5 +101,5 @@ def sources(space: Workspace, photos: Iterable[str | Path]) -> list[ImageFile]:
     if len(faults) == len(found):
         raise SynsightError(f"Cannot read {some(faults)}.")
     for fault in faults:
-        say(f"Skipped {fault}.")
+        warn(f"Skipped {fault}.")
     return [each for each in found if isinstance(each, ImageFile)]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...core.progress import say, warn
+from ...core.progress import warn
 from ...errors import SynsightError
 from ...graph.records.datasets import chosen_files
 from ...graph.records.models import Model
@@ -87,5 +87,5 @@ def _sense(space: Workspace, concepts: Concepts, text: str) -> str:
     link = link_names(lexicon, [text], {}).get(text)
     if not link or not (synset := lexicon.get(link.synset)):
         raise SynsightError(f"WordNet has no noun {text!r}; try another word, or an id such as giraffe.n.01.")
-    say(f"Scoring {synset.id}: {synset.gloss}.")
+    warn(f"Scoring {synset.id}: {synset.gloss}.")
     return synset.id

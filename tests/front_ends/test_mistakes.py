@@ -22,7 +22,7 @@ ONE, TWO = "kitchen/kitchen0.png", "kitchen/kitchen1.png"
         (f"teach {ONE} {TWO} --model rooms-model", "put a name before the images"),
         (f"score {ONE} {TWO} --model slip", "put a name before the images"),
         (f"explain {ONE} --model rooms-model --set bed=1 --set bed=0", "'bed' is given two values"),
-        (f"explain {ONE} --model rooms-model --set bed=yes", "a number from 0 to 1"),
+        (f"explain {ONE} --model rooms-model --set bed=yes", "give a number"),
     ],
 )
 def test_it_is_refused(cli, cypher, rooms, scene_model, monkeypatch, command, message):

@@ -3,7 +3,13 @@ import pytest
 
 def test_wordnet_is_whole(cli, cypher):
     result = cli("ingest", "wordnet", "--json")
-    assert result == {"synsets": 82_115, "is_a": 75_850 + 8_577, "has_part": 9_097, "changed": False}
+    assert result == {
+        "synsets": 82_115,
+        "is_a": 75_850 + 8_577,
+        "has_part": 9_097,
+        "changed": False,
+        "warnings": [],
+    }
     [row] = cypher(
         """MATCH (s:Synset:Concept {id: 'person.n.01'})
         RETURN s.wnid AS wnid, s.name AS name,

@@ -115,7 +115,8 @@ def test_score_refuses_what_it_cannot_tell_apart(space, colours):
     for concept in ("pizza", "hammer"):
         with pytest.raises(SynsightError, match=f"cannot tell {concept}"):
             score(space, concept, colours, colours)
-    assert score(space, "equine.n.01", colours, colours).image[:16].str.contains("zebra").all()
+    ranked = score(space, "equine.n.01", colours, colours)
+    assert ["zebra" in row.image for row in ranked[:16]] == [True] * 16
 
 
 def test_copies_verify_nothing_and_are_one_top_image(space, tmp_path, cypher):

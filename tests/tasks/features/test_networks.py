@@ -105,8 +105,8 @@ def test_accuracy_matches_classes_by_name_and_predictions_add_up(aligned, space,
 
 def test_a_concept_with_no_output_is_found(aligned, space, farm):
     table = score(space, "donkey", "stripes", farm)
-    assert table.image[:6].str.contains("donkey").all()
-    assert table.because[0].split(";")[0] == load_model(space, "stripes").features[ANIMAL].name
+    assert all("donkey" in row.image for row in table[:6]) and len(table) > 6
+    assert table[0].because.split(";")[0] == load_model(space, "stripes").features[ANIMAL].name
     result = evaluate(space, "stripes", farm)
     assert result["accuracy"] is None and result["unseen_auc"] == 1
     assert [row["method"] for row in result["first_fold"]] == ["default", "paper's recipe"]

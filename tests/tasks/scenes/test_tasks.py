@@ -144,10 +144,10 @@ def test_a_bad_correction_is_named(space, scene_model, rooms, corrections, messa
 
 def test_a_heat_map_is_hottest_on_its_object(space, scene_model, bedsits):
     model = load_model(space, scene_model)
-    maps, box = load_predictor(space, model).maps(sources(space, bedsits[:1])[0])
-    heat = maps[[feature.name for feature in model.features].index("bed")]
+    maps = load_predictor(space, model).source.maps(sources(space, bedsits[:1])[0])
+    heat = maps.values[[feature.name for feature in model.features].index("bed")]
     y, x = (np.array(np.unravel_index(heat.argmax(), heat.shape)) + 0.5) * 96 / len(heat)
-    assert box == (0, 0, 1, 1) and Image.open(bedsits[0]).getpixel((int(x), int(y))) == (255, 0, 0)
+    assert maps.box == (0, 0, 1, 1) and Image.open(bedsits[0]).getpixel((int(x), int(y))) == (255, 0, 0)
 
 
 def test_teaching_adds_a_scene_in_the_same_concepts(space, rooms, bedsits, tmp_path):
