@@ -26,7 +26,7 @@ from ..results.evaluations import ReportWritten
 from ..results.findings import Finding
 from .accuracy import accuracy
 from .audit import has_names, run_audit
-from .card import make_card
+from .card import make_card, region_card
 from .destination import destination
 from .explain import explanations_of
 from .gallery import MOST_POINTS, Album, gallery, image_map, model_map
@@ -38,6 +38,7 @@ SUSPECTS = 15  # findings that are shown with their images
 MOST_FINDINGS = 8000
 MOST_CLASSES = 1000  # in the table
 _WORTH_A_LOOK = 0.05  # the least suspicion of a finding that is shown with its images
+_CARD_SIZES = (420, 160)
 _CONFUSIONS, _EXAMPLES = 10, 3
 
 
@@ -135,9 +136,10 @@ def _cards(space: Workspace, model: Model, found: Survey, rows: list[int]) -> li
     cards, predictor, scores = [], load_predictor(space, model), found.scores
     by_path = {str(found.images[row].file): row for row in rows}
     for each in progress("Drawing cards", explanations_of(space, model, [found.images[row] for row in rows])):
-        row = by_path[each["path"]]
+        image = found.images[row := by_path[each["path"]]]
         try:
-            card = make_card(model, predictor, found.images[row].source, each, 420, 160)
+            card = region_card(space, model, predictor, image, each, *_CARD_SIZES)
+            card = card or make_card(model, predictor, image.source, each, *_CARD_SIZES)
         except Unreadable as error:
             warn(f"{error} It gets no card.")
             continue

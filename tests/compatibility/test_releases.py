@@ -26,9 +26,11 @@ def release(request, tmp_path_factory):
     shutil.unpack_archive(request.param / "photos.zip", photos)
     runner = CliRunner(env={"SYNSIGHT_HOME": str(home), "SYNSIGHT_HEAP": "512m"}, catch_exceptions=False)
 
-    def run(*words):
+    def run(*words, fails=False):
         result = runner.invoke(main, [word.replace("{photos}", str(photos)) for word in words])
-        assert result.exit_code == 0, result.output
+        assert (result.exit_code != 0) == fails, result.output
+        if fails:
+            return result.stderr
         return json.loads(result.stdout.replace(str(photos), "{photos}")) if "--json" in words else None
 
     try:
@@ -66,6 +68,12 @@ def migrated(rows):
 def test_it_gives_the_same_answers(release):
     assert release.answers
     for answer in map(json.loads, release.answers):
+        if answer["command"][:2] == ["score", "stove"]:
+            # Up to 0.2.1 this gave every concept that is unrelated to the three outputs the same score.
+            assert "cannot tell stove.n.01" in release.run(*answer["command"], fails=True)
+            related = ["score", "room", *answer["command"][2:], "--json"]
+            assert release.run(*related)[0]["image"] == answer["rows"][0]["image"]
+            continue
         rows = migrated(answer["rows"]) if release.format == 1 else answer["rows"]
         assert_agrees(release.run(*answer["command"], "--json"), rows, " ".join(answer["command"]))
 

@@ -101,7 +101,7 @@ def test_only_a_failed_write_is_blamed_on_the_disk(space, write):
     assert ("free space" in str(caught.value)) == write
 
 
-def test_ctrl_c_ends_a_query_at_once_and_the_connection_is_usable(space):
+def test_ctrl_c_ends_a_query_at_once_and_the_connection_is_usable(space, cypher):
     endless = "UNWIND range(1, 1000000) AS i UNWIND range(1, 1000000) AS j RETURN sum(j % i) AS endless"
     threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
     start = time.monotonic()
@@ -109,3 +109,6 @@ def test_ctrl_c_ends_a_query_at_once_and_the_connection_is_usable(space):
         query(space, endless)
     assert time.monotonic() - start < 20
     assert query(space, "RETURN 1 AS n") == [{"n": 1}]
+    while cypher("SHOW TRANSACTIONS YIELD currentQuery WHERE currentQuery = $text RETURN 1", text=endless):
+        assert time.monotonic() - start < 30, "the server still runs it"
+        time.sleep(0.2)
