@@ -68,3 +68,10 @@ def surface(random: np.random.Generator) -> Image.Image:
         ends = random.integers(0, SIDE, 4).tolist()
         ImageDraw.Draw(image).line(ends, int(random.choice([40, 235])), int(random.integers(1, 5)))
     return image.filter(ImageFilter.GaussianBlur(0.6)).convert("RGB")
+
+
+def written(images: list[Image.Image], folder: Path) -> list[Path]:
+    folder.mkdir()
+    for number, image in enumerate(images):
+        image.save(folder / f"{number}.png")
+    return [folder / f"{number}.png" for number in range(len(images))]

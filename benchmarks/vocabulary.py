@@ -15,7 +15,7 @@ from pathlib import Path
 import click
 import numpy as np
 from transformers import AutoTokenizer
-from vocabulary_rules import BRANCHES, FOREIGN, HIDDEN, LISTED, PLACES, SCENES
+from vocabulary_rules import BRANCHES, FOREIGN, HIDDEN, LISTED, PLACES, SCENES, VAGUE
 
 from synsight.core.device import choose_device
 from synsight.extract.segments import precision
@@ -171,7 +171,7 @@ def build(
     mean = np.mean(list(raw.values()), 0)
     centred = {word: unit(vector - mean) for word, vector in raw.items()}
     chosen = choose_words(usage, words, centred)
-    concepts = sorted(chosen.keys() - vague(usage, chosen, centred))
+    concepts = sorted(chosen.keys() - vague(usage, chosen, centred) - VAGUE)
 
     def prior(concept: str) -> float:
         word, use = chosen[concept]

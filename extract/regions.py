@@ -9,6 +9,7 @@ import json
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -20,36 +21,39 @@ from ..core.files import file_digest
 from ..core.progress import progress
 from ..core.threads import groups
 from ..ml.regions import student, vocabulary
-from ..ml.regions.naming import Region, Regions, name_regions
+from ..ml.regions.naming import Region, Regions, are_foreign, name_regions
 from ..ml.regions.segments import GRID, MARKS, Segments, quantise, unit
 from .images import ImageFile
 from .segments import compute_segments, precision
 from .sqlite import database
 
-SEGMENTS_VERSION, NAMING_VERSION = 1, 1  # Raise each when that step gives other results.
+SEGMENTS_VERSION, NAMING_VERSION = 1, 2  # Raise each when that step gives other results.
 _TABLES = (
     "segments (sha256 TEXT PRIMARY KEY, teacher INTEGER, grid BLOB, marks BLOB, embeddings BLOB)",
     "regions (sha256 TEXT, recipe TEXT, grid BLOB, words BLOB, PRIMARY KEY (sha256, recipe))",
     "phrases (phrase TEXT PRIMARY KEY, embedding BLOB)",
 )
+_SAMPLE = 200
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _Words = tuple[tuple[Region, ...], Region | None, bool]
 _digest = cache(file_digest)
 
 
-class RegionCache:
-    """`phrases` are a user's, by their concepts' ids."""
+@dataclass(frozen=True)
+class OwnWords:
+    """How a data set departs from the shipped vocabulary."""
 
-    def __init__(self, connection: sqlite3.Connection, home: Path, phrases: Mapping[str, str]) -> None:
-        self._connection, self._home, self._phrases = connection, home, dict(sorted(phrases.items()))
-        content = [
-            _digest(student.FILE),
-            _digest(vocabulary.FILE),
-            SEGMENTS_VERSION,
-            NAMING_VERSION,
-            self._phrases,
-        ]
-        self.recipe = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
+    phrases: Mapping[str, str] = field(default_factory=dict)  # by their concepts' ids
+    foreign: bool = False  # whether the shipped words are left out for all its images
+
+
+class RegionCache:
+    def __init__(self, connection: sqlite3.Connection, home: Path, words: OwnWords) -> None:
+        self._connection, self._home = connection, home
+        self._phrases, self._foreign = dict(sorted(words.phrases.items())), words.foreign
+        shipped = [_digest(student.FILE), _digest(vocabulary.FILE), SEGMENTS_VERSION, NAMING_VERSION]
+        content = json.dumps([shipped, self._phrases, self._foreign])
+        self.recipe = hashlib.sha256(content.encode()).hexdigest()[:16]
 
     def teachers(self, files: Sequence[ImageFile]) -> dict[str, bool]:
         """For the SHA-256 of each image that has segments, whether SigLIP saw it."""
@@ -93,7 +97,10 @@ class RegionCache:
                 for key, grid, words in self._connection.execute(query, [self.recipe, _hashes(group)])
             }
             unnamed = self.segments([file for file in group if file.sha256 not in found])
-            new = {key: name_regions(segments, self.vocabulary) for key, segments in unnamed.items()}
+            new = {
+                key: name_regions(segments, self.vocabulary, self._foreign)
+                for key, segments in unnamed.items()
+            }
             rows = [
                 (
                     key,
@@ -106,6 +113,11 @@ class RegionCache:
             with self._connection:
                 self._connection.executemany("REPLACE INTO regions VALUES (?, ?, ?, ?)", rows)
             yield from (found.get(file.sha256) or new.get(file.sha256) for file in group)
+
+    def are_foreign(self, files: Sequence[ImageFile]) -> bool:
+        """Whether the shipped words do not fit most of the images, judged from a sample."""
+        sample = sorted(files, key=lambda file: file.sha256)[:_SAMPLE]
+        return are_foreign(self.segments(sample).values(), vocabulary.shipped_vocabulary())
 
     def new_phrases(self) -> list[str]:
         """The phrases that SigLIP has yet to read."""
@@ -134,13 +146,13 @@ class RegionCache:
 
 
 @contextmanager
-def open_regions(home: Path, phrases: Mapping[str, str] | None = None) -> Iterator[RegionCache]:
+def open_regions(home: Path, words: OwnWords | None = None) -> Iterator[RegionCache]:
     path = home / "activations" / f"regions-{_digest(student.FILE)[:16]}-{SEGMENTS_VERSION}.sqlite"
     first, *others = (f"CREATE TABLE IF NOT EXISTS {table}" for table in _TABLES)
     with database(path, first) as connection:
         for statement in others:
             connection.execute(statement)
-        yield RegionCache(connection, home, phrases or {})
+        yield RegionCache(connection, home, words or OwnWords())
 
 
 def _hashes(files: Sequence[ImageFile]) -> str:

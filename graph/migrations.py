@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 # under such a name is a user's, and is moved aside before the format's steps run.
 NEW_ON_NODES = {
     2: {
-        "Dataset": ("columns", "drawn", "words"),
+        "Dataset": ("columns", "drawn", "words", "foreign"),
         "Image": ("shows_digest",),
         "Feature": ("id",),
         "Prediction": ("positives", "unnamed", "estimated", "rival", "annotation"),

@@ -11,7 +11,7 @@ PROPERTIES: dict[str, tuple[str, ...]] = {
     "Concept": ("id",),
     "Synset": ("wnid", "lemmas", "gloss", "category", "ranks", "counts", "instance"),
     "Term": (),
-    "Dataset": ("root", "digest", "columns", "drawn", "words"),
+    "Dataset": ("root", "digest", "columns", "drawn", "words", "foreign"),
     "Image": (
         "path",
         "sha256",

@@ -1,14 +1,14 @@
 """Find what each image of a data set shows, and where."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from shlex import quote
 
 from ..core.device import choose_device
 from ..core.progress import progress, say, some, warn
 from ..errors import SynsightError
-from ..extract.regions import RegionCache, open_regions
+from ..extract.regions import OwnWords, RegionCache, open_regions
 from ..extract.segments import seconds_for
 from ..graph import writer
 from ..graph.records.datasets import Image, images_on_disk
@@ -32,15 +32,17 @@ def annotate(
     """Store SHOWS edges. `words` replace the data set's own phrases, and `quick` does without SigLIP."""
     given = None if words is None else {phrase_id(phrase): phrase for phrase in read_words(words)}
     files = [image.source for image in images_on_disk(space, dataset)]
-    phrases = dataset_words(space, dataset) if given is None else given
-    with open_regions(space.home, phrases) as cache:
+    phrases = dataset_words(space, dataset).phrases if given is None else given
+    with open_regions(space.home, OwnWords(phrases)) as cache:
         unread = len(cache.lacking(files, not quick))
         _say_cost(unread, len(cache.new_phrases()), quick)
         ensure_concepts(space)
         cache.fill(files, not quick)
-        for _ in progress("Naming regions", cache.regions(files), len(files)):
-            pass  # This fills the cache, so that the lock is held only for writing.
-        _store_words(space, dataset, phrases)
+        own = OwnWords(phrases, cache.are_foreign(files))
+    with open_regions(space.home, own) as cache:
+        # Naming fills the cache first, so that the lock is held only for writing.
+        deque(progress("Naming regions", cache.regions(files), len(files)), maxlen=0)
+        _store_words(space, dataset, own)
         totals = _Totals()
         with space.predicting():
             record_shows(space, dataset, totals.add(_seen(cache, images_on_disk(space, dataset))))
@@ -78,17 +80,18 @@ def _say_cost(images: int, phrases: int, quick: bool) -> None:
         say(f"SigLIP 2 is a download of 1.5 GB the first time{other}.")
 
 
-def _store_words(space: Workspace, dataset: str, phrases: Mapping[str, str]) -> None:
+def _store_words(space: Workspace, dataset: str, own: OwnWords) -> None:
     """A phrase that the graph has already is left as it is, with the user's edits to its edges."""
-    known = writer.find(space.store, list(phrases))
-    new = {concept: phrase for concept, phrase in phrases.items() if concept not in known}
-    if not new and phrases == dataset_words(space, dataset):
+    known = writer.find(space.store, list(own.phrases))
+    new = {concept: phrase for concept, phrase in own.phrases.items() if concept not in known}
+    if not new and own == dataset_words(space, dataset):
         return
     change = phrase_change(load_lexicon(space), new) if new else None
     with space.writing() as transaction:
         if change:
             writer.stage(space.store, change).switch(transaction)
-        transaction.run("shows/set_words", key=dataset_key(dataset), words=list(phrases.values()) or None)
+        words = list(own.phrases.values()) or None
+        transaction.run("shows/set_words", key=dataset_key(dataset), words=words, foreign=own.foreign or None)
 
 
 def _seen(cache: RegionCache, images: list[Image]) -> Iterator[tuple[Image, Regions, str]]:

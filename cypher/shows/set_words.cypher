@@ -1,2 +1,2 @@
 MATCH (d:Synsight {key: $key}) WHERE d:Dataset
-SET d.words = $words
+SET d.words = $words, d.foreign = $foreign

@@ -1,2 +1,2 @@
 OPTIONAL MATCH (d:Synsight {key: $key}) WHERE d:Dataset
-RETURN coalesce(d.words, []) AS words
+RETURN coalesce(d.words, []) AS words, coalesce(d.foreign, false) AS foreign

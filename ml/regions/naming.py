@@ -2,14 +2,16 @@
 
 Each segment gets a probability for each word. A concept's evidence is its own probability plus its kinds',
 so an image that could be any of ten dogs is a dog. A specific concept is worth more than a general one, and
-the words are chosen greedily for the area-weighted worth that they add.
+the words are chosen greedily for the area-weighted worth that they add. A second look at each whole region,
+with the whole image, then makes its word as specific as is sure.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
-from scipy.special import softmax
+from scipy.ndimage import distance_transform_edt, gaussian_filter, label
+from scipy.special import log_softmax, logsumexp, softmax
 
 from .segments import MARKS, Segments, unit
 from .student import shipped_student
@@ -19,12 +21,16 @@ from .vocabulary import PHRASE, SCENE, Vocabulary
 MOST_REGIONS = 8
 _TEMPERATURE = 0.025
 _CONTEXT = 0.5  # the share of an image's mean embedding that is taken out of each of its segments
-_GENERALITY = 0.3  # A concept with n kinds is worth n to the minus this power.
-_LEAST_GAIN = 0.01  # in worth times area, for one more word
-_LEAST_WORTH = 0.02  # for a segment to be named
+_GENERALITY = 0.4  # A concept is worth its breadth to the minus this power.
+_LEAST_GAIN = 0.015  # in worth times area, for one more word
+_LEAST_WORTH = 0.1  # for a segment to be named
 _SURE = 0.6  # the probability at which a mark, a scene or a more specific word is believed
+_SECOND_LOOK = 0.015  # the temperature for a whole region, whose evidence is firmer than a segment's
+_FAMILY = 60  # the most kinds of an ancestor among which a second look may choose another word
 _SHARP = 0.01  # the temperature at which SigLIP itself compares a whole image with texts
-_FOREIGN = -0.02  # An image is foreign if a foreign kind of picture comes this near to its best word.
+_FOREIGN, _FOREIGN_SET = -0.005, -0.015  # the foreignness of one image, and the median of a set
+_ANIMALS = 0.03  # the temperature at which the whole image says which animals it has
+_SPECK = 0.004  # A piece of a region with less of the image than this joins its surroundings.
 
 
 @dataclass(frozen=True)
@@ -49,15 +55,27 @@ class Regions:
         return (*self.regions, self.scene) if self.scene else self.regions
 
 
-def name_regions(segments: Segments, vocabulary: Vocabulary) -> Regions:
-    whole = vocabulary.vectors @ segments.whole
-    foreign = bool(
-        (vocabulary.foreign @ segments.whole).max() - whole[vocabulary.roles != PHRASE].max() > _FOREIGN
-    )
+def foreignness(segments: Segments, vocabulary: Vocabulary) -> float:
+    """How much nearer the image is to a foreign kind of picture than to its best shipped word, in cosines."""
+    words = vocabulary.vectors @ segments.whole
+    return float((vocabulary.foreign @ segments.whole).max() - words[vocabulary.roles != PHRASE].max())
+
+
+def are_foreign(images: Iterable[Segments], vocabulary: Vocabulary) -> bool:
+    """Whether most are foreign. One plain tile could be sky, but not among satellite tiles."""
+    margins = [foreignness(segments, vocabulary) for segments in images]
+    return bool(margins and np.median(margins) > _FOREIGN_SET)
+
+
+def name_regions(segments: Segments, vocabulary: Vocabulary, foreign: bool = False) -> Regions:
+    """`foreign` leaves the shipped words out, whatever the image looks like."""
+    foreign = foreign or foreignness(segments, vocabulary) > _FOREIGN
     evidence = evidence_for(segments, vocabulary)
     allowed = vocabulary.roles == PHRASE if foreign else vocabulary.roles != SCENE
-    worth = evidence * (allowed * np.diff(vocabulary.kinds.indptr) ** -_GENERALITY)
+    worth = evidence * (allowed * vocabulary.breadths**-_GENERALITY)
     words = _cover(worth, segments.areas)
+    if not foreign:
+        words = _look_again(segments, vocabulary, words, evidence)
     for mark, probabilities in zip(MARKS, segments.marks.T, strict=True):
         marked = (probabilities > _SURE) & (not foreign)
         words[marked], evidence[marked, vocabulary.index[mark]] = (
@@ -65,20 +83,28 @@ def name_regions(segments: Segments, vocabulary: Vocabulary) -> Regions:
             probabilities[marked],
         )
 
-    cells, grid, regions = words[segments.grid], np.full(segments.grid.shape, -1, np.int8), []
+    cells, grid, regions = (
+        _without_specks(words[segments.grid]),
+        np.full(segments.grid.shape, -1, np.int8),
+        [],
+    )
     found, sizes = np.unique(cells[cells >= 0], return_counts=True)
     for word in found[np.argsort(-sizes, kind="stable")]:
         grid[cells == word] = len(regions)
         regions.append(_region(vocabulary, word, cells == word, evidence[segments.grid, word]))
-    return Regions(grid, tuple(regions), None if foreign else _scene(whole, vocabulary), foreign)
+    return Regions(grid, tuple(regions), None if foreign else _scene(segments, vocabulary), foreign)
 
 
 def evidence_for(segments: Segments, vocabulary: Vocabulary) -> np.ndarray:
     """[S, C]: the probability that each segment is each concept or a kind of it."""
-    own = segments.embeddings - shipped_student().mean
-    logits = vocabulary.similarities(unit(own - _CONTEXT * own.mean(0))) / _TEMPERATURE + vocabulary.priors
-    logits[:, vocabulary.roles == SCENE] = -np.inf
-    return (vocabulary.kinds @ softmax(logits, 1).T).T
+    own, whole = (vectors - shipped_student().mean for vectors in (segments.embeddings, segments.whole))
+    similarities = vocabulary.similarities(unit(np.vstack([own - _CONTEXT * own.mean(0), whole])))
+    logits = similarities[:-1] / _TEMPERATURE + vocabulary.priors
+    # A patch of fur could be any animal's, so the whole image has a say in which it is.
+    animals = vocabulary.relatives(vocabulary.index["animal.n.01"], 0)
+    among = log_softmax(logits[:, animals] + similarities[-1, animals] / _ANIMALS, 1)
+    logits[:, animals] = among + logsumexp(logits[:, animals], 1, keepdims=True)
+    return _evidence(logits, vocabulary)
 
 
 def _cover(worth: np.ndarray, areas: np.ndarray) -> np.ndarray:
@@ -94,6 +120,41 @@ def _cover(worth: np.ndarray, areas: np.ndarray) -> np.ndarray:
     return words
 
 
+def _look_again(
+    segments: Segments, vocabulary: Vocabulary, words: np.ndarray, evidence: np.ndarray
+) -> np.ndarray:
+    """The words, each replaced by its most specific relative that is sure. That inherits its `evidence`."""
+    chosen, mean = np.unique(words[words >= 0]), shipped_student().mean
+    areas = (words == chosen[:, None]) * segments.areas
+    whole = np.sqrt(areas.sum(1, keepdims=True)) * unit(segments.whole - mean)
+    similarities = vocabulary.similarities(unit(unit(areas @ (segments.embeddings - mean)) + whole))
+    second = _evidence(similarities / _SECOND_LOOK + vocabulary.priors / 2, vocabulary)
+    second[:, chosen] *= 2  # A word that the image has already needs half the evidence.
+    refined = words.copy()
+    for word, odds in zip(chosen, second * (vocabulary.roles != SCENE), strict=True):
+        relatives = vocabulary.relatives(word, _FAMILY)
+        if len(relatives := relatives[odds[relatives] > _SURE]):
+            best, own = (
+                relatives[np.lexsort((-odds[relatives], vocabulary.sizes[relatives]))[0]],
+                words == word,
+            )
+            refined[own], evidence[own, best] = best, evidence[own, word]
+    return refined
+
+
+def _evidence(logits: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
+    return (vocabulary.kinds @ softmax(np.where(vocabulary.roles == SCENE, -np.inf, logits), 1).T).T
+
+
+def _without_specks(cells: np.ndarray) -> np.ndarray:
+    specks = np.zeros(cells.shape, bool)
+    for word in np.unique(cells):
+        pieces, _ = label(cells == word)  # pyright: ignore
+        specks |= (pieces > 0) & (np.bincount(pieces.ravel())[pieces] < _SPECK * cells.size)
+    _, nearest = distance_transform_edt(specks, return_indices=True)  # pyright: ignore
+    return cells[*nearest]
+
+
 def _region(vocabulary: Vocabulary, word: int, mask: np.ndarray, scores: np.ndarray) -> Region:
     strength = gaussian_filter(scores * mask, len(mask) / 16, mode="constant") * mask
     y, x = (np.array(np.unravel_index(strength.argmax(), mask.shape)) + 0.5) / len(mask)
@@ -101,9 +162,11 @@ def _region(vocabulary: Vocabulary, word: int, mask: np.ndarray, scores: np.ndar
     return Region(str(vocabulary.concepts[word]), str(vocabulary.names[word]), *numbers)
 
 
-def _scene(cosines: np.ndarray, vocabulary: Vocabulary) -> Region | None:
+def _scene(segments: Segments, vocabulary: Vocabulary) -> Region | None:
     """The most specific scene that the whole image surely is."""
-    evidence = vocabulary.kinds @ softmax(cosines / _SHARP + vocabulary.priors / 2)
+    evidence = vocabulary.kinds @ softmax(
+        vocabulary.vectors @ segments.whole / _SHARP + vocabulary.priors / 2
+    )
     sure = np.flatnonzero((evidence > _SURE) & (vocabulary.roles == SCENE))
     if not len(sure):
         return None

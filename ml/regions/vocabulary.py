@@ -47,6 +47,24 @@ class Vocabulary:
         """[N, C]: cosines with the words less their mean, which is all that words have in common."""
         return ((self.vectors @ embeddings.T).T - (embeddings @ self.mean_word)[:, None]) / self._lengths
 
+    def relatives(self, word: int, most: int) -> np.ndarray:
+        """A word's kinds, and its nearest ancestor's other kinds if there are at most so many."""
+        ancestors = self.is_a[self.is_a[:, 0] == word, 1]
+        near = ancestors[(ancestors != word) & (self.sizes[ancestors] <= most)]
+        root = near[self.sizes[near].argmin()] if len(near) else word
+        return np.setdiff1d(self.is_a[self.is_a[:, 1] == root, 0], ancestors[ancestors != word])
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """[C]: how many concepts each one stands for, itself among them."""
+        return np.bincount(self.is_a[:, 1])
+
+    @cached_property
+    def breadths(self) -> np.ndarray:
+        """[C], from 1: great for a concept whose kinds are many, and are spoken of more often than it is."""
+        uses = np.exp(self.priors).clip(1e-9)
+        return np.sqrt(self.sizes * (self.kinds @ uses) / uses)
+
     @cached_property
     def kinds(self) -> sparse.csr_array:
         """[C, C]: row c has a 1 for c and for each of its kinds."""
