@@ -2,6 +2,7 @@
 
 python benchmarks/linking.py fit DATA      rewrite knowledge/linking/weights.py from the development names
 python benchmarks/linking.py report DATA   accuracy and calibration on the test names
+python benchmarks/linking.py images DATA   ADE20K's test names, with and without their images
 
 DATA holds ade20k/ADE20K_2016_07_26, with its index, and imagenet/synset_words.txt.
 """
@@ -19,15 +20,19 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.stats import binomtest
 
+from synsight.extract.images import ImageFile, inspect
+from synsight.extract.regions import open_regions
 from synsight.graph.schema import DOUBTFUL
 from synsight.knowledge.linking import weights as weights_module
 from synsight.knowledge.linking.candidates import look_up, parse_name
+from synsight.knowledge.linking.images import MOST_IMAGES
 from synsight.knowledge.linking.lexicon import Lexicon
 from synsight.knowledge.linking.senses import Link, link_names, tabulate
 from synsight.knowledge.linking.words import squeeze, words
 from synsight.sources.ade20k import read_ade20k
 from synsight.sources.records import Hint
 from synsight.sources.wordnet import find_wordnet, read_wordnet
+from synsight.tasks.senses import odds_of
 
 LISTS = Path(__file__).parents[1] / "tests/knowledge"
 PENALTY = 2.0  # L2; chosen by cross-validation within the development names
@@ -213,6 +218,31 @@ def report(data: Path) -> None:
     counts = Counter(doubted)
     for why in dict.fromkeys(why for why, _ in doubted):
         print(f"| {why} | {counts[why, True]:,} | {counts[why, False]:,} |")
+
+
+@main.command()
+@click.argument("data", type=click.Path(exists=True, path_type=Path))
+@click.option("--home", type=click.Path(path_type=Path), required=True, help="Where to cache segments.")
+def images(data: Path, home: Path) -> None:
+    lexicon = Lexicon(read_wordnet(find_wordnet()))
+    labels, index = ade20k_labels(lexicon, data), read_ade20k(data / "ade20k/ADE20K_2016_07_26")
+    photos = {index.root / photo.path: photo for photo in index.photos if (index.root / photo.path).exists()}
+    files = sorted((f for f in inspect(photos, home) if isinstance(f, ImageFile)), key=lambda f: f.sha256)
+    showing = defaultdict(list)
+    for file in files:
+        photo = photos[file.path]
+        for name in {name.split(",")[0] for name in (*(photo.objects or ()), *photo.parts)}:
+            if is_test(name) and len(showing[name]) < MOST_IMAGES:
+                showing[name].append(file)
+    without = link_names(lexicon, list(labels), {})
+    with open_regions(home) as cache:
+        cache.fill([file for name in without if without[name].alternatives for file in showing[name]], True)
+        seen = link_names(lexicon, list(labels), {}, seen=odds_of(lexicon, without, showing, cache))
+    before, after = (
+        {n for n in labels if is_test(n) and not is_right(each, n, labels)} for each in (without, seen)
+    )
+    print(f"Of {sum(map(is_test, labels))} names, {len(before)} are wrong, and with images {len(after)}.")
+    print(f"Mended: {', '.join(sorted(before - after))}. Broken: {', '.join(sorted(after - before))}.")
 
 
 if __name__ == "__main__":

@@ -120,29 +120,32 @@ class RegionCache:
         return are_foreign(self.segments(sample).values(), vocabulary.shipped_vocabulary())
 
     def new_phrases(self) -> list[str]:
-        """The phrases that SigLIP has yet to read."""
-        known = {phrase for (phrase,) in self._connection.execute("SELECT phrase FROM phrases")}
-        return [phrase for phrase in self._phrases.values() if phrase not in known]
+        """The user's phrases that SigLIP has yet to read."""
+        prompts = list(map(vocabulary.PROMPT.format, self._phrases.values()))
+        return sorted(prompts - self._embedded(prompts).keys())
+
+    def embed(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
+        """A unit vector for each text."""
+        if new := sorted(texts - self._embedded(texts).keys()):
+            from .siglip import embed_texts
+
+            rows = zip(new, map(bytes, quantise(embed_texts(new, choose_device(), precision()))), strict=True)
+            with self._connection:
+                self._connection.executemany("REPLACE INTO phrases VALUES (?, ?)", rows)
+        return self._embedded(texts)
 
     @cached_property
     def vocabulary(self) -> vocabulary.Vocabulary:
         if not self._phrases:
             return vocabulary.shipped_vocabulary()
-        if new := self.new_phrases():
-            from .siglip import embed_texts
-
-            vectors = embed_texts(
-                [vocabulary.PROMPT.format(each) for each in new], choose_device(), precision()
-            )
-            with self._connection:
-                rows = zip(new, map(bytes, quantise(vectors)), strict=True)
-                self._connection.executemany("REPLACE INTO phrases VALUES (?, ?)", rows)
         names = list(self._phrases.values())
-        stored = dict(
-            self._connection.execute(f"SELECT * FROM phrases WHERE phrase {_AMONG}", [json.dumps(names)])
-        )
-        vectors = np.stack([np.frombuffer(stored[name], np.int8) for name in names])
+        prompts = list(map(vocabulary.PROMPT.format, names))
+        vectors = np.stack(list(map(self.embed(prompts).__getitem__, prompts)))
         return vocabulary.shipped_vocabulary().with_phrases(list(self._phrases), names, vectors)
+
+    def _embedded(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
+        rows = self._connection.execute(f"SELECT * FROM phrases WHERE phrase {_AMONG}", [json.dumps(texts)])
+        return {text: unit(np.frombuffer(embedding, np.int8)) for text, embedding in rows}
 
 
 @contextmanager

@@ -18,6 +18,8 @@ NEW_ON_NODES = {
     2: {
         "Dataset": ("columns", "drawn", "words", "foreign"),
         "Image": ("shows_digest",),
+        "Object": ("seen",),
+        "Class": ("seen",),
         "Feature": ("id",),
         "Prediction": ("positives", "unnamed", "estimated", "rival", "annotation"),
     }

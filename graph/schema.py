@@ -22,8 +22,8 @@ PROPERTIES: dict[str, tuple[str, ...]] = {
         "confidence",
         "predicted_by",
     ),
-    "Object": ("hint",),
-    "Class": ("hint",),
+    "Object": ("hint", "seen"),
+    "Class": ("hint", "seen"),
     "Model": (
         *(
             "kind",

@@ -20,6 +20,7 @@ from ..knowledge.wordnet import load_lexicon
 from ..ml.regions.naming import Regions
 from ..results.annotations import Annotation, ConceptSeen
 from ..sources.words import read_words
+from .senses import settle_senses
 from .shows import NO_WORDS, ensure_concepts
 
 _KILOBYTES = 29  # that the cache takes for an image
@@ -46,6 +47,8 @@ def annotate(
         totals = _Totals()
         with space.predicting():
             record_shows(space, dataset, totals.add(_seen(cache, images_on_disk(space, dataset))))
+        if not (quick or own.foreign):
+            settle_senses(space, dataset, cache, files)
         read = unread - len(cache.lacking(files, not quick))
     if not totals.images:
         raise SynsightError(f"No image of {dataset!r} could be read; ingest it again.")

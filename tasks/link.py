@@ -31,6 +31,8 @@ from ..knowledge.wordnet import load_lexicon
 from ..results.loading import NameLink
 from ..sources.records import Hint
 
+Odds = Mapping[str, Mapping[str, float]]  # by a label's key, the log odds that its images give to its senses
+
 
 @dataclass(frozen=True, slots=True)
 class Label:
@@ -60,23 +62,30 @@ def link(
     if outputs and not is_model:
         raise no_such_model(space, dataset)
     of_model = is_model and (outputs or not is_dataset)
-    rows = (_link_model if of_model else _link_dataset)(space, dataset, wanted)
+    rows = (_link_model if of_model else link_dataset)(space, dataset, wanted)
     doubts = [row for row in rows if row.method != "correction" and (not row.synset or _is_doubtful(row))]
     linked = sum(row.synset is not None for row in rows)
     say(f"Linked {linked:,} of {len(rows):,} names; doubtful or unlinked: {len(doubts):,}.")
     return rows if everything else doubts
 
 
-def _link_dataset(space: Workspace, dataset: str, wanted: Mapping[str, str]) -> list[NameLink]:
+def link_dataset(
+    space: Workspace, dataset: str, wanted: Mapping[str, str], odds: Odds | None = None
+) -> list[NameLink]:
+    """`wanted` are corrections. `odds` replace what the graph holds of the images' evidence for senses."""
     dataset_root(space, dataset)
     scope, lexicon = dataset_key(dataset), load_lexicon(space)
     with space.writing() as transaction:
         before = space.store.rows("datasets/labels", scope=scope)
-        labels = [Label(row["key"], row["kind"], row["name"], _hint_from_json(row["hint"])) for row in before]
+        labels = labels_of(before)
         fixes = resolve(wanted, {label.key: label.name for label in labels}, lexicon, dataset)
-        links = _links(lexicon, labels)
+        links = links_of(lexicon, labels, stored_odds(space, scope) if odds is None else odds)
         means = _edges(links, {row["key"] for row in _corrections(space, scope)} | fixes.keys())
         writer.stage(space.store, Change(scope, ("link",), edges=[means], complete=False)).switch(transaction)
+        if odds is not None:
+            transaction.run(
+                "links/set_seen", scope=scope, seen={key: json.dumps(own) for key, own in odds.items()}
+            )
         correct(transaction, fixes)
         classes = {
             each.name: fixes[each.key] for each in labels if each.kind == "class" and each.key in fixes
@@ -148,7 +157,11 @@ def link_edges(space: Workspace, labels: Sequence[Label], dataset: str) -> tuple
 
     A label that only changed its spelling gets no edge here: `corrections.after_ingest` gives it the old one.
     """
-    links, corrections = _links(load_lexicon(space), labels), _corrections(space, dataset_key(dataset))
+    scope = dataset_key(dataset)
+    links, corrections = (
+        links_of(load_lexicon(space), labels, stored_odds(space, scope)),
+        _corrections(space, scope),
+    )
     heirs = respelt(corrections, ((label.key, label.kind, label.name) for label in labels))
     settled = {row["key"] for row in corrections} | heirs.keys()
     open_labels = [label for label in labels if label.key not in settled]
@@ -173,15 +186,24 @@ def hint_to_json(hint: Hint) -> str | None:
     return json.dumps(given, ensure_ascii=False) if given else None
 
 
-def _hint_from_json(text: str | None) -> Hint:
-    return msgspec.json.decode(text or "{}", type=Hint)
+def labels_of(rows: Sequence[Row]) -> list[Label]:
+    return [
+        Label(row["key"], row["kind"], row["name"], msgspec.json.decode(row["hint"] or "{}", type=Hint))
+        for row in rows
+    ]
 
 
-def _links(lexicon: Lexicon, labels: Sequence[Label]) -> dict[str, Link]:
+def stored_odds(space: Workspace, scope: str) -> Odds:
+    return {row["key"]: json.loads(row["seen"]) for row in space.store.rows("links/seen", scope=scope)}
+
+
+def links_of(lexicon: Lexicon, labels: Sequence[Label], odds: Odds) -> dict[str, Link]:
     links = {}
     for kind in KINDS:
         own = {label.name: label for label in labels if label.kind == kind}
-        found = link_names(lexicon, sorted(own), {name: label.hint for name, label in own.items()}, kind=kind)
+        hints = {name: label.hint for name, label in own.items()}
+        seen = {name: odds[label.key] for name, label in own.items() if label.key in odds}
+        found = link_names(lexicon, sorted(own), hints, kind=kind, seen=seen)
         links |= {own[name].key: found[name] for name in sorted(found)}
     return links
 

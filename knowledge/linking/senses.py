@@ -39,8 +39,12 @@ def link_names(
     hints: Mapping[str, Hint],
     *,
     kind: Literal["object", "class"] = "object",
+    seen: Mapping[str, Mapping[str, float]] | None = None,
 ) -> dict[str, Link]:
-    """The likeliest sense of each label of one data set. Names with no sense are left out."""
+    """The likeliest sense of each label of one data set. Names with no sense are left out.
+
+    `seen` has the log odds that a name's images give to some of its senses.
+    """
     links: dict[str, Link] = {}
     for name in names:
         if stated := _stated(lexicon, name, hints.get(name, _NO_HINT)):
@@ -56,6 +60,9 @@ def link_names(
     lemmas, chosen = {}, {}
     for name, (rows, offsets) in tabulate(lexicon, parsed_names, settled, WEIGHTS, scenes=scenes).items():
         parsed = parsed_names[name]
+        if seen and name in seen:
+            odds = (seen[name].get(candidate.sense.synset.id, 0) for candidate in parsed.candidates)
+            offsets = [offset + more for offset, more in zip(offsets, odds, strict=True)]
         ranked = sorted(
             zip(_probabilities(rows, offsets, WEIGHTS), parsed.candidates, strict=True), key=lambda p: -p[0]
         )

@@ -49,3 +49,12 @@ def test_the_first_name_is_the_one_that_the_caption_showed(space, source, captio
         )
         assert dict(rows.values()) == expected
         transaction.rollback()
+
+
+def test_a_users_edge_with_a_source_that_synsight_starts_to_use_stays_theirs(space):
+    with space.store.session(write=True) as session, session.begin_transaction() as transaction:
+        transaction.run("CREATE (:Synsight {key: 'old/image'})-[:SHOWS {source: 'annotate'}]->(:Mine)")
+        transaction.run(queries.load("migrations/2/sources"))
+        found = transaction.run("MATCH (:Synsight {key: 'old/image'})-[edge]->() RETURN edge.source")
+        assert found.value() == ["user_annotate"]
+        transaction.rollback()

@@ -13,6 +13,7 @@ from synsight.core.progress import Caller, called_by
 from synsight.errors import Cancelled, SynsightError
 from synsight.graph.records.datasets import sources
 from synsight.tasks.annotate import annotate
+from synsight.tasks.explain import explain_dataset
 from synsight.tasks.ingest import ingest_images
 from synsight.tasks.remove import remove_dataset
 from synsight.tasks.shows import regions_of
@@ -172,3 +173,45 @@ def test_other_jobs_get_regions_from_the_cache_or_without_torch(space, folder):
     )
     subprocess.run([sys.executable, "-c", script, folder], check=True)
     assert all(regions_of(space, files))
+
+
+def test_images_settle_a_sense_and_an_ingest_keeps_it(space, name, tmp_path, cypher, data):
+    """ImageNet has a crane that is a bird, and one that lifts."""
+
+    def sense(wnid):
+        shutil.rmtree(tmp_path / "crane", ignore_errors=True)
+        shutil.copytree(data / "imagenet/images" / wnid, tmp_path / "crane", copy_function=shutil.copyfile)
+        ingest_images(space, tmp_path, name, overwrite=True)
+        annotate(space, name)
+        ingest_images(space, tmp_path, name, force=True)
+        query = (
+            "MATCH (c:Class {name: 'crane'})-[:MEANS]->(s) WHERE c.key CONTAINS $name RETURN s.wnid AS wnid"
+        )
+        return cypher(query, name=name)[0]["wnid"]
+
+    (tmp_path / "other").mkdir()
+    shutil.copy(SAMPLES / "china.jpg", tmp_path / "other")
+    assert sense("n02012849") == "n02012849"
+    assert sense("n03126707") == "n03126707"
+
+
+def test_new_words_take_old_regions_off_predictions(space, name, folder, cypher, network_model, capsys):
+    count = "MATCH (p:Prediction)-[r:RELIES_ON]->() WHERE p.key CONTAINS $name RETURN count(r) AS edges"
+    annotate(space, name, quick=True)
+    explain_dataset(space, name, network_model)
+    annotate(space, name, quick=True)
+    assert cypher(count, name=name)[0]["edges"] > 2
+    annotate(space, name, ["chinese pagoda"], quick=True)
+    assert cypher(count, name=name)[0]["edges"] == 0
+    assert f"explain --model {network_model} --dataset {name}" in capsys.readouterr().err
+
+
+def test_a_plain_tile_is_unnamed_among_satellite_tiles(space, name, tmp_path, data):
+    for kind in ("SeaLake", "Forest", "Highway", "AnnualCrop"):
+        for file in sorted((data / "eurosat/test" / kind).iterdir())[:2]:
+            shutil.copyfile(file, tmp_path / file.name)
+    shutil.copy(SAMPLES / "flower.jpg", tmp_path)
+    ingest_images(space, tmp_path, name)
+    assert annotate(space, name, quick=True).foreign == 9
+    flower = sources(space, [tmp_path / "flower.jpg"])
+    assert [next(regions_of(space, flower, dataset=each)).foreign for each in (name, None)] == [True, False]
