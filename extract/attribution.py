@@ -1,13 +1,14 @@
 """Split a network's logits over the regions of images.
 
-Where the logits are a sum over the cells of the last map, one pass gives the split exactly. Any other network
-is run again with each region masked, which needs neither its code nor its gradients.
+Where the logits are a sum over the cells of the last map, that gives an exact split, which masking the
+strongest regions then corrects. Any other network is run with each region masked, which needs neither its
+code nor its gradients.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 
@@ -15,13 +16,25 @@ import numpy as np
 
 from ..core.device import device_setting
 from ..core.threads import batched, in_threads
-from ..ml.attribution import SIDE, compared, cropped, share_out, spread, totals
+from ..ml.attribution import (
+    CHECKED,
+    LEAST_SEEN,
+    SIDE,
+    compared,
+    corrected,
+    cropped,
+    share_out,
+    spread,
+    totals,
+)
 from .cache import open_cache
 from .images import ImageFile
 from .network import Network
 from .pixels import Box
 from .records import Job, decoded, records_of
 from .runtime import Runtime, chosen_precision, start
+
+Falls = Callable[[np.ndarray], np.ndarray]  # from regions to the falls [2, regions] of two logits
 
 _MASK = 128  # the grey of a masked pixel
 _FEWEST_CELLS = 4  # along a side of the map. With fewer, a cell says too little about where its evidence is.
@@ -32,6 +45,7 @@ class Question:
     file: ImageFile
     grid: np.ndarray  # the region of each cell of the whole upright image, from 0; -1 is unnamed
     truth: int | None = None  # the right output
+    checked: bool = True  # whether masking corrects an exact split, at up to three more passes
 
 
 @dataclass(frozen=True)
@@ -43,7 +57,7 @@ class Split:
     seen: np.ndarray  # [regions]: each one's share of the network's input
     heat: np.ndarray  # [SIDE, SIDE]: the answer's logit by place
     box: Box  # the part of the image that `heat` covers
-    estimated: bool  # whether the parts come from masking
+    estimated: bool  # whether the parts come from masking alone
 
 
 def splits(
@@ -88,15 +102,17 @@ class _Splitter:
                 return None
             # Rounding may settle a tie otherwise than it did in the cached logits, which give the answer.
             record = np.frombuffer(cached.get(key, records[key]), self.job.record)[0]
-            classes, (crop, box) = compared(record["logits"], question.truth), crops[key]
+            logits, (crop, box) = record["logits"], crops[key]
+            classes = compared(logits, question.truth)
             grid, count = cropped(question.grid, box, (SIDE, SIDE)), int(question.grid.max()) + 1
             areas = totals(np.full(grid.shape, 1 / grid.size), grid, count)
+            falls = partial(self._falls, crop, cropped(question.grid, box, crop.shape[:2]), logits, classes)
             if (cells := self._by_cell(maps[key], record["features"], classes)) is not None:
                 heats = [spread(each, grid) for each in cells]
                 parts, heat = np.stack([totals(each, grid, count) for each in heats]), heats[0]
+                parts = _checked(parts, areas, falls) if question.checked else parts
             else:
-                regions = cropped(question.grid, box, crop.shape[:2])
-                parts = self._by_masking(crop, regions, areas, record["logits"], classes)
+                parts = _by_masking((logits - self._blank)[classes], areas, falls)
                 heat = (parts[0] / (areas * grid.size).clip(1))[grid]
             return Split(classes, parts[:, :-1], areas[:-1], heat, box, cells is None)
 
@@ -112,17 +128,12 @@ class _Splitter:
             return np.tensordot(weight, cells, 1) / cells[0].size
         return (weight.reshape(2, *cells.shape) * cells).sum(1) if _same(features, cells.ravel()) else None
 
-    def _by_masking(
-        self, crop: np.ndarray, regions: np.ndarray, areas: np.ndarray, logits: np.ndarray, classes: list[int]
+    def _falls(
+        self, crop: np.ndarray, grid: np.ndarray, logits: np.ndarray, classes: list[int], regions: np.ndarray
     ) -> np.ndarray:
-        """[2, regions + 1], which adds up to the logits less those of an image that is all masked."""
-        falls, present = np.zeros((2, len(areas))), np.flatnonzero(areas)
-        if len(present) > 1:
-            numbers = regions[..., None].astype(int) % len(areas)
-            masked = (np.where(numbers == region, np.uint8(_MASK), crop) for region in present)
-            falls[:, present] = (logits - self._logits(masked))[:, classes].T
-        whole = (logits - self._blank)[classes]
-        return np.stack([share_out(fall, areas, total) for fall, total in zip(falls, whole, strict=True)])
+        """[2, regions]: how far the logits of `classes` fall as each region of `grid` is masked."""
+        masked = (np.where(grid[..., None] == region, np.uint8(_MASK), crop) for region in regions)
+        return (logits - self._logits(masked))[:, classes].T
 
     def _logits(self, images: Iterable[np.ndarray]) -> np.ndarray:
         batches = batched(images, self.runtime.batch)
@@ -137,6 +148,24 @@ class _Splitter:
     def _weight(self) -> np.ndarray | None:
         head = replace(self.job, reasons=True).head
         return head.weight if head else None
+
+
+def _checked(parts: np.ndarray, areas: np.ndarray, falls: Falls) -> np.ndarray:
+    """An exact split [2, regions + 1], corrected among the named regions. The unnamed part stays as it is."""
+    seen = np.flatnonzero(areas[:-1] >= LEAST_SEEN)
+    if len(seen) > 1:
+        strongest = np.argsort(-np.abs(parts[0, seen]), kind="stable")[:CHECKED]
+        for own, fall in zip(parts, falls(seen[strongest]), strict=True):
+            own[seen] = corrected(own[seen], strongest, fall)
+    return parts
+
+
+def _by_masking(wholes: np.ndarray, areas: np.ndarray, falls: Falls) -> np.ndarray:
+    """[2, regions + 1], which adds up to `wholes`: the logits, less those of an image that is all masked."""
+    measured, present = np.zeros((2, len(areas))), np.flatnonzero(areas)
+    if len(present) > 1:
+        measured[:, present] = falls(np.where(present < len(areas) - 1, present, -1))
+    return np.stack([share_out(fall, areas, whole) for fall, whole in zip(measured, wholes, strict=True)])
 
 
 def _same(features: np.ndarray, values: np.ndarray) -> bool:

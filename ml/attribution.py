@@ -5,7 +5,10 @@ import numpy as np
 from .heads import top_two
 
 SIDE = 56  # cells along each side of a heat map
-# These four were chosen on validation images, by the correlation with the logit's fall under masking.
+LEAST_SEEN = 0.005  # A region with a smaller share of the network's input stays unnamed.
+# The rest were chosen on validation images, by agreement with the logit's fall under masking.
+CHECKED = 3  # the strongest regions of an exact split, which are masked too
+_TRUST = 0.75  # the weight of their falls, beside the exact split
 _REACH = 0.6  # in cells of the network's map: how far one of them spreads its evidence
 _SMOOTHING = 0.5  # in the same cells, of the map that guides the spreading
 _SHARPNESS = 2  # the power of the guide
@@ -49,14 +52,28 @@ def spread(cells: np.ndarray, grid: np.ndarray) -> np.ndarray:
     return guide * (down.T @ (cells / (down @ guide @ across.T)) @ across)
 
 
+def corrected(parts: np.ndarray, checked: np.ndarray, falls: np.ndarray) -> np.ndarray:
+    """[regions]: `parts` with the same sum, moved towards the `falls` of those at the places `checked`.
+
+    A late cell sees much of the image, so only masking shows which region caused its evidence.
+    """
+    measured = parts.copy()
+    measured[checked] = falls
+    return (1 - _TRUST) * parts + _TRUST * _adding_up(measured, np.abs(parts) ** 0.25 + 1e-9, parts.sum())
+
+
 def share_out(falls: np.ndarray, areas: np.ndarray, total: float) -> np.ndarray:
     """[regions]: each region's fall under masking, with a part of what the falls lack of `total`.
 
-    Regions stand in for each other, or work together, so their falls do not add up. The difference goes to
-    those that matter, and by area where no single one does.
+    Regions stand in for each other, or work together, so their falls do not add up. The difference goes
+    more to those that matter, and by area where no single one does.
     """
     weights = (falls * np.sign(total)).clip(0) + (_BY_AREA * abs(total) + 1e-9) * areas
-    return falls + (total - falls.sum()) * weights / weights.sum()
+    return _adding_up(falls, np.sqrt(weights), total)
+
+
+def _adding_up(values: np.ndarray, weights: np.ndarray, total: float) -> np.ndarray:
+    return values + (total - values.sum()) * weights / weights.sum()
 
 
 def _kernel(coarse: int, fine: int, width: float) -> np.ndarray:

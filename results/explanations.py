@@ -90,7 +90,7 @@ class Explanation(Answer):
     # The rest is None where there are no regions: for a bottleneck model, a model from arrays, and a what-if.
     regions: list[Region] | None = None  # the largest contribution first; empty where no word fits
     unnamed: float | None = None
-    estimated: bool | None = None  # whether the regions' contributions come from masking, or are exact
+    estimated: bool | None = None  # true where only masking splits the logit, as it is no sum over places
     rival: Rival | None = None
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from scipy.ndimage import gaussian_filter
 
 from ..core.files import whole
 from ..core.progress import some, warn
@@ -88,7 +87,7 @@ def region_card(
 def _split(predictor: Predictor, source: ImageFile, grid: np.ndarray) -> Split | None:
     """An image with no named region is cut into tiles, so that masking still shows where the evidence is."""
     assert predictor.splits
-    (split,) = predictor.splits([Question(source, grid)], few=True)
+    (split,) = predictor.splits([Question(source, grid, checked=False)], few=True)
     if split and split.estimated and not split.seen.any():
         (split,) = predictor.splits([Question(source, _TILES)], few=True)
     return split
@@ -96,7 +95,7 @@ def _split(predictor: Predictor, source: ImageFile, grid: np.ndarray) -> Split |
 
 def _evidence(heat: np.ndarray) -> np.ndarray:
     """The map, without the steps at the borders of regions. Evidence against is as dark as none."""
-    smooth = gaussian_filter(heat, 1)
+    smooth = np.lib.stride_tricks.sliding_window_view(np.pad(heat, 1, "edge"), (3, 3)).mean((2, 3))
     return (smooth.clip(0) if smooth.max() > 0 else smooth - smooth.min()) ** 0.7
 
 

@@ -20,7 +20,6 @@ from ..ml.heads import Verdicts, probabilities
 from ..results.explanations import Answer, Counterfactual, Explanation, Intervention, Lead, Reason, RunnerUp
 from .predictor import load_predictor
 from .regions import hierarchies, of_dataset, of_images, region_fields
-from .shows import ensure_concepts
 
 _LEADS = 5  # reasons against the runner-up
 _UNNAMED = {"concept": None, "verified": None, "hierarchy": []}
@@ -45,11 +44,12 @@ def explain(
         photos = [photo if Path(photo).exists() else root / photo for photo in photos]
     files = sources(space, photos)
     loaded, located = load_model(space, model), ad_hoc.locate(space, files, dataset)
-    explained, reliances = _explain(space, loaded, located[0], corrections, regions and not corrections)
+    explained, reliances = _explain(
+        space, loaded, located[0], corrections, regions and not corrections, to_store=True
+    )
     if not explained:
         raise SynsightError("No image could be read; check the files named above.")
     if not corrections:
-        _need_concepts(space, reliances)
         with space.predicting():
             now = load_model(space, model), ad_hoc.locate(space, files, dataset)
             if now != (loaded, located):  # another job changed them meanwhile
@@ -70,7 +70,6 @@ def explain_dataset(space: Workspace, dataset: str, model: str, *, regions: bool
     predictor = load_predictor(space, loaded)
     reliances = of_dataset(space, loaded, predictor, dataset, images) if regions else {}
     deque(predictor.source.read([image.source for image in images], reasons=True), maxlen=0)
-    _need_concepts(space, reliances)
 
     answers = []
     with space.predicting():
@@ -100,21 +99,17 @@ def explanations_of(space: Workspace, model: Model, images: Sequence[Image]) -> 
     return [explanation for _, explanation in _explain(space, model, images, None, True)[0]]
 
 
-def _need_concepts(space: Workspace, reliances: Mapping[str, Reliance]) -> None:
-    if any(each.parts for each in reliances.values()):
-        ensure_concepts(space)
-
-
 def _explain(
     space: Workspace,
     model: Model,
     images: Sequence[Image],
     interventions: Mapping[str, float] | None,
     regions: bool,
+    to_store: bool = False,
 ) -> tuple[list[tuple[Prediction, Explanation]], dict[str, Reliance]]:
     predictor, truth, explained = load_predictor(space, model), dataset_truths(space, model, images), []
     # Regions come first, as their pass through the network caches the activations too.
-    reliances = of_images(space, model, predictor, images, truth) if regions else {}
+    reliances = of_images(space, model, predictor, images, to_store=to_store) if regions else {}
     ancestors = hierarchies(space, reliances.values())
     for verdicts in predictor.predict([image.source for image in images], interventions):
         batch = list(predictions(model, verdicts, images, truth))

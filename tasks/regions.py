@@ -1,12 +1,15 @@
-"""A network's answers by named region: an image's annotation, joined with the split of its logits."""
+"""A network's answers by named region: an image's annotation, joined with the split of its logits.
+
+The annotator imports scipy, so it is imported only once there are regions to read.
+"""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
-from functools import cache, partial
+from functools import partial
 from itertools import groupby, tee
 from shlex import quote
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,58 +23,80 @@ from ..graph.records.predictions import Prediction
 from ..graph.records.reliance import Part, Reliance, stored_digests
 from ..graph.schema import AD_HOC, concept_key, dataset_key, dataset_of
 from ..graph.workspace import Workspace
-from ..knowledge.matching import truths
+from ..knowledge.matching import dataset_truths, truths
+from ..ml.attribution import LEAST_SEEN
 from ..ml.heads import probabilities
-from ..ml.regions.naming import Regions
 from ..results.explanations import Region, Rival
 from .predictor import Predictor
-from .shows import NO_WORDS, regions_of
+
+if TYPE_CHECKING:
+    from ..ml.regions.naming import Regions
 
 _VERSION = 1  # Raise it when the split changes, and `explain` renews what is stored.
 _NOTABLE = 0.05  # the share of images with no named region above which the user is told
-_LEAST_SEEN = 0.005  # A region with a smaller share of the network's input stays unnamed.
 
 
-def annotations(space: Workspace, model: Model, images: Sequence[Image]) -> list[Regions | None]:
-    """Each image's regions, computed if need be. None for an image that cannot be read."""
+def annotations(
+    space: Workspace, model: Model, images: Sequence[Image], *, to_store: bool = False
+) -> list["Regions | None"]:
+    """Each image's regions, computed if need be. None for an image that cannot be read.
+
+    `to_store` also puts their concepts into the graph, so the caller must hold no lock.
+    """
+    from .shows import ensure_concepts, regions_of
+
     found: list[Regions | None] = []
     try:
         for dataset, group in groupby(images, partial(_words_of, model)):
             found += regions_of(space, [image.source for image in group], dataset=dataset, compute=True)
+        if to_store and any(each and each.regions for each in found):
+            ensure_concepts(space)
     except Cancelled:
         raise
-    except SynsightError as error:  # The annotator is a download, and a network can be explained without it.
+    except SynsightError as error:  # Both are downloads, and a network can be explained without them.
         warn(f"The reasons are by feature only, as regions could not be named. {error}")
         return [None] * len(images)
     return found
 
 
 def of_images(
-    space: Workspace, model: Model, predictor: Predictor, images: Sequence[Image], truth: Mapping[str, int]
+    space: Workspace, model: Model, predictor: Predictor, images: Sequence[Image], *, to_store: bool = False
 ) -> dict[str, Reliance]:
-    """By the image's key. `truth` gives the right output for each class."""
+    """By the image's key. Empty for a model that has no regions."""
     if not predictor.splits:
         return {}
-    annotated = list(zip(images, annotations(space, model, images), strict=True))
-    if foreign := [image for image, found in annotated if found and found.foreign and not found.regions]:
-        dataset = _words_of(model, foreign[0])
-        names = some(image.file.name for image in foreign)
-        warn(NO_WORDS.format(names, quote(dataset) if dataset else "DATASET"))
-    return _reliances(model, predictor, annotated, len(images), truth, dict)
+    annotated = list(zip(images, annotations(space, model, images, to_store=to_store), strict=True))
+    if unnamed := [image for image, found in annotated if found and not found.regions]:
+        _no_words(some(image.file.name for image in unnamed), _words_of(model, unnamed[0]))
+    return _reliances(model, predictor, annotated, len(images), dataset_truths(space, model, images), {})
 
 
 def of_dataset(
     space: Workspace, model: Model, predictor: Predictor, dataset: str, images: Sequence[Image]
 ) -> dict[str, Reliance]:
     """As `of_images`, but only for images that are annotated, and whose stored regions are not up to date."""
-    if not predictor.splits:
+    scope = dataset_key(dataset)
+    if not (predictor.splits and (keys := set(space.store.columns("shows/stamps", scope=scope)["keys"]))):
         return {}
-    found = regions_of(space, [image.source for image in images], dataset=dataset)
-    stored = cache(lambda: stored_digests(space, model, dataset_key(dataset)))
-    annotated = zip(images, found, strict=True)
-    reliances = _reliances(model, predictor, annotated, len(images), truths(model, images), stored)
-    if (unnamed := sum(not each.parts for each in reliances.values())) > _NOTABLE * len(images):
-        warn(NO_WORDS.format(f"{unnamed:,} of the {len(images):,} images", quote(dataset)))
+    from .shows import regions_of
+
+    own, stored = [image for image in images if image.key in keys], stored_digests(space, model, scope)
+    annotated = zip(own, regions_of(space, [image.source for image in own], dataset=dataset), strict=True)
+    lost: list[Image] = []
+
+    def cached() -> Iterator[tuple[Image, "Regions | None"]]:
+        for image, found in annotated:
+            lost.extend([] if found or image.key in stored else [image])
+            yield image, found
+
+    reliances = _reliances(model, predictor, cached(), len(own), truths(model, images), stored)
+    if (unnamed := sum(not each.parts for each in reliances.values())) > _NOTABLE * len(own):
+        _no_words(f"{unnamed:,} of the {len(own):,} images", dataset)
+    if lost:
+        warn(
+            f"This home's cache lacks the regions of {some(image.file.name for image in lost)}; "
+            f"run `synsight annotate {quote(dataset)}`, and then this again."
+        )
     return reliances
 
 
@@ -110,23 +135,30 @@ def _words_of(model: Model, image: Image) -> str | None:
     return model.dataset if dataset == AD_HOC else dataset
 
 
+def _no_words(images: str, dataset: str | None) -> None:
+    from .shows import NO_WORDS
+
+    warn(NO_WORDS.format(images, quote(dataset) if dataset else "DATASET"))
+
+
 def _reliances(
     model: Model,
     predictor: Predictor,
-    annotated: Iterable[tuple[Image, Regions | None]],
+    annotated: Iterable[tuple[Image, "Regions | None"]],
     count: int,
     truth: Mapping[str, int],
-    stored: Callable[[], Mapping[str, str]],
+    stored: Mapping[str, str],
 ) -> dict[str, Reliance]:
+    """For each annotated image whose digest is not the `stored` one."""
     assert predictor.splits
     competing = model.network.task != "multilabel"
 
-    def outdated() -> Iterator[tuple[Image, Regions, str, Question]]:
+    def outdated() -> Iterator[tuple[Image, "Regions", str, Question]]:
         for image, regions in progress("Weighing regions", annotated, count):
             if regions is None:
                 continue
             right = truth.get(image.label or "") if competing else None
-            if (digest := _digest(regions, right)) != stored().get(image.key):
+            if (digest := _digest(regions, right)) != stored.get(image.key):
                 yield image, regions, digest, Question(image.source, regions.grid, right)
 
     asked, kept = tee(outdated())
@@ -138,18 +170,18 @@ def _reliances(
     }
 
 
-def _reliance(regions: Regions, split: Split, digest: str, competing: bool) -> Reliance:
+def _reliance(regions: "Regions", split: Split, digest: str, competing: bool) -> Reliance:
     answer, rival = split.classes
     competing = competing and answer != rival
     parts = [
         Part(each.concept, each.name, own, own - other if competing else None, each.area, each.x, each.y)
         for each, seen, own, other in zip(regions.regions, split.seen, *split.parts.tolist(), strict=False)
-        if seen >= _LEAST_SEEN
+        if seen >= LEAST_SEEN
     ]
     parts.sort(key=lambda part: -part.contribution)
     return Reliance(answer, rival if competing else None, parts, split.estimated, digest)
 
 
-def _digest(regions: Regions, truth: int | None) -> str:
+def _digest(regions: "Regions", truth: int | None) -> str:
     words = repr((_VERSION, truth, [(each.concept, each.name) for each in regions.regions]))
     return hashlib.sha256(words.encode() + regions.grid.tobytes()).hexdigest()[:16]

@@ -13,7 +13,7 @@ from synsight.extract.attribution import Question, splits
 from synsight.extract.images import ImageFile, inspect
 from synsight.extract.load import classifier, head
 from synsight.extract.network import Preprocessing
-from synsight.ml.attribution import cropped, share_out, spread
+from synsight.ml.attribution import corrected, cropped, share_out, spread
 
 THIRDS = np.repeat([[0, 1, -1]], 3, axis=0)  # two regions and an unnamed part, side by side
 PLAIN = Preprocessing(48, 48, "squash", "nearest", (0.5,) * 3, (0.5,) * 3)
@@ -92,4 +92,9 @@ def test_no_evidence_is_lost_or_made_up(seed, height, width, total):
 
 
 def test_regions_that_stand_in_for_each_other_share_the_logit_by_area():
-    assert share_out(np.zeros(2), np.array([0.75, 0.25]), 8) == pytest.approx([6, 2])
+    assert share_out(np.zeros(2), np.array([0.9, 0.1]), 8) == pytest.approx([6, 2])
+
+
+def test_masking_overrules_the_cells_and_keeps_their_sum():
+    parts = corrected(np.array([4.0, 4.0]), np.array([1, 0]), np.array([5.0, 1.0]))
+    assert parts == pytest.approx([2.5, 5.5])
