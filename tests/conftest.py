@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -232,3 +233,16 @@ def tree():
     knowledge = Knowledge(links(children, (children - 1) // 2, 255), none, none, none, {})
     leaves, rng = np.arange(127, 255), np.random.default_rng(0)
     return knowledge, leaves, (knowledge.ancestors(leaves) @ rng.normal(size=(255, 96))).astype(np.float32)
+
+
+@pytest.fixture
+def folder(rooms, tmp_path):
+    """Twelve of the drawings and their table, for a test to change."""
+    lines = (rooms / "labels.csv").read_text().splitlines()
+    kept = [line for line in lines[1:] if line.split(",")[0][-6:-4] in ("10", "11", "12", "13")]
+    for line in kept:
+        file = tmp_path / "photos" / line.split(",")[0]
+        file.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(rooms / line.split(",")[0], file)
+    (tmp_path / "photos" / "labels.csv").write_text("\n".join([lines[0], *kept]) + "\n")
+    return tmp_path / "photos"

@@ -10,6 +10,7 @@ import warnings
 import zipfile
 from collections import OrderedDict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -24,9 +25,8 @@ RENAMED = {
     **{"builtins.long": "builtins.int", "builtins.unicode": "builtins.str"},
     **{"builtins.xrange": "builtins.range", "builtins.reduce": "functools.reduce"},
 }
-LEGACY_PICKLES = (
-    4  # The old format has a magic number, a version and the system's details before the content.
-)
+# The old format has a magic number, a version and the system's details before the content.
+LEGACY_PICKLES = 4
 
 
 class Inert:
@@ -67,7 +67,7 @@ def unpickle(path: Path) -> Any:
         )
     allowed: list[Any] = [(stand_in, name) for name, stand_in in stand_ins.items()]
     try:
-        with torch.serialization.safe_globals(allowed), warnings.catch_warnings(action="ignore"):
+        with _allowing_only(allowed), warnings.catch_warnings(action="ignore"):
             return torch.load(path, map_location="cpu", weights_only=True)
     except (RuntimeError, EOFError, OSError) as error:
         raise SynsightError(f"{path} is cut off or damaged; {DOWNLOAD_AGAIN}.") from error
@@ -76,6 +76,18 @@ def unpickle(path: Path) -> Any:
             f"{path} cannot be read without running it, and Synsight runs no code from a file;"
             f" {SAVE_WEIGHTS}."
         ) from error
+
+
+@contextmanager
+def _allowing_only(allowed: list[Any]) -> Iterator[None]:
+    """Other libraries add to torch's list of allowed classes, and would take the place of a stand-in."""
+    before = torch.serialization.get_safe_globals()
+    torch.serialization.clear_safe_globals()
+    try:
+        with torch.serialization.safe_globals(allowed):
+            yield
+    finally:
+        torch.serialization.add_safe_globals(before)
 
 
 def _stand_ins(path: Path) -> dict[str, type] | None:

@@ -116,10 +116,10 @@ def test_a_new_process_imports_no_torch_and_for_a_cache_hit_no_runtime(resnet, s
     features(resnet, sources[:1], home)
     script = """if True:
         import json, pathlib, sys
-        from synsight.extract import network, photos, run
+        from synsight.extract import images, network, run
         model, (home, *paths) = network.Network.from_json(sys.argv[1]), map(pathlib.Path, sys.argv[2:])
         heavy = ("torch", "timm", "openvino", "openvino_telemetry")
-        for source in list(photos.inspect(paths, home)):
+        for source in list(images.inspect(paths, home)):
             list(run.activations(model, [source], home, reasons=True))
             print(json.dumps([name for name in heavy if name in sys.modules]))
     """

@@ -13,7 +13,7 @@ def named(*names):
 
 
 def match(outputs, *labels):
-    return match_classes("network", outputs, dict.fromkeys(labels, ClassLink(None)))
+    return match_classes(False, outputs, dict.fromkeys(labels, ClassLink(None)))
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,7 @@ def match(outputs, *labels):
 )
 def test_a_concept_matches_only_where_both_names_wholly_mean_it(label, doubtful, output, confidence, matches):
     outputs = [Output("0", output, "car.n.01", confidence=confidence)]
-    found = match_classes("network", outputs, {label: ClassLink("car.n.01", doubtful)})
+    found = match_classes(False, outputs, {label: ClassLink("car.n.01", doubtful)})
     assert found == ({label: 0} if matches else {})
 
 
@@ -40,8 +40,8 @@ def test_names_match_whatever_their_layout_but_keep_their_signs():
 
 def test_a_correction_tells_a_class_from_an_output_of_its_name():
     bird = [Output("0", "kite", "kite.n.04", "n01608432")]
-    assert match_classes("network", bird, {"kite": ClassLink("kite.n.03")}) == {"kite": 0}
-    assert match_classes("network", bird, {"kite": ClassLink("kite.n.03", corrected=True)}) == {}
+    assert match_classes(False, bird, {"kite": ClassLink("kite.n.03")}) == {"kite": 0}
+    assert match_classes(False, bird, {"kite": ClassLink("kite.n.03", corrected=True)}) == {}
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_outputs_named_by_numbers_match_by_name():
 
 
 def test_the_user_is_told_of_numbers_and_of_unmatched_classes():
-    model = SimpleNamespace(kind="network", outputs=named("cat", "dog"))
+    model = SimpleNamespace(bottleneck=False, outputs=named("cat", "dog"))
 
     def images(*labels):
         return [Image(str(at), Path(), None, label=label) for at, label in enumerate(labels)]
