@@ -19,8 +19,8 @@ from measure import Timing, row, timed
 from PIL import Image
 
 from synsight.core.threads import cores
-from synsight.extract import images as photos
 from synsight.extract import load, run, runtime
+from synsight.extract.images import inspect
 from synsight.extract.network import Network
 from synsight.extract.toolkit import import_openvino
 
@@ -105,7 +105,7 @@ def ours(precision: str, folder: Path) -> dict[str, Any]:
     engine.run(np.zeros((1, size, size, 3), np.uint8))
 
     def extract(paths: list[Path]) -> np.ndarray:
-        sources = list(photos.inspect(paths, folder))
+        sources = list(inspect(paths, folder))
         return run.features(network, sources, folder, precision=precision)[1]
 
     return measure(precision, extract, folder)

@@ -109,6 +109,6 @@ def test_ctrl_c_ends_a_query_at_once_and_the_connection_is_usable(space, cypher)
         query(space, endless)
     assert time.monotonic() - start < 20
     assert query(space, "RETURN 1 AS n") == [{"n": 1}]
-    while cypher("SHOW TRANSACTIONS YIELD currentQuery WHERE currentQuery = $text RETURN 1", text=endless):
+    while cypher("SHOW TRANSACTIONS YIELD currentQuery WHERE currentQuery = $query RETURN 1", query=endless):
         assert time.monotonic() - start < 30, "the server still runs it"
         time.sleep(0.2)

@@ -10,7 +10,7 @@ import timm.data
 from PIL import Image, ImageOps
 
 from synsight.errors import SynsightError
-from synsight.extract import images as photos
+from synsight.extract import images
 from synsight.extract.images import ImageFile, inspect, upright
 from synsight.extract.network import Preprocessing
 from synsight.extract.pixels import pixels
@@ -71,7 +71,7 @@ def test_exif_rotation_is_undone_once(tmp_path, picture, suffix, orientation):
     stored.getexif()[0x0112] = orientation
     stored.save(path, exif=stored.getexif())
     expected = ImageOps.exif_transpose(stored)
-    found, size = photos.decode(source(path), at_least=500)
+    found, size = images.decode(source(path), at_least=500)
     assert found.size == size == expected.size
     assert distance(found, expected) < 8
 
@@ -132,7 +132,7 @@ def test_each_bad_file_is_named_with_its_fault_and_the_rest_is_kept(tmp_path, pi
     found = list(inspect((tmp_path / name for name in names), tmp_path))
 
     assert tuple(each.path.name for each in found) == names
-    assert [isinstance(each, photos.ImageFile) for each in found] == [name not in expected for name in names]
+    assert [isinstance(each, images.ImageFile) for each in found] == [name not in expected for name in names]
     assert found[0].sha256 == hashlib.sha256(jpeg).hexdigest()
     assert all(expected[fault.path.name] in fault.reason for fault in found[3:]), found
     with pytest.raises(SynsightError, match=r"cut\.jpg: it is cut off"):
@@ -148,7 +148,7 @@ def test_an_unchanged_file_is_not_read_again_and_a_changed_one_is(tmp_path, pict
     picture(1).save(paths[1])
     os.utime(paths[1], ns=(status.st_atime_ns, status.st_mtime_ns + 1))
     read = []
-    monkeypatch.setattr(photos, "_read", lambda path: read.append(path) or path.read_bytes())
+    monkeypatch.setattr(images, "_read", lambda path: read.append(path) or path.read_bytes())
 
     after = list(inspect(paths, tmp_path))
 

@@ -109,7 +109,7 @@ def test_a_network_s_thumbnails_stop_at_their_budget(
 def test_a_model_with_no_data_set_says_what_is_left_out(space, scene_model, rooms, tmp_path):
     model, out = load_model(space, scene_model), tmp_path / "bare.html"
     with draft_folder(space) as folder:
-        bare = replace(model, name="report-bare", folder=folder, dataset=None)
+        bare = replace(model, name="report-bare", folder=folder, dataset=None, run="")
         storage.store(space, bare, storage.scene_model(model), {})
     with pytest.raises(SynsightError, match="--dataset"):
         audit(space, bare.name)
