@@ -13,6 +13,7 @@ from PIL import Image
 
 from .fonts import fonts_for, shortened
 from .pictures import COLOURS, Card
+from .words import telling
 
 _INK, _MUTED, _LINE, _FOR, _AGAINST = "#1c2430", "#66707f", "#d5d9e0", "#17806d", "#c8452f"
 _WIDTH, _MARGIN = 12.0, 0.35  # Sizes are in inches, and positions count from the top left.
@@ -136,23 +137,24 @@ def _regions(page: _Page, card: Card) -> None:
     zero = _WIDTH - _MARGIN - 0.6 - high * scale
     for at, row in enumerate(rows):
         y, value, named = _TOP + (at + 0.5) * _REGION_ROW, row["contribution"], row is not unnamed
-        ink, path = _INK if named else _MUTED, " < ".join(row["hierarchy"][:2])
+        ink, above = _INK if named else _MUTED, telling(row["hierarchy"])[:2]
+        path = " < ".join(above if sum(map(len, above)) <= 22 else above[:1])
         page.text(_BARS, y - 0.08 * bool(path), row["name"], 17, size=11.5, weight="bold", color=ink)
         page.text(_BARS, y + 0.11, path and f"< {path}", 29, size=8, color=_MUTED)
         page.axes.barh(y, value * scale, 0.26, left=zero, color=COLOURS[at] if named else _LINE)
-        ink = ink if value >= 0 else _AGAINST
+        ink = ink if round(value, 2) >= 0 else _AGAINST
         page.text(zero + max(value, 0) * scale + 0.07, y, f"{value:+z.2f}", 12, size=10, color=ink)
     page.axes.plot([zero, zero], [_TOP, _TOP + len(rows) * _REGION_ROW], color=_MUTED, linewidth=0.6)
     page.text(_MARGIN, _region_height(card) - 0.8, card.arithmetic, 145, size=10)
 
 
 def _labels(page: _Page, card: Card, width: float, height: float) -> None:
-    """Each region's name at its point, moved so as to stay in the picture and clear of the others."""
+    """Each region's name in its middle, moved so as to stay in the picture and clear of the others."""
     taken: list[tuple[float, float, float]] = []  # the middle and half the width of each
-    for region, colour in zip(card.reasons, COLOURS, strict=False):
+    for region, (across, down), colour in zip(card.reasons, card.middles, COLOURS, strict=False):
         half = 0.042 * min(len(region["name"]), 20) + 0.06
-        x = max(half, min(region["x"] * width, width - half))
-        heights = [max(0.12, min(region["y"] * height + step, height - 0.12)) for step in _STEPS]
+        x = max(half, min(across * width, width - half))
+        heights = [max(0.12, min(down * height + step, height - 0.12)) for step in _STEPS]
         clear = (y for y in heights if all(abs(x - a) > half + w or abs(y - b) > 0.2 for a, b, w in taken))
         taken.append((x, y := next(clear, heights[0]), half))
         box = {"boxstyle": "round,pad=0.2", "facecolor": colour, "edgecolor": "none"}

@@ -15,8 +15,8 @@ _REASONS, _AGAINST = 6, 2  # A card shows six reasons, of which at most two spea
 _SLIGHT = 0.03  # A reason against is left out below this share of the largest contribution.
 _TINT = 0.2
 _GLOW = np.array([255, 190, 20])
-# One for each region of a card. They are Okabe and Ito's, which colour-blind readers tell apart, and white.
-COLOURS = ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#cc79a7", "#0072b2", "#d55e00", "#e8e8e8")
+# One for each region of a card. Most are Okabe and Ito's, which colour-blind readers tell apart.
+COLOURS = ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#cc79a7", "#6a3d9a", "#d55e00", "#e8e8e8")
 
 Reason = Mapping[str, Any]
 
@@ -29,9 +29,10 @@ class Card:
     image: Image.Image
     reasons: list[Reason]
     heat_maps: list[Image.Image]  # one for each reason, or none if the model has no maps
-    # A card of regions has these two, and each of its reasons is a region.
+    # A card of regions has these three, and each of its reasons is a region.
     outlined: Image.Image | None = None  # the image, with each region in its colour
     decision: Image.Image | None = None  # the heat map of the answer's logit
+    middles: Sequence[tuple[float, float]] = ()  # x and y of each region's label, from 0 to 1
 
     @property
     def caveat(self) -> str:
@@ -85,6 +86,14 @@ def outline(image: Image.Image, masks: Sequence[np.ndarray]) -> Image.Image:
         opacity = np.where(border, 255, np.asarray(inside) * _TINT).astype(np.uint8)
         outlined.paste(ImageColor.getrgb(colour), mask=Image.fromarray(opacity))
     return outlined
+
+
+def middle(mask: np.ndarray) -> tuple[float, float]:
+    """x and y, from 0 to 1, of a point deep inside a mask [h, w]."""
+    padded = Image.fromarray(np.pad(mask, 1).astype(np.uint8) * 255)
+    depth = np.asarray(padded.filter(ImageFilter.GaussianBlur(len(mask) / 14)))[1:-1, 1:-1] * mask
+    y, x = np.argwhere(depth == depth.max())[np.count_nonzero(depth == depth.max()) // 2]
+    return (x + 0.5) / mask.shape[1], (y + 0.5) / mask.shape[0]
 
 
 def frame(image: Image.Image, box: tuple[float, float, float, float]) -> Image.Image:

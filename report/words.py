@@ -1,6 +1,7 @@
 """An explanation in words: all of it for a terminal, and the sentences that a card shares."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from .tables import as_table, printable
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
 
 _FOR, _AGAINST, _ANCESTORS = 6, 3, 3
 _SLIGHT = 0.02  # A region is not shown below this share of all the evidence.
+_VAGUE = {"entity", "physical entity", "abstraction", "thing", "object", "whole", "matter", "causal agent"}
 _DETAILS = ("separation", "concept_id", "verified", "images", "error_images")
 
 
@@ -58,12 +60,17 @@ def _by_region(explanation: Mapping[str, Any]) -> list[str]:
             "region": region["name"],
             "area": f"{region['area']:.0%}",
             "at": f"{region['x']:.2f}, {region['y']:.2f}",
-            "a kind of": " < ".join(region["hierarchy"][:_ANCESTORS]),
+            "a kind of": " < ".join(telling(region["hierarchy"])[:_ANCESTORS]),
         }
         for region in chief_regions(explanation)
     ]
     table = as_table(rows).splitlines() if rows else []
     return [*table, region_arithmetic(explanation), region_contrast(explanation)]
+
+
+def telling(ancestors: Iterable[str]) -> list[str]:
+    """A concept's ancestors, nearest first, up to the first that nearly everything has."""
+    return list(takewhile(lambda name: name not in _VAGUE, ancestors))
 
 
 def chief_regions(explanation: Mapping[str, Any]) -> list[Mapping[str, Any]]:
@@ -98,7 +105,7 @@ def region_contrast(explanation: Mapping[str, Any], confidence_format: str = ".2
         return f"{opening}, by {rival['margin']:.2f}."
     leads = [(each["lead"], each["name"]) for each in chief_regions(explanation)]
     unnamed = rival["margin"] - sum(each["lead"] for each in explanation["regions"])
-    leads = sorted([*leads, (unnamed, "what is unnamed")], reverse=True)
+    leads = sorted([*leads, (unnamed, "unnamed parts")], reverse=True)
     least = max(0.005, 2 * _SLIGHT * sum(abs(lead) for lead, _ in leads))
     ahead = ", ".join(f"{name} ({lead:+.2f})" for lead, name in leads[:3] if lead > least)
     behind = ", ".join(f"{name} ({lead:+.2f})" for lead, name in leads[:-3:-1] if lead < -least)

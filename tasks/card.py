@@ -15,7 +15,7 @@ from ..graph.records import ad_hoc, datasets
 from ..graph.records.datasets import sources
 from ..graph.records.models import Model, load_model
 from ..graph.workspace import Workspace
-from ..report.pictures import Card, chief_reasons, frame, heat_map, outline, spotlight
+from ..report.pictures import Card, chief_reasons, frame, heat_map, middle, outline, spotlight
 from ..report.words import chief_regions
 from ..results.explanations import Explanation
 from .destination import destination, warn_if_among_images
@@ -81,7 +81,7 @@ def region_card(
     masks = [found.grid == number.get(region["concept"]) for region in shown]
     pictures = [spotlight(ground, mask) for mask in masks]
     decision = frame(heat_map(image, _evidence(split.heat), split.box), split.box)
-    return Card(explanation, image, shown, pictures, outline(image, masks), decision)
+    return Card(explanation, image, shown, pictures, outline(image, masks), decision, [*map(middle, masks)])
 
 
 def _split(predictor: Predictor, source: ImageFile, grid: np.ndarray) -> Split | None:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..core.progress import progress, some, warn
+from ..core.progress import progress, say, some, warn
 from ..errors import Cancelled, SynsightError
 from ..extract.attribution import Question, Split
 from ..extract.runtime import FEW
@@ -75,8 +75,11 @@ def of_dataset(
     space: Workspace, model: Model, predictor: Predictor, dataset: str, images: Sequence[Image]
 ) -> dict[str, Reliance]:
     """As `of_images`, but only for images that are annotated, and whose stored regions are not up to date."""
+    if not predictor.splits:
+        return {}
     scope = dataset_key(dataset)
-    if not (predictor.splits and (keys := set(space.store.columns("shows/stamps", scope=scope)["keys"]))):
+    if not (keys := set(space.store.columns("shows/stamps", scope=scope)["keys"])):
+        say(f"The reasons are features. For named regions, first run `synsight annotate {quote(dataset)}`.")
         return {}
     from .shows import regions_of
 
