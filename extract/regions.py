@@ -27,9 +27,9 @@ from .images import ImageFile
 from .segments import compute_segments, precision
 from .sqlite import database
 
-SEGMENTS_VERSION, NAMING_VERSION = 1, 2  # Raise each when that step gives other results.
+SEGMENTS_VERSION, NAMING_VERSION = 2, 1  # Raise each when that step gives other results.
 _TABLES = (
-    "segments (sha256 TEXT PRIMARY KEY, teacher INTEGER, grid BLOB, marks BLOB, embeddings BLOB)",
+    "segments (sha256 TEXT PRIMARY KEY, teacher INTEGER, grid BLOB, marks BLOB, embeddings BLOB, plain)",
     "regions (sha256 TEXT, recipe TEXT, grid BLOB, words BLOB, PRIMARY KEY (sha256, recipe))",
     "phrases (phrase TEXT PRIMARY KEY, embedding BLOB)",
 )
@@ -74,8 +74,9 @@ class RegionCache:
                 rows = [(key, teacher, *_packed(segments)) for key, segments in batch.items()]
                 with self._connection:
                     self._connection.executemany(
-                        "INSERT INTO segments VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE"
-                        " SET teacher = ?2, grid = ?3, marks = ?4, embeddings = ?5 WHERE ?2 > teacher",
+                        "INSERT INTO segments VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE"
+                        " SET teacher = ?2, grid = ?3, marks = ?4, embeddings = ?5, plain = ?6"
+                        " WHERE ?2 > teacher",
                         rows,
                     )
                     self._connection.execute(
@@ -85,8 +86,8 @@ class RegionCache:
 
     def segments(self, files: Sequence[ImageFile]) -> dict[str, Segments]:
         """By SHA-256, for the images that have been read."""
-        query = f"SELECT sha256, grid, marks, embeddings FROM segments WHERE sha256 {_AMONG}"
-        return {key: _unpacked(*blobs) for key, *blobs in self._connection.execute(query, [_hashes(files)])}
+        query = f"SELECT sha256, grid, marks, embeddings, plain FROM segments WHERE sha256 {_AMONG}"
+        return {key: _unpacked(*row) for key, *row in self._connection.execute(query, [_hashes(files)])}
 
     def regions(self, files: Sequence[ImageFile]) -> Iterator[Regions | None]:
         """In order, with None for an image that has not been read."""
@@ -166,12 +167,17 @@ def _grid(blob: bytes, dtype: type) -> np.ndarray:
     return np.frombuffer(blob, dtype).reshape(GRID, GRID)
 
 
-def _packed(segments: Segments) -> tuple[bytes, bytes, bytes]:
+def _packed(segments: Segments) -> tuple[bytes, bytes, bytes, int]:
     embeddings = quantise(np.concatenate([segments.embeddings, segments.whole[None]]))
-    return segments.grid.tobytes(), segments.marks.astype("<f2").tobytes(), embeddings.tobytes()
+    return (
+        segments.grid.tobytes(),
+        segments.marks.astype("<f2").tobytes(),
+        embeddings.tobytes(),
+        segments.plain,
+    )
 
 
-def _unpacked(grid: bytes, marks: bytes, embeddings: bytes) -> Segments:
+def _unpacked(grid: bytes, marks: bytes, embeddings: bytes, plain: int) -> Segments:
     probabilities = np.frombuffer(marks, "<f2").reshape(-1, len(MARKS)).astype(np.float32)
     vectors = unit(np.frombuffer(embeddings, np.int8).reshape(len(probabilities) + 1, -1))
-    return Segments(_grid(grid, np.uint8), vectors[:-1], vectors[-1], probabilities)
+    return Segments(_grid(grid, np.uint8), vectors[:-1], vectors[-1], probabilities, plain)

@@ -9,7 +9,7 @@ import numpy as np
 from ..core.device import choose_device, device_setting
 from ..core.progress import warn
 from ..core.threads import batched, cores, groups, in_threads
-from ..ml.regions.segments import Segments, unit
+from ..ml.regions.segments import Segments, unit, with_plain_areas
 from ..ml.regions.student import BACKBONE, shipped_student
 from .images import ImageFile, Unreadable
 from .load import backbone
@@ -55,7 +55,10 @@ def compute_segments(files: Sequence[ImageFile], home: Path, teacher: bool) -> I
                 replace(own, embeddings=unit(own.embeddings + vectors[:-1]), whole=vectors[-1])
                 for own, vectors in zip(found, seen, strict=True)
             ]
-        yield {file.sha256: own for (file, *_), own in zip(batch, found, strict=True)}
+        yield {
+            file.sha256: with_plain_areas(own, crop)
+            for (file, crop, *_), own in zip(batch, found, strict=True)
+        }
 
 
 def read_tokens(files: Sequence[ImageFile], home: Path) -> Iterator[Tokens]:

@@ -92,6 +92,14 @@ class Lookup:
                 "run `synsight explain` with each on the same data set."
             )
 
+    def check_annotations(self, dataset: str | None) -> None:
+        """Say so if an answer may be empty only because nothing has looked at the images."""
+        if names := self._store.columns("library/find/unseen", dataset=dataset)["names"]:
+            warn(
+                f"Only the labels of {some(map(repr, names))} were searched; "
+                f"`synsight annotate {quote(names[0])}` finds what the images show."
+            )
+
     def _choose_model(self, text: str | None, kind: str) -> str:
         models = self._store.rows("library/find/models")
         if not models:

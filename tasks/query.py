@@ -57,6 +57,8 @@ def table(
         columns, rows = answer(space.store, text, values)
     if not rows and (needs := _NEEDS.search(text)):
         lookup.check_predictions(values.get("dataset"), labelled=bool(needs[1]))
+    if not rows and ":SHOWS" in text:
+        lookup.check_annotations(values.get("dataset"))
     if not rows and (why := _IF_EMPTY.search(text)):
         raise SynsightError(why[1])
     return columns, rows

@@ -31,6 +31,12 @@ _SHARP = 0.01  # the temperature at which SigLIP itself compares a whole image w
 _FOREIGN, _FOREIGN_SET = -0.005, -0.015  # the foreignness of one image, and the median of a set
 _ANIMALS = 0.03  # the temperature at which the whole image says which animals it has
 _SPECK = 0.004  # A piece of a region with less of the image than this joins its surroundings.
+# What a featureless area can be, besides a user's phrase. With so few rivals, less evidence will do.
+_EXPANSES = (
+    *("sky.n.01", "cloud.n.02", "fog.n.01", "body_of_water.n.01", "snow.n.02", "sand.n.01", "road.n.01"),
+    *("wall.n.01", "ceiling.n.01", "floor.n.01", "door.n.01", "table.n.02"),
+)
+_EXPANSE_GAIN = 4
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,10 @@ def name_regions(segments: Segments, vocabulary: Vocabulary, foreign: bool = Fal
     evidence = evidence_for(segments, vocabulary)
     allowed = vocabulary.roles == PHRASE if foreign else vocabulary.roles != SCENE
     worth = evidence * (allowed * vocabulary.breadths**-_GENERALITY)
+    plain = np.arange(len(worth)) >= len(worth) - segments.plain
+    expanses = [kind for concept in _EXPANSES for kind in vocabulary.relatives(vocabulary.index[concept], 0)]
+    can_be_plain = np.isin(np.arange(len(allowed)), expanses) | (vocabulary.roles == PHRASE)
+    worth[plain] *= _EXPANSE_GAIN * can_be_plain
     words = _cover(worth, segments.areas)
     if not foreign:
         words = _look_again(segments, vocabulary, words, evidence)

@@ -1,10 +1,11 @@
 """Cut an image into segments: groups of patches that a self-supervised network finds alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.ndimage import binary_dilation, label
 from scipy.spatial.distance import squareform
 
 SEGMENTS = 24  # at most, in one image
@@ -13,6 +14,8 @@ GRID = 56  # cells along each side of the image, whatever its proportions
 _APART = 0.3  # the squared distance that is added between two patches at opposite sides of the image
 _SOFTNESS = 0.1  # in cosines: how far behind its nearest segment a patch still belongs to another
 _COLOUR = 24.0  # in levels of 255: how far a cell's colour may be from a patch's for it to join that patch
+_FLAT = 2.5  # in levels of 255: the greatest standard deviation of colour around a featureless cell
+_LEAST_PLAIN, _MOST_PLAIN = 0.03, 4  # a plain area's least share of the image, and how many there may be
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Segments:
     embeddings: np.ndarray  # [S, D]
     whole: np.ndarray  # [D], of the whole image
     marks: np.ndarray  # [S, len(MARKS)]: the probability that a segment is each mark
+    plain: int = 0  # how many of the last segments are featureless areas, such as a clear sky
 
     @property
     def areas(self) -> np.ndarray:
@@ -61,6 +65,32 @@ def refine(patches: np.ndarray, masks: np.ndarray, pixels: np.ndarray) -> np.nda
     gaps = _mean_colours(pixels, GRID)[:, None] - _mean_colours(pixels, side)[around]
     weights = nearness / (1 + np.einsum("cnk,cnk->cn", gaps, gaps) / _COLOUR**2)
     return (weights[:, None] @ membership[around])[:, 0].argmax(1).astype(np.uint8).reshape(GRID, GRID)
+
+
+def with_plain_areas(segments: Segments, pixels: np.ndarray) -> Segments:
+    """Make each large featureless area one more segment, with the mean embedding of what it covers.
+
+    Vision transformers use such patches to hold facts about the whole image, so they look like its subject.
+    """
+    colours = np.pad(_mean_colours(pixels, GRID).reshape(GRID, GRID, 3), ((1, 1), (1, 1), (0, 0)), "edge")
+    windows = np.lib.stride_tricks.sliding_window_view(colours, (3, 3), (0, 1))
+    areas, _ = label(windows.std((3, 4)).max(2) < _FLAT)  # pyright: ignore
+    sizes = np.bincount(areas.ravel())[1:] / areas.size
+    grid, count, shares = segments.grid.copy(), len(segments.embeddings), []
+    for area in np.argsort(-sizes, kind="stable")[: min(_MOST_PLAIN, (sizes >= _LEAST_PLAIN).sum())]:
+        inside = binary_dilation(
+            areas == area + 1, np.ones((3, 3))
+        )  # A window's rim is as flat as its middle.
+        grid[inside] = count + len(shares)
+        shares.append(np.bincount(segments.grid[inside], minlength=count) / inside.sum())
+    weights = np.vstack([np.eye(count), *shares]).astype(np.float32)
+    return replace(
+        segments,
+        grid=grid,
+        embeddings=unit(weights @ segments.embeddings),
+        marks=weights @ segments.marks,
+        plain=len(shares),
+    )
 
 
 def _mean_colours(pixels: np.ndarray, side: int) -> np.ndarray:

@@ -3,7 +3,7 @@ import pytest
 
 from synsight.ml.regions import vocabulary
 from synsight.ml.regions.naming import name_regions
-from synsight.ml.regions.segments import GRID, MARKS, Segments, cluster, refine, unit
+from synsight.ml.regions.segments import GRID, MARKS, Segments, cluster, refine, unit, with_plain_areas
 from synsight.ml.regions.student import shipped_student
 
 WORDS = vocabulary.shipped_vocabulary()
@@ -41,6 +41,14 @@ def test_a_word_is_as_specific_as_its_evidence(looks, word):
 def test_a_mark_covers_what_lies_under_it():
     regions = name_regions(showing(["dog"], ["grass"], marks=[[0, 0, 0, 0], [0, 0.9, 0, 0]]), WORDS)
     assert {region.name for region in regions.regions} == {"dog", "watermark"}
+
+
+def test_a_featureless_area_does_not_take_the_word_of_the_subject():
+    pixels = np.random.default_rng(0).integers(0, 255, (224, 224, 3), np.uint8)
+    pixels[:100] = 200
+    regions = name_regions(with_plain_areas(showing(["dog"], ["dog"]), pixels), WORDS)
+    assert [region.name for region in regions.regions] == ["dog"]
+    assert (regions.grid[:25] == -1).all() and (regions.grid[25:] == 0).all()
 
 
 def test_a_border_between_segments_moves_to_the_edge_in_the_pixels():

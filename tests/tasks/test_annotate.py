@@ -15,6 +15,7 @@ from synsight.graph.records.datasets import sources
 from synsight.tasks.annotate import annotate
 from synsight.tasks.explain import explain_dataset
 from synsight.tasks.ingest import ingest_images
+from synsight.tasks.query import query
 from synsight.tasks.remove import remove_dataset
 from synsight.tasks.shows import regions_of
 
@@ -54,6 +55,8 @@ def found(cli, dataset, concept):
 
 
 def test_an_unlabelled_folder_is_searched_through_the_hierarchy(space, name, folder, shows, cli, capsys):
+    query(space, "images", {"concept": "flower", "dataset": name})
+    assert f"`synsight annotate {name}` finds" in capsys.readouterr().err
     result = annotate(space, name, quick=True)
     assert "Images to read: 2." in capsys.readouterr().err
     assert (result.images, result.read, result.foreign) == (2, 2, 0)
@@ -184,10 +187,10 @@ def test_images_settle_a_sense_and_an_ingest_keeps_it(space, name, tmp_path, cyp
         ingest_images(space, tmp_path, name, overwrite=True)
         annotate(space, name)
         ingest_images(space, tmp_path, name, force=True)
-        query = (
+        meant = (
             "MATCH (c:Class {name: 'crane'})-[:MEANS]->(s) WHERE c.key CONTAINS $name RETURN s.wnid AS wnid"
         )
-        return cypher(query, name=name)[0]["wnid"]
+        return cypher(meant, name=name)[0]["wnid"]
 
     (tmp_path / "other").mkdir()
     shutil.copy(SAMPLES / "china.jpg", tmp_path / "other")

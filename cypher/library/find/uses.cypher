@@ -10,9 +10,11 @@ RETURN sense.id AS id,
        } OR EXISTS {
          (synset)<-[:DETECTS {rank: 1}]-(f:Feature&Synsight)
          WHERE f.key STARTS WITH $scope AND sense.word IN [toLower(synset.name), toLower(f.name)]
+       } OR EXISTS {
+         (synset)<-[:SHOWS {name: sense.word}]-(image:Image) WHERE image.key STARTS WITH $scope
        } AS named,
        COUNT {
-         MATCH (synset)<-[:IS_A*0..]-(kind:Synset&Synsight)
+         MATCH (synset)<-[:IS_A*0..]-(kind:Concept&Synsight)
          WITH DISTINCT kind LIMIT 1000
          WITH kind WHERE EXISTS {
            (kind)<-[:MEANS|DETECTS|SHOWS]-(user:Synsight&!Staged&!Retired) WHERE user.key STARTS WITH $scope
