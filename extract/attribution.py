@@ -36,6 +36,9 @@ from .runtime import Runtime, chosen_precision, start
 
 Falls = Callable[[np.ndarray], np.ndarray]  # from regions to the falls [2, regions] of two logits
 
+# From two logits to the first and the margin, and back. A margin is shared out by itself, because the
+# difference of two separate estimates would be mostly their noise.
+_MARGIN = np.array([[1, 0], [1, -1]])
 _MASK = 128  # the grey of a masked pixel
 _FEWEST_CELLS = 4  # along a side of the map. With fewer, a cell says too little about where its evidence is.
 
@@ -55,7 +58,7 @@ class Split:
     classes: list[int]  # the answer, and the true label or else the runner-up
     parts: np.ndarray  # [2, regions]: what each region adds to the logits of `classes`
     seen: np.ndarray  # [regions]: each one's share of the network's input
-    heat: np.ndarray  # [SIDE, SIDE]: the answer's logit by place
+    heat: np.ndarray  # [SIDE, SIDE]: the answer's logit by place; if estimated, each region's part
     box: Box  # the part of the image that `heat` covers
     estimated: bool  # whether the parts come from masking alone
 
@@ -113,7 +116,7 @@ class _Splitter:
                 parts = _checked(parts, areas, falls) if question.checked else parts
             else:
                 parts = _by_masking((logits - self._blank)[classes], areas, falls)
-                heat = (parts[0] / (areas * grid.size).clip(1))[grid]
+                heat = parts[0][grid]
             return Split(classes, parts[:, :-1], areas[:-1], heat, box, cells is None)
 
         return list(map(one, questions)), {key: records[key] for key in records.keys() - cached.keys()}
@@ -155,8 +158,8 @@ def _checked(parts: np.ndarray, areas: np.ndarray, falls: Falls) -> np.ndarray:
     seen = np.flatnonzero(areas[:-1] >= LEAST_SEEN)
     if len(seen) > 1:
         strongest = np.argsort(-np.abs(parts[0, seen]), kind="stable")[:CHECKED]
-        for own, fall in zip(parts, falls(seen[strongest]), strict=True):
-            own[seen] = corrected(own[seen], strongest, fall)
+        pairs = zip(_MARGIN @ parts[:, seen], _MARGIN @ falls(seen[strongest]), strict=True)
+        parts[:, seen] = _MARGIN @ [corrected(own, strongest, fall) for own, fall in pairs]
     return parts
 
 
@@ -165,7 +168,8 @@ def _by_masking(wholes: np.ndarray, areas: np.ndarray, falls: Falls) -> np.ndarr
     measured, present = np.zeros((2, len(areas))), np.flatnonzero(areas)
     if len(present) > 1:
         measured[:, present] = falls(np.where(present < len(areas) - 1, present, -1))
-    return np.stack([share_out(fall, areas, whole) for fall, whole in zip(measured, wholes, strict=True)])
+    pairs = zip(_MARGIN @ measured, _MARGIN @ wholes, strict=True)
+    return _MARGIN @ [share_out(fall, areas, whole) for fall, whole in pairs]
 
 
 def _same(features: np.ndarray, values: np.ndarray) -> bool:

@@ -13,7 +13,6 @@ from PIL import Image
 
 from .fonts import fonts_for, shortened
 from .pictures import COLOURS, Card
-from .words import telling
 
 _INK, _MUTED, _LINE, _FOR, _AGAINST = "#1c2430", "#66707f", "#d5d9e0", "#17806d", "#c8452f"
 _WIDTH, _MARGIN = 12.0, 0.35  # Sizes are in inches, and positions count from the top left.
@@ -137,7 +136,7 @@ def _regions(page: _Page, card: Card) -> None:
     zero = _WIDTH - _MARGIN - 0.6 - high * scale
     for at, row in enumerate(rows):
         y, value, named = _TOP + (at + 0.5) * _REGION_ROW, row["contribution"], row is not unnamed
-        ink, above = _INK if named else _MUTED, telling(row["hierarchy"])[:2]
+        ink, above = _INK if named else _MUTED, row["hierarchy"][:2]
         path = " < ".join(above if sum(map(len, above)) <= 22 else above[:1])
         page.text(_BARS, y - 0.08 * bool(path), row["name"], 17, size=11.5, weight="bold", color=ink)
         page.text(_BARS, y + 0.11, path and f"< {path}", 29, size=8, color=_MUTED)

@@ -60,7 +60,7 @@ def _by_region(explanation: Mapping[str, Any]) -> list[str]:
             "region": region["name"],
             "area": f"{region['area']:.0%}",
             "at": f"{region['x']:.2f}, {region['y']:.2f}",
-            "a kind of": " < ".join(telling(region["hierarchy"])[:_ANCESTORS]),
+            "a kind of": " < ".join(region["hierarchy"][:_ANCESTORS]),
         }
         for region in chief_regions(explanation)
     ]
@@ -68,22 +68,21 @@ def _by_region(explanation: Mapping[str, Any]) -> list[str]:
     return [*table, region_arithmetic(explanation), region_contrast(explanation)]
 
 
-def telling(ancestors: Iterable[str]) -> list[str]:
-    """A concept's ancestors, nearest first, up to the first that nearly everything has."""
-    return list(takewhile(lambda name: name not in _VAGUE, ancestors))
-
-
 def chief_regions(explanation: Mapping[str, Any]) -> list[Mapping[str, Any]]:
-    """The regions that matter to the logit or to the margin over the rival, the strongest first."""
+    """The regions that matter to the logit or to the margin over the rival, without vague ancestors."""
     regions = explanation["regions"]
     least = _SLIGHT * (sum(abs(each["contribution"]) for each in regions) + abs(explanation["unnamed"]))
-    return [each for each in regions if max(abs(each["contribution"]), abs(each["lead"] or 0)) > least]
+    return [
+        {**each, "hierarchy": list(takewhile(lambda name: name not in _VAGUE, each["hierarchy"]))}
+        for each in regions
+        if max(abs(each["contribution"]), abs(each["lead"] or 0)) > least
+    ]
 
 
 def region_arithmetic(explanation: Mapping[str, Any]) -> str:
     """The logit as the sum of the regions that are shown, the slight ones, the unnamed and the bias."""
     shown = chief_regions(explanation)
-    slight = [each for each in explanation["regions"] if each not in shown]
+    slight = [each for each in explanation["regions"] if each["concept"] not in {r["concept"] for r in shown}]
     terms = [
         f"{name} {_rounded(sum(each['contribution'] for each in regions))}"
         for name, regions in (("these", shown), ("slight regions", slight))

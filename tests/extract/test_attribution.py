@@ -60,7 +60,7 @@ def test_each_class_gets_its_logit_from_the_region_of_its_colour(tail, flag, tmp
     assert right.estimated == (tail in ("hidden", "attention"))
     assert right.parts == pytest.approx(np.array([[0, red], [green, 0]]), abs=0.04 * red)
     assert wrong.parts[1] == pytest.approx([0, 0], abs=0.04 * red)
-    assert right.heat[:, 19:37].sum() == pytest.approx(red, rel=0.06)
+    assert right.heat[:, 19:37].sum() / right.heat.sum() == pytest.approx(1, abs=0.06)
 
 
 def test_an_exact_split_adds_up_and_leaves_the_activations_cached(tiny, sources, tmp_path, monkeypatch):
