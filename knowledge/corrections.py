@@ -82,7 +82,7 @@ def pass_to_outputs(transaction: Transaction, dataset: str, classes: Fixes) -> l
     fixes, changed = {plain_name(name): synset for name, synset in classes.items()}, []
     for model in transaction.run("links/models") if fixes else ():
         own = [] if model["dataset"] in (None, dataset) else [dataset_key(model["dataset"])]
-        if own and model["kind"] != "network":  # its outputs are the classes of another data set
+        if own and model["bottleneck"]:  # its outputs are the classes of another data set
             continue
         kept = {
             plain_name(r["name"]) for r in transaction.run("links/corrections", scopes=own, kinds=["class"])

@@ -19,7 +19,7 @@ from torch import nn
 from synsight.cli import main
 from synsight.extract.network import Preprocessing
 from synsight.sources.records import Synset
-from synsight.tasks import ingest_knowledge as knowledge
+from synsight.tasks import ingest_knowledge
 from synsight.tasks.api import Synsight
 
 WORK = Path("/tmp/synsight-frozen")  # the graph records this folder, so it names no machine and no user
@@ -51,6 +51,7 @@ QUESTIONS = [
     "MATCH (n) UNWIND labels(n) AS label RETURN label, count(*) AS nodes ORDER BY label",
     "MATCH ()-[r]->() RETURN type(r) AS type, r.source AS source, count(*) AS edges ORDER BY type, source",
     "MATCH (n:Note)-[:ON]->(i:Favourite)-[r:REMINDS_OF]->(f) RETURN n.text, i.key, i.checked, r.by, f.key",
+    "MATCH (i:Image) RETURN sum(i.number)",
     "MATCH (o:Object)-[m:MEANS]->(s) RETURN o.name, m.method, s.id ORDER BY o.name",
     "MATCH (p:Prediction)-[b:BECAUSE]->() RETURN p.key, p.name, p.logit, sum(b.contribution) ORDER BY p.key",
 ]
@@ -66,8 +67,9 @@ COMMANDS = [
     *(["query", text] for text in QUESTIONS),
     *(f"{command}{model}".split() for command in OF_EACH_MODEL for model in ("rooms", "net")),
     ["query", "nearest-features", "-p", "concept=kitchen", "-p", "model=net", "-p", "limit=3"],
+    ["explain", "{photos}/kitchen1.png", "--model=exported", "--set", "2=0"],
     ["explain", "{photos}/new.png", "--model=rooms", "--set", "stove=0"],
-    ["score", "stove", "{photos}/new.png", "--model=net"],
+    ["score", "room", "{photos}/new.png", "--model=net"],
 ]
 
 
@@ -98,19 +100,19 @@ def draw(file, objects, random):
 
 def draw_all(folder):
     """A data set, and one image that is not in it."""
-    random, rows = np.random.default_rng(0), ["image,scene,objects"]
+    random, rows = np.random.default_rng(0), ["image,scene,objects,number"]
     folder.mkdir(parents=True)
     for scene, (always, often) in SCENES.items():
         for number in range(12):
             objects = [always, *[often] * (number % 3 > 0), *["plant"] * (number % 4 == 0)]
             draw(folder / f"{scene}{number}.png", objects, random)
-            rows.append(f"{scene}{number}.png,{scene},{'|'.join(objects)}")
+            rows.append(f"{scene}{number}.png,{scene},{'|'.join(objects)},{number}")
     (folder / "labels.csv").write_text("\n".join(rows) + "\n")
     draw(folder / "new.png", SCENES["kitchen"], random)
 
 
 def fill(graph, photos):
-    with patch.object(knowledge, "read_wordnet", taxonomy):
+    with patch.object(ingest_knowledge, "read_wordnet", taxonomy):
         graph.ingest_wordnet()
     graph.ingest_images(photos / "labels.csv", "drawings")
     (WORK / "fixes.csv").write_text("object,synset\nplant,plant.n.02\n")
@@ -129,6 +131,9 @@ def fill(graph, photos):
     graph.train_align("net")
     for model in ("rooms", "net"):
         graph.explain_dataset("drawings", model)
+    found = graph.activations("net", dataset="drawings")
+    arrays = {"images": found.paths, "activations": found.activations, "classes": found.outputs}
+    graph.ingest_arrays(arrays | {"weight": layers[-1].weight.detach()}, "exported", dataset="drawings")
     graph.query(USERS_OWN, write=True)
 
 

@@ -54,5 +54,5 @@ def test_each_named_query_gives_its_rows_in_browser(server, space, homes, exampl
             outcome = frames.first.get_by_text(
                 re.compile(r"Started streaming|no records|Neo\.\w+Error")
             ).first
-            rows = query(space, text, examples[name] | {"limit": 20})
+            rows = query(space, text, examples[name] | {"limit": 20, "dataset": None})
             assert f"streaming {len(rows)} records" in outcome.inner_text(), name
