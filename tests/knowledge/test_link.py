@@ -74,6 +74,7 @@ def test_stored_predictions_follow_corrections_to_classes_and_outputs(graph, ing
     assert graph.link(MODEL).empty
 
 
+@pytest.mark.usefixtures("scene_model")  # a model of another data set, which the corrections must pass by
 def test_a_correction_reaches_outputs_now_and_later(graph, ingest, correct, space, cypher, capsys):
     ingest("maine_coon", "zebra", "okapi")
     ingest_model(graph, "Maine Coon", "zebra", "okapi")
