@@ -32,7 +32,7 @@ from synsight.extract.tap import as_map, hooked, normalise
 from synsight.ml.attribution import LEAST_SEEN, cropped, totals
 
 DATASETS = ("imagenet", "ade20k", "coco")
-NETWORKS = ("resnet18.tv_in1k=450", "vit_small_patch16_224.augreg_in21k_ft_in1k=150", "vgg16.tv_in1k=60")
+NETWORKS = ("resnet18.tv_in1k=450", "vgg16.tv_in1k=45", "vit_small_patch16_224.augreg_in21k_ft_in1k=120")
 MASKS = ("mean colour", "blur", "inpainting")
 METHODS = ("Synsight", "heat map", "Grad-CAM", "area")
 
