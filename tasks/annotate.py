@@ -79,7 +79,7 @@ def _say_cost(images: int, phrases: int, quick: bool) -> None:
             f"{max(1, images * _KILOBYTES // 1000):,} MB of cache. A stopped run can be resumed."
         )
     if phrases or (images and not quick):
-        other = "" if phrases else "; --quick does without it, in a third of the time"
+        other = "" if phrases else "; --quick does without it, and is faster"
         say(f"SigLIP 2 is a download of 1.5 GB the first time{other}.")
 
 

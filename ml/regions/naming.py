@@ -77,27 +77,15 @@ def name_regions(segments: Segments, vocabulary: Vocabulary, foreign: bool = Fal
     """`foreign` leaves the shipped words out, whatever the image looks like."""
     foreign = foreign or foreignness(segments, vocabulary) > _FOREIGN
     evidence = evidence_for(segments, vocabulary)
-    allowed = vocabulary.roles == PHRASE if foreign else vocabulary.roles != SCENE
-    worth = evidence * (allowed * vocabulary.breadths**-_GENERALITY)
-    plain = np.arange(len(worth)) >= len(worth) - segments.plain
-    expanses = [kind for concept in _EXPANSES for kind in vocabulary.relatives(vocabulary.index[concept], 0)]
-    can_be_plain = np.isin(np.arange(len(allowed)), expanses) | (vocabulary.roles == PHRASE)
-    worth[plain] *= _EXPANSE_GAIN * can_be_plain
-    words = _cover(worth, segments.areas)
+    words = _cover(evidence * _weights(segments, vocabulary, foreign), segments.areas)
     if not foreign:
         words = _look_again(segments, vocabulary, words, evidence)
-    for mark, probabilities in zip(MARKS, segments.marks.T, strict=True):
-        marked = (probabilities > _SURE) & (not foreign)
-        words[marked], evidence[marked, vocabulary.index[mark]] = (
-            vocabulary.index[mark],
-            probabilities[marked],
-        )
+        for mark, probabilities in zip(MARKS, segments.marks.T, strict=True):
+            words[probabilities > _SURE] = vocabulary.index[mark]
+            evidence[probabilities > _SURE, vocabulary.index[mark]] = probabilities[probabilities > _SURE]
 
-    cells, grid, regions = (
-        _without_specks(words[segments.grid]),
-        np.full(segments.grid.shape, -1, np.int8),
-        [],
-    )
+    cells = _without_specks(words[segments.grid])
+    grid, regions = np.full(cells.shape, -1, np.int8), []
     found, sizes = np.unique(cells[cells >= 0], return_counts=True)
     for word in found[np.argsort(-sizes, kind="stable")]:
         grid[cells == word] = len(regions)
@@ -115,6 +103,18 @@ def evidence_for(segments: Segments, vocabulary: Vocabulary) -> np.ndarray:
     among = log_softmax(logits[:, animals] + similarities[-1, animals] / _ANIMALS, 1)
     logits[:, animals] = among + logsumexp(logits[:, animals], 1, keepdims=True)
     return _evidence(logits, vocabulary)
+
+
+def _weights(segments: Segments, vocabulary: Vocabulary, foreign: bool) -> np.ndarray:
+    """[S, C]: what a unit of evidence is worth."""
+    phrases, count = vocabulary.roles == PHRASE, len(segments.embeddings)
+    allowed = phrases if foreign else vocabulary.roles != SCENE
+    weights = np.tile(allowed * vocabulary.breadths**-_GENERALITY, (count, 1))
+    expanses = [kind for concept in _EXPANSES for kind in vocabulary.relatives(vocabulary.index[concept], 0)]
+    weights[count - segments.plain :] *= _EXPANSE_GAIN * (
+        phrases | np.isin(np.arange(len(phrases)), expanses)
+    )
+    return weights
 
 
 def _cover(worth: np.ndarray, areas: np.ndarray) -> np.ndarray:
@@ -144,10 +144,8 @@ def _look_again(
     for word, odds in zip(chosen, second * (vocabulary.roles != SCENE), strict=True):
         relatives = vocabulary.relatives(word, _FAMILY)
         if len(relatives := relatives[odds[relatives] > _SURE]):
-            best, own = (
-                relatives[np.lexsort((-odds[relatives], vocabulary.sizes[relatives]))[0]],
-                words == word,
-            )
+            best = relatives[np.lexsort((-odds[relatives], vocabulary.sizes[relatives]))[0]]
+            own = words == word
             refined[own], evidence[own, best] = best, evidence[own, word]
     return refined
 
@@ -161,8 +159,8 @@ def _without_specks(cells: np.ndarray) -> np.ndarray:
     for word in np.unique(cells):
         pieces, _ = label(cells == word)  # pyright: ignore
         specks |= (pieces > 0) & (np.bincount(pieces.ravel())[pieces] < _SPECK * cells.size)
-    _, nearest = distance_transform_edt(specks, return_indices=True)  # pyright: ignore
-    return cells[*nearest]
+    rows, columns = np.asarray(distance_transform_edt(specks, return_distances=False, return_indices=True))
+    return cells[rows, columns]
 
 
 def _region(vocabulary: Vocabulary, word: int, mask: np.ndarray, scores: np.ndarray) -> Region:
@@ -174,9 +172,8 @@ def _region(vocabulary: Vocabulary, word: int, mask: np.ndarray, scores: np.ndar
 
 def _scene(segments: Segments, vocabulary: Vocabulary) -> Region | None:
     """The most specific scene that the whole image surely is."""
-    evidence = vocabulary.kinds @ softmax(
-        vocabulary.vectors @ segments.whole / _SHARP + vocabulary.priors / 2
-    )
+    logits = vocabulary.vectors @ segments.whole / _SHARP + vocabulary.priors / 2
+    evidence = vocabulary.kinds @ softmax(logits)
     sure = np.flatnonzero((evidence > _SURE) & (vocabulary.roles == SCENE))
     if not len(sure):
         return None

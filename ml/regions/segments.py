@@ -78,9 +78,8 @@ def with_plain_areas(segments: Segments, pixels: np.ndarray) -> Segments:
     sizes = np.bincount(areas.ravel())[1:] / areas.size
     grid, count, shares = segments.grid.copy(), len(segments.embeddings), []
     for area in np.argsort(-sizes, kind="stable")[: min(_MOST_PLAIN, (sizes >= _LEAST_PLAIN).sum())]:
-        inside = binary_dilation(
-            areas == area + 1, np.ones((3, 3))
-        )  # A window's rim is as flat as its middle.
+        # The cells around a flat one are flat too.
+        inside = binary_dilation(areas == area + 1, np.ones((3, 3))).astype(bool)
         grid[inside] = count + len(shares)
         shares.append(np.bincount(segments.grid[inside], minlength=count) / inside.sum())
     weights = np.vstack([np.eye(count), *shares]).astype(np.float32)

@@ -60,3 +60,10 @@ def test_a_border_between_segments_moves_to_the_edge_in_the_pixels():
     is_right = masks.reshape(-1, 16, 16)[:, :, 8:].any((1, 2))
     assert not (is_right & masks.reshape(-1, 16, 16)[:, :, :8].any((1, 2))).any()
     assert (is_right[refine(patches, masks, pixels)] == (np.arange(GRID) >= 29)).all()
+
+
+def test_an_image_may_have_no_region():
+    regions = name_regions(
+        with_plain_areas(showing(["dog"], ["dog"]), np.zeros((224, 224, 3), np.uint8)), WORDS
+    )
+    assert not regions.foreign and regions.regions == () and (regions.grid == -1).all()
