@@ -157,7 +157,7 @@ def _evidence(logits: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
 def _without_specks(cells: np.ndarray) -> np.ndarray:
     specks = np.zeros(cells.shape, bool)
     for word in np.unique(cells):
-        pieces, _ = label(cells == word)  # pyright: ignore
+        pieces = np.asarray(label(cells == word)[0], int)  # pyright: ignore
         specks |= (pieces > 0) & (np.bincount(pieces.ravel())[pieces] < _SPECK * cells.size)
     rows, columns = np.asarray(distance_transform_edt(specks, return_distances=False, return_indices=True))
     return cells[rows, columns]
