@@ -83,7 +83,7 @@ def _run(how: str, arguments: list[str]) -> None:
     import_driver()  # as quickly as the command does
     from synsight.graph import writer
 
-    def stage_parts(store: "Store", *given: Any) -> writer.Pending:
+    def stage_parts(store: "Store", *given: Any, **_: Any) -> writer.Pending:
         change = _whole(*given)
         if how == "py2neo":
             _merge_with_py2neo(store, change)

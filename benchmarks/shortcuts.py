@@ -171,8 +171,8 @@ def workspace() -> Iterator[Workspace]:
             raise click.ClickException(f"This graph has a data set or a model {NAME!r}; remove it first.")
         ingest_wordnet(space)
         yield space
-        remove_model(space, NAME, lambda: True)
-        remove_dataset(space, NAME, lambda: True)
+        remove_model(space, NAME)
+        remove_dataset(space, NAME)
 
 
 @click.command(help=__doc__)

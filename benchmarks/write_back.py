@@ -29,7 +29,7 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
     random = np.random.default_rng(0)
     with new_home() as home, Workspace(home) as space:
         graph, images = py2neo.Graph(space.store.uri, auth=space.store.auth), _images(space)
-        found = list(predictions(_verdicts(random), images, {}))
+        found = list(predictions(_model(space, "any"), _verdicts(random), images, {}))
         keys, vectors = (
             [image.key for image in images],
             random.normal(size=(IMAGES, WIDTH)).astype(np.float32),
@@ -66,7 +66,7 @@ def _timed(job: Callable[..., Any], *arguments: Any) -> Timing:
 
 
 def _predictions(space: Workspace, model: Model, found: list[Prediction]) -> None:
-    with space.writing():
+    with space.predicting():
         record(space, model, found)
 
 

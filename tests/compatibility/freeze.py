@@ -129,6 +129,7 @@ def fill(graph, photos):
         preprocessing=Preprocessing(32, 32),
     )
     graph.train_align("net")
+    graph.annotate("drawings", quick=True)
     for model in ("rooms", "net"):
         graph.explain_dataset("drawings", model)
     found = graph.activations("net", dataset="drawings")
