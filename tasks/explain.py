@@ -43,7 +43,8 @@ def explain(
         root = dataset_root(space, dataset)
         photos = [photo if Path(photo).exists() else root / photo for photo in photos]
     files = sources(space, photos)
-    loaded, located = load_model(space, model), ad_hoc.locate(space, files, dataset)
+    loaded = load_model(space, model)
+    located = ad_hoc.locate(space, files, dataset, loaded.dataset)
     explained, reliances = _explain(
         space, loaded, located[0], corrections, regions and not corrections, to_store=True
     )
@@ -51,7 +52,7 @@ def explain(
         raise SynsightError("No image could be read; check the files named above.")
     if not corrections:
         with space.predicting():
-            now = load_model(space, model), ad_hoc.locate(space, files, dataset)
+            now = load_model(space, model), ad_hoc.locate(space, files, dataset, loaded.dataset)
             if now != (loaded, located):  # another job changed them meanwhile
                 loaded, located = now
                 explained, reliances = _explain(space, loaded, located[0], None, regions)

@@ -11,11 +11,15 @@ from .outdated import drop_outdated
 
 
 def locate(
-    space: Workspace, sources: Sequence[ImageFile], dataset: str | None
+    space: Workspace, sources: Sequence[ImageFile], dataset: str | None, preferred: str | None
 ) -> tuple[list[Image], list[Image]]:
-    """Each source as an image, of the data set that holds that very file if one does; and those to `add`."""
+    """Each source as an image, of the data set that holds that very file if one does; and those to `add`.
+
+    Of several data sets that hold a file, `preferred` comes first.
+    """
     roots = {row["name"]: row["root"] for row in space.store.rows("datasets/all") if row["name"] != AD_HOC}
     roots = {dataset: roots[dataset]} if dataset and dataset in roots else roots
+    roots = dict(sorted(roots.items(), key=lambda pair: pair[0] != preferred))
     candidates = [
         [
             *(

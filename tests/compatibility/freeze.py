@@ -67,7 +67,7 @@ COMMANDS = [
     *(["query", text] for text in QUESTIONS),
     *(f"{command}{model}".split() for command in OF_EACH_MODEL for model in ("rooms", "net")),
     ["query", "nearest-features", "-p", "concept=kitchen", "-p", "model=net", "-p", "limit=3"],
-    ["explain", "{photos}/kitchen1.png", "--model=exported", "--set", "2=0"],
+    ["explain", "{photos}/copy.png", "--model=exported", "--set", "2=0"],
     ["explain", "{photos}/new.png", "--model=rooms", "--set", "stove=0"],
     ["score", "room", "{photos}/new.png", "--model=net"],
 ]
@@ -99,7 +99,7 @@ def draw(file, objects, random):
 
 
 def draw_all(folder):
-    """A data set, and one image that is not in it."""
+    """A data set, and two files that are not in it."""
     random, rows = np.random.default_rng(0), ["image,scene,objects,number"]
     folder.mkdir(parents=True)
     for scene, (always, often) in SCENES.items():
@@ -109,6 +109,7 @@ def draw_all(folder):
             rows.append(f"{scene}{number}.png,{scene},{'|'.join(objects)},{number}")
     (folder / "labels.csv").write_text("\n".join(rows) + "\n")
     draw(folder / "new.png", SCENES["kitchen"], random)
+    shutil.copy(folder / "kitchen1.png", folder / "copy.png")
 
 
 def fill(graph, photos):
