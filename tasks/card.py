@@ -43,7 +43,7 @@ def draw_card(
             raise SynsightError(f"{out} is the image itself; give --out another name.")
         destination(space, out, ".png")
     model, (source,) = load_model(space, explanation.model), sources(space, [explanation.path])
-    (file,), _ = ad_hoc.locate(space, [source], dataset)
+    (file,), _ = ad_hoc.locate(space, [source], dataset, model.dataset)
     predictor = load_predictor(space, model)
     card = None if features else region_card(space, model, predictor, file, explanation, *_SIZES)
     card = card or make_card(model, predictor, source, explanation, *_SIZES)
