@@ -1,16 +1,13 @@
 """Score a model on held-out images, beside controls that test whether its explanations are faithful."""
 
-import warnings
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from .hierarchy import Hierarchy
-from .layer import thin
+from .layer import Examples, fit_layer, thin
 from .model import SceneModel
 from .pipeline import Encoding, Fit, fit, penalties
 from .recipes import Recipe
@@ -126,8 +123,10 @@ def _classify(inputs: Any, labels: np.ndarray, tested: Any, l2: float) -> np.nda
     """Fit logistic regression, and predict the classes of `tested`."""
     if len(np.unique(labels)) < 2:
         return np.full(tested.shape[0], labels[0])
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # a user could not act on it
-        return LogisticRegression(C=1 / l2, max_iter=300).fit(inputs, labels).predict(tested)
+    classes, places = np.unique(labels, return_inverse=True)
+    examples = Examples(inputs.astype(np.float32), places, np.ones(len(places)), len(classes))
+    weight, bias = fit_layer(examples, l2=l2)  # With scikit-learn's, `evaluate` takes 1.3 times as long.
+    return classes[(tested @ weight + bias).argmax(axis=1)]
 
 
 def _corrected(scores: np.ndarray, truth: np.ndarray, told: np.ndarray, hierarchy: Hierarchy) -> np.ndarray:
