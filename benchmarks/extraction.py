@@ -18,6 +18,7 @@ import numpy as np
 from measure import Timing, row, timed
 from PIL import Image
 
+from synsight.core.device import device_setting
 from synsight.core.threads import cores
 from synsight.extract import load, run, runtime
 from synsight.extract.images import inspect
@@ -101,7 +102,10 @@ def ours(precision: str, folder: Path) -> dict[str, Any]:
     network = Network.from_json((folder / "network.json").read_text())
     shutil.rmtree(folder / "activations", ignore_errors=True)
     (folder / "photos.sqlite").unlink(missing_ok=True)
-    engine, size = runtime.start(network, folder, precision, False, False), network.preprocessing.size
+    engine, size = (
+        runtime.start(network, folder, precision, False, False, device_setting()),
+        network.preprocessing.size,
+    )
     engine.run(np.zeros((1, size, size, 3), np.uint8))
 
     def extract(paths: list[Path]) -> np.ndarray:

@@ -125,7 +125,7 @@ def maps(network: Network, source: ImageFile, home: Path) -> tuple[np.ndarray, B
     A backbone's layers pool one map in several ways, and that map is given once: [F / len(layers), h, w].
     """
     crop, box = pixels(source, network.preprocessing)
-    arrays = start(network, home, "float32", False, True).run(crop[None].copy())
+    arrays = start(network, home, "float32", False, True, device_setting()).run(crop[None].copy())
     found = {
         name: array[0] for name, array in zip(network.modules, arrays[-len(network.modules) :], strict=True)
     }
