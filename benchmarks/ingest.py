@@ -18,7 +18,7 @@ from synsight.core.threads import cores
 
 ROUNDS = 5
 OTHER = [sys.executable, Path(__file__).with_name("other_writers.py")]
-COUNTS = "RETURN COUNT { (:Synsight) } AS nodes, COUNT { ()-[]->() } AS edges"
+COUNTS = "RETURN COUNT { (:Synsight&!Meta) } AS nodes, COUNT { ()-[]->() } AS edges"
 
 
 def rows(data: Path) -> Iterator[dict[str, Any]]:
