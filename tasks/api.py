@@ -190,7 +190,7 @@ class Synsight(JobRunner, Generic[Rows]):
             self,
             path(source),
             name,
-            layers=several(layers),
+            layers=layers,
             probe=probe,
             classes=class_names(classes),
             architecture=architecture,
@@ -203,7 +203,7 @@ class Synsight(JobRunner, Generic[Rows]):
             output=output,
             activation=activation,
             weights=weights,
-            ignore=several(ignore),
+            ignore=ignore,
             edges=edges,
             engine=engine,
         )

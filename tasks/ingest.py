@@ -27,6 +27,7 @@ from ..knowledge.wordnet import has_wordnet
 from ..results.loading import DatasetLoaded
 from ..sources.records import Collection, Hint, Photo, Value
 from ..sources.splits import apply_split_files, assign_splits, splits_to_draw
+from .arguments import several
 from .link import Label, hint_to_json, link_edges
 
 Place = str | Path
@@ -85,7 +86,7 @@ def ingest_images(
     # A table may name images anywhere, so the source is read even if nothing has changed.
     collection = read_images(
         Path(source),
-        [Path(each) for each in ([labels] if isinstance(labels, str | Path) else labels or ())],
+        [Path(each) for each in several(labels)],
         Choices(image_column, class_column, objects_column, split_column),
         Path(classes) if isinstance(classes, str) else classes,
     )

@@ -14,6 +14,7 @@ from ...graph.records.publish import check_model_name, draft_folder
 from ...graph.workspace import Workspace
 from ...knowledge.wordnet import has_wordnet
 from ...results.loading import ModelLoaded
+from ..arguments import several
 from .outputs import Classes, check_outputs, imagenet_names, listed_classes, name_outputs
 from .register import find_probe, register
 
@@ -54,7 +55,7 @@ def ingest_model(
     check_model_name(space, name, "network")
     request = Request(
         architecture=architecture,
-        layers=[layers] if isinstance(layers, str) else layers,
+        layers=several(layers),
         preprocessing=preprocessing,
         size=size,
         resize=resize,
@@ -64,7 +65,7 @@ def ingest_model(
         output=output,
         activation=activation,
         weights=weights,
-        ignore=[ignore] if isinstance(ignore, str) else ignore,
+        ignore=several(ignore),
     )
     listed, measured_on = listed_classes(classes), find_probe(space, probe, edges, engine)
     with_wordnet = has_wordnet(space)  # This comes before the long work, in case the server is down.
