@@ -24,12 +24,7 @@ class Hierarchy:
     @cached_property
     def above(self) -> np.ndarray:
         """[concepts, concepts]: whether the column is the row itself or one of its ancestors."""
-        above = np.eye(self.size, dtype=bool)
-        found = 0
-        while found < (found := above.sum()):
-            for child, parent in self._matchings:
-                above[child] |= above[parent]
-        return above
+        return self.lift(np.eye(self.size, dtype=bool))
 
     def violations(self, scores: np.ndarray) -> np.ndarray:
         """[images, edges]: where a child scores above its parent."""
