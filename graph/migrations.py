@@ -22,9 +22,13 @@ NEW_ON_NODES = {
         "Class": ("seen",),
         "Feature": ("id",),
         "Prediction": ("positives", "unnamed", "estimated", "rival", "annotation"),
-    }
+    },
+    3: {},
 }
-NEW_ON_EDGES = {2: {"DETECTS": ("rank", "status"), "FIRES_ON": ("sha256",)}}
+NEW_ON_EDGES = {
+    2: {"DETECTS": ("rank", "status"), "FIRES_ON": ("sha256",)},
+    3: {},
+}
 
 
 def migrate(transaction: "Transaction") -> None:

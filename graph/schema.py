@@ -2,7 +2,7 @@
 
 from urllib.parse import quote, unquote
 
-FORMAT = 2
+FORMAT = 3
 DOUBTFUL = 0.6  # a link with less confidence than this is listed for review, and names nothing
 
 PROPERTIES: dict[str, tuple[str, ...]] = {
