@@ -1,5 +1,6 @@
 """A model's heads, which are its last layers with weights, and the linear map that they make together."""
 
+import hashlib
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -10,9 +11,13 @@ import torch
 from torch import Tensor, nn
 
 from .gradients import jacobian, mean_gradients
+from .loading.weights import without_counters
 from .network import Network
 from .tap import distinct, example, hooked, logits_of, normalise
 from .watch import Call
+
+# Attributes that training scripts and new heads change, and that do not bear on the features.
+_UNRELATED = ("num_classes", "num_labels", "name_or_path", "drop_rate", "inplace")
 
 
 def head_arrays(model: nn.Module, network: Network) -> dict[str, np.ndarray]:
@@ -26,6 +31,24 @@ def head_arrays(model: nn.Module, network: Network) -> dict[str, np.ndarray]:
         weight, bias = mean_gradients(model, network), torch.zeros(network.outputs)
     earlier = network.width - weight.shape[1]
     return {"weight": np.pad(weight.numpy(), ((0, 0), (earlier, 0))), "bias": bias.numpy()}
+
+
+def trunk_digest(model: nn.Module, heads: Sequence[str]) -> str:
+    """The SHA-256 of the weights outside the heads, and of settings such as strides and the pooling."""
+    digest, inside = hashlib.sha256(), tuple(f"{head}." for head in heads)
+    for name, module in model.named_modules():
+        if not (f"{name}.".startswith(inside) or type(module) in (nn.Sequential, nn.Identity, nn.Dropout)):
+            settings = [
+                (key, value)
+                for key, value in sorted(vars(module).items())
+                if isinstance(value, int | float | str | tuple) and key[0] != "_" and key not in _UNRELATED
+            ]
+            digest.update(repr((name, type(module).__name__, settings)).encode())
+    for name, tensor in without_counters(model.state_dict()).items():
+        if not name.startswith(inside):
+            digest.update(repr((name, tuple(tensor.shape))).encode())
+            digest.update(tensor.float().contiguous().numpy())
+    return digest.hexdigest()
 
 
 def find_heads(model: nn.Module, network: Network, calls: list[Call], logits: Tensor) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Keeping a model as a `Network` and its files, and building it again. torch is imported lazily."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -72,7 +73,7 @@ def keep(opened: "Opened", request: Request, folder: Path, home: Path, outputs: 
     `folder` lies under `home`. `outputs` is the number of class names, which a binary head may have one of.
     """
     from . import convert
-    from .heads import head_arrays
+    from .heads import head_arrays, trunk_digest
     from .layers import describe
     from .loading import weights
     from .loading.dissect import dissect
@@ -107,7 +108,9 @@ def keep(opened: "Opened", request: Request, folder: Path, home: Path, outputs: 
     if network.tail == "linear" or not network.architecture:
         with whole(folder / HEAD) as draft:
             np.savez(draft, **(arrays or head_arrays(model, network)))  # pyright: ignore
-    return replace(network, digest=digest)
+    # The weights of a module without an architecture do not tell what its code does with them.
+    has_trunk = network.tail == "linear" and network.architecture
+    return replace(network, digest=digest, trunk=trunk_digest(model, network.heads) if has_trunk else "")
 
 
 def imagenet_classes(count: int) -> list[tuple[str, str]] | None:
@@ -132,6 +135,15 @@ def head(network: Network, home: Path) -> tuple[np.ndarray, np.ndarray] | None:
         return None
     with np.load(model_file(network, home, HEAD)) as arrays:
         return arrays["weight"], arrays["bias"]
+
+
+def head_logits(network: Network, home: Path) -> Callable[[np.ndarray], np.ndarray] | None:
+    """From features [N, F] to logits, for a network that shares its cache and graph with other heads."""
+    if not (network.trunk and (arrays := head(network, home))):
+        return None
+    weight, bias = arrays
+    # Unlike a matrix product, this starts no threads, and rounds an image's logits alike in every batch.
+    return lambda features: np.ascontiguousarray(np.vecdot(weight[:, None], features).T) + bias
 
 
 def effective_weights(network: Network, home: Path) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import SynsightError
 
-FORMAT = 2
+FORMAT = 3
 
 Size = int | tuple[int, int]  # a pair is (height, width)
 Pooling = Literal["mean", "max", "token", "flatten", "head"]
@@ -98,6 +98,7 @@ class Network:
     task: Task = "multiclass"
     output: str = ""  # the path to the answer in a module's tuple or dict, such as "1" or "logits"
     activation: Activation = ""  # what the module itself applies to its logits
+    trunk: str = ""  # behind a linear tail, the SHA-256 of all but the heads; empty before format 3
 
     @property
     def width(self) -> int:
@@ -121,7 +122,13 @@ class Network:
         if self.output or self.activation or self.task == "binary" or len(self.heads) > 1:
             # Format 1 had none of these, and its networks keep their fingerprints and so their caches.
             settings += [self.output, self.activation, self.own_outputs, self.heads]
-        return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:32]
+        return _hash(settings)
+
+    @cached_property
+    def cache_key(self) -> str:
+        """Equal for two networks that differ at most in their linear heads."""
+        layers = [(layer.module, layer.pooling) for layer in self.layers]
+        return _hash([self.trunk, _stored(self.preprocessing), layers]) if self.trunk else self.fingerprint
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **_stored(self)}, default=_stored, separators=(",", ":"))
@@ -162,6 +169,7 @@ STORED: dict[type, dict[str, str]] = {
         "task": "task",
         "output": "output",
         "activation": "activation",
+        "trunk": "trunk",
     },
 }
 
@@ -176,6 +184,10 @@ def _size(size: Any) -> Size:
         raise SynsightError(f"{size!r} is no size; give a number of pixels, or (height, width).")
     height, width = map(int, pair)
     return height if height == width else (height, width)
+
+
+def _hash(settings: list[Any]) -> str:
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def _stored(value: Any) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from ..core.paths import shared_cache
 from ..core.progress import say
 from ..core.threads import cores
 from ..errors import SynsightError
-from .load import model_file, module
+from .load import head_logits, model_file, module
 from .network import Network
 from .rewrite import rewrite
 from .toolkit import import_openvino
@@ -47,8 +47,18 @@ def start(
     """`setting` is that of SYNSIGHT_DEVICE. A few images, and a kept graph, always run on the processor."""
     device = "cpu" if few or not network.architecture else choose_device(setting)
     if device == "cpu" and (path := graph_file(network, home, gradients)):
-        return _openvino(path, network, precision, gradients, few)
-    return _torch(network, home, precision, gradients, device)
+        runtime = _openvino(path, network, precision, gradients, few)
+    else:
+        runtime = _torch(network, home, precision, gradients, device)
+    if not (logits := head_logits(network, home)):
+        return runtime
+
+    def run(pixels: np.ndarray) -> list[np.ndarray]:
+        """The graph may have been converted with another head, and the cache gives logits in this way."""
+        features, _, *maps = runtime.run(pixels)
+        return [features, logits(features), *maps]
+
+    return replace(runtime, run=run)
 
 
 def graph_name(gradients: bool) -> str:
@@ -59,7 +69,7 @@ def graph_file(network: Network, home: Path, gradients: bool) -> Path | None:
     """The network's OpenVINO graph, converted on first use, or None if it cannot be."""
     if not network.architecture:
         return model_file(network, home, graph_name(gradients))
-    path = shared_cache() / "networks" / f"{network.fingerprint}-{GRAPH_VERSION}" / graph_name(gradients)
+    path = shared_cache() / "networks" / f"{network.cache_key}-{GRAPH_VERSION}" / graph_name(gradients)
     if not (path.exists() and path.with_suffix(".bin").exists()):
         from .convert import Inconvertible, convert
 

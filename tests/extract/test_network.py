@@ -36,12 +36,16 @@ def test_format_1_opens_whole_and_keeps_the_fingerprint_that_release_0_2_1_gave_
     assert Network.from_json(network.to_json()) == network
 
 
-def test_format_2_is_written_as_it_is_read_and_a_newer_one_is_refused():
+def test_format_2_opens_whole_and_keeps_its_cache():
     network = Network.from_json(FORMAT_2)
     assert (network.preprocessing.shape, network.own_outputs, network.heads) == ((32, 64), 1, ("a", "b"))
-    assert network.to_json() == FORMAT_2
+    assert json.loads(network.to_json()) == json.loads(FORMAT_2) | {"format": 3, "trunk": ""}
+    assert network.cache_key == network.fingerprint
+
+
+def test_a_newer_format_is_refused():
     with pytest.raises(SynsightError, match="newer Synsight"):
-        Network.from_json(json.dumps({"format": 3}))
+        Network.from_json(json.dumps({"format": 4}))
 
 
 def test_every_field_has_a_stored_name():

@@ -14,6 +14,7 @@ from torch import nn
 from synsight.errors import SynsightError
 from synsight.extract import records, runtime
 from synsight.extract.cache import open_cache
+from synsight.extract.heads import trunk_digest
 from synsight.extract.images import inspect
 from synsight.extract.load import backbone, classifier, effective_weights, head, module
 from synsight.extract.network import Preprocessing
@@ -69,6 +70,28 @@ def test_a_second_run_computes_nothing_even_under_other_names(resnet, sources, h
     (batch,) = activations(resnet, moved + sources[3:5], home, reasons=True)
     assert len(batch.rows) == 5
     assert decoded == sources[:5]
+
+
+@pytest.mark.parametrize("outputs", [1, 3])
+def test_a_new_head_reads_no_image_again_and_converts_nothing(
+    tiny, resnet, sources, home, small, decoded, monkeypatch, outputs
+):
+    features(resnet, sources[:3], home)
+    monkeypatch.delattr("synsight.extract.convert.convert")
+    model = tiny()
+    model.reset_classifier(outputs)
+    network = classifier(model, folder=home / "new", home=home, preprocessing=small)
+    (batch,) = activations(network, sources[:4], home, reasons=True)
+    assert decoded == sources[:4]
+    expected = model(images(sources[:4], small)).detach()
+    np.testing.assert_allclose(batch.logits[:, -outputs:], expected, atol=1e-4)
+    assert_adds_up(batch)
+
+
+def test_a_trunk_with_another_weight_or_setting_shares_nothing(tiny):
+    models = [tiny(), tiny(), tiny(global_pool="max"), tiny(output_stride=16), tiny(act_layer="gelu")]
+    models[1].bn1.running_mean[0] += 0.001
+    assert len({trunk_digest(model, ["fc"]) for model in models}) == len(models)
 
 
 def test_another_precision_misses_the_cache_and_stays_close(resnet, sources, home, decoded, monkeypatch):
