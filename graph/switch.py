@@ -16,17 +16,17 @@ from .store import Row, Store, Transaction
 class Switch(Transaction):
     """A transaction that takes the lock with its first statement, and holds it until it ends."""
 
-    _locked = False
+    locked = False
 
     def lock(self) -> None:
-        if not self._locked:
+        if not self.locked:
             notice = threading.Timer(2, say, ["Waiting for another Synsight command that is writing"])
             notice.start()
             try:
                 super().run("store/lock_switch")
             finally:
                 notice.cancel()
-            self._locked = True
+            self.locked = True
 
     def run(self, name: str, parts: dict[str, str] | None = None, /, **parameters: Any) -> list[Row]:
         self.lock()

@@ -14,6 +14,7 @@ from ..core.locks import holding
 from ..core.paths import default_home
 from ..core.progress import check_cancelled
 from ..errors import SynsightError
+from .basis import drop_outdated_audits
 from .schema import AD_HOC, dataset_key
 from .server.local import LocalServer
 from .store import Store, Transaction
@@ -77,6 +78,8 @@ class Workspace:
             self._sweep()
             with switching(self.store) as transaction:
                 yield transaction
+                if transaction.locked:  # Otherwise nothing has changed.
+                    drop_outdated_audits(transaction)
                 check_cancelled()
             self._sweep()
 
