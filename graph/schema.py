@@ -56,10 +56,16 @@ PROPERTIES: dict[str, tuple[str, ...]] = {
         "positives",
         *("unnamed", "estimated", "rival", "annotation"),
     ),
+    "Audit": ("model", "dataset", "kind", "basis", "notes", "settings"),
+    "Finding": (
+        *("model", "dataset", "rank", "class", "concept", "words", "verdict", "shortcut", "suspicion"),
+        *("effect", "interval", "share", "p", "swaps", "prevalence", "elsewhere"),
+        *("relation", "fact", "summary"),
+    ),
     "Staged": (),  # not yet, or no longer, part of the graph; the next write deletes it
     "Retired": (),  # gone from its source, and kept for what a user added to it
 }
-EDGE_SOURCES = ("wordnet", "conceptnet", "dataset", "link", "model", "align", "explain", "annotate")
+EDGE_SOURCES = ("wordnet", "conceptnet", "dataset", "link", "model", "align", "explain", "annotate", "audit")
 INDEXES = {"Synset": ("id", "wnid"), "Concept": ("id", "name"), "Image": ("name",)}
 
 WORDNET, CONCEPTNET = "synset/", "term/"  # Each is a scope, and the key of the Source node that describes it.
