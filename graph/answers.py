@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
-from neo4j import Result, ResultSummary
+from neo4j import Query, Result, ResultSummary
 from neo4j.exceptions import Neo4jError
 from neo4j.graph import Node, Path, Relationship
 from neo4j.spatial import Point
@@ -55,6 +55,18 @@ def answer(
     return run(store, text, parameters, read, write=write)
 
 
+def preview(
+    store: Store, text: str, parameters: Mapping[str, Any], *, rows: int, seconds: float
+) -> tuple[list[str], list[Row]]:
+    """The columns and first `rows` of a query that only reads. The server ends it after `seconds`."""
+
+    def read(result: Result) -> tuple[list[str], list[Row]]:
+        columns = list(result.keys())
+        return columns, [dict(zip(columns, map(plain, each), strict=True)) for each in result.fetch(rows)]
+
+    return run(store, text, parameters, read, seconds=seconds)
+
+
 def run(
     store: Store,
     text: str,
@@ -62,12 +74,16 @@ def run(
     read: Callable[[Result], T],
     *,
     write: bool = False,
+    seconds: float | None = None,
 ) -> T:
     """What `read` makes of the result. The query commits by itself, so it may use `IN TRANSACTIONS`."""
     if not write:
         text = check(store, text, parameters)
     with store.session(write=write) as session, lent(parameters) as sent, _user_errors(write):
-        return read(session.run(cast(Any, text), sent))
+        result = session.run(Query(cast(Any, text), timeout=seconds), sent)
+        found = read(result)
+        result.consume()  # Closing the session would first fetch every row that is left.
+        return found
 
 
 def check(store: Store, text: str, parameters: Mapping[str, Any]) -> str:
@@ -113,6 +129,10 @@ def _user_errors(write: bool, prefix: str = "") -> Iterator[None]:
             code.endswith(".AccessMode") or re.search("(overridden by|restricted to) READ", message)
         ):
             raise SynsightError(read_only.WRITES) from error
+        if code.endswith(".TransactionTimedOutClientConfiguration"):
+            raise SynsightError(
+                "The query ran out of time; narrow it, or use `synsight query`, which has no time limit."
+            ) from error
         if code.endswith(".ParameterMissing"):
             raise SynsightError(f"Neo4j: {message}. Give each with -p KEY=VALUE.") from error
         if at := _POSITION.search(message):

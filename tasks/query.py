@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .. import cypher
@@ -13,6 +14,8 @@ from ..knowledge.lookup import MODEL_TYPES, Lookup
 
 if TYPE_CHECKING:
     from ..graph.workspace import Workspace
+
+Answer = tuple[list[str], list[dict[str, Any]]]  # columns and rows
 
 _PARAMETER = re.compile(r"^// \$(\w+): ([a-z ]+?)(?: = (.+))?$", re.MULTILINE)
 _ONE_OF = re.compile(r"^// Give one of: (.+)$", re.MULTILINE)
@@ -39,14 +42,19 @@ def table(
     *,
     write: bool = False,
     typed: bool = True,
-) -> tuple[list[str], list[dict[str, Any]]]:
-    """The columns and rows of a named query or of Cypher. Unless `typed`, parameters come as text."""
+    ask: Callable[[str, Mapping[str, Any]], Answer] | None = None,
+) -> Answer:
+    """The columns and rows of a named query or of Cypher. Unless `typed`, parameters come as text.
+
+    `ask` runs the Cypher with its final parameters, for a caller that wants other limits than `answer`'s.
+    """
     from ..graph.answers import answer
 
-    given = dict(parameters or {})
-    if not (name := _name_in(text)):
+    given, name = dict(parameters or {}), name_in(text)
+    ask = ask or partial(answer, space.store, write=write and not name)
+    if not name:
         values = given if typed else {key: _parsed(value) for key, value in given.items()}
-        return answer(space.store, text, values, write=write)
+        return ask(text, values)
     described = _describe(name)
     given = {key: value for key, value in given.items() if value is not None}
     _check(described, given)
@@ -54,7 +62,7 @@ def table(
     values = lookup.resolve(described["parameters"], given)
     text = cypher.load(f"library/{name}")
     with lookup.missing_index():
-        columns, rows = answer(space.store, text, values)
+        columns, rows = ask(text, values)
     if not rows and (needs := _NEEDS.search(text)):
         lookup.check_predictions(values.get("dataset"), labelled=bool(needs[1]))
     if not rows and ":SHOWS" in text:
@@ -68,7 +76,7 @@ def _names() -> list[str]:
     return sorted(file.stem for file in (cypher.FOLDER / "library").glob("*.cypher"))
 
 
-def _name_in(text: str) -> str | None:
+def name_in(text: str) -> str | None:
     """The named query that the text asks for, or None if it is Cypher, which is never a single word."""
     name = "-".join(text.lower().replace("_", " ").split()).removesuffix(".cypher")
     if name in _names():

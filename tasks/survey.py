@@ -8,7 +8,7 @@ import numpy as np
 from ..graph.records.copies import distinct
 from ..graph.records.datasets import Image, images, images_on_disk
 from ..graph.records.models import Model
-from ..graph.schema import DOUBTFUL, prediction_key
+from ..graph.schema import DOUBTFUL, dataset_key, prediction_key
 from ..graph.workspace import Workspace
 from ..knowledge.matching import outputs_for, truths
 from ..ml.scoring import MultiLabel, Scores, SingleLabel
@@ -22,10 +22,15 @@ class Survey:
     scores: Scores  # for `images`; empty until the model's logits are added
 
 
-def survey(space: Workspace, model: Model, dataset: str | None) -> Survey:
-    """Of the data set named, else of the model's own, else of whatever the model has explained."""
+def survey(space: Workspace, model: Model, dataset: str | None, *, explained: bool = False) -> Survey:
+    """Of the data set named, else of the model's own, else of whatever the model has explained.
+
+    With `explained`, it leaves out the images that have no stored prediction.
+    """
     dataset = dataset or own_dataset(space, model)
-    listed = images_on_disk(space, dataset) if dataset else _explained(space, model)
+    listed = (
+        images_on_disk(space, dataset) if dataset and not explained else _explained(space, model, dataset)
+    )
     kept, classes = distinct(space, listed), truths(model, listed)
     truth = np.array([classes.get(image.label or "", -1) for image in kept], np.int64)
     task = model.network.task
@@ -40,9 +45,9 @@ def own_dataset(space: Workspace, model: Model) -> str | None:
     )
 
 
-def _explained(space: Workspace, model: Model) -> list[Image]:
-    found = []
-    for row in space.store.rows("audit/explained", scope=prediction_key(model.name)):
+def _explained(space: Workspace, model: Model, dataset: str | None) -> list[Image]:
+    found, scope = [], prediction_key(model.name, dataset_key(dataset) if dataset else "")
+    for row in space.store.rows("audit/explained", scope=scope):
         keys = set(row["keys"])
         found += [image for image in images(space, row["dataset"], absent=False) if image.key in keys]
     return found
