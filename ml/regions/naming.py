@@ -6,7 +6,7 @@ the words are chosen greedily for the area-weighted worth that they add. A secon
 with the whole image, then makes its word as specific as is sure.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,42 +61,79 @@ class Regions:
         return (*self.regions, self.scene) if self.scene else self.regions
 
 
-def foreignness(segments: Segments, vocabulary: Vocabulary) -> float:
-    """How much nearer the image is to a foreign kind of picture than to its best shipped word, in cosines."""
-    words = vocabulary.vectors @ segments.whole
-    return float((vocabulary.foreign @ segments.whole).max() - words[vocabulary.roles != PHRASE].max())
+def foreignness(images: Sequence[Segments], vocabulary: Vocabulary) -> np.ndarray:
+    """How much nearer each is to a foreign kind of picture than to its best shipped word, in cosines."""
+    wholes = np.stack([segments.whole for segments in images])
+    words = (wholes @ vocabulary.vectors.T)[:, vocabulary.roles != PHRASE]
+    return (wholes @ vocabulary.foreign.T).max(1) - words.max(1)
 
 
 def are_foreign(images: Iterable[Segments], vocabulary: Vocabulary) -> bool:
     """Whether most are foreign. One plain tile could be sky, but not among satellite tiles."""
-    margins = [foreignness(segments, vocabulary) for segments in images]
-    return bool(margins and np.median(margins) > _FOREIGN_SET)
+    images = list(images)
+    return bool(images and np.median(foreignness(images, vocabulary)) > _FOREIGN_SET)
 
 
 def name_regions(segments: Segments, vocabulary: Vocabulary, foreign: bool = False) -> Regions:
     """`foreign` leaves the shipped words out, whatever the image looks like."""
-    foreign = foreign or foreignness(segments, vocabulary) > _FOREIGN
-    evidence = evidence_for(segments, vocabulary)
-    words = _cover(evidence * _weights(segments, vocabulary, foreign), segments.areas)
-    if not foreign:
-        words = _look_again(segments, vocabulary, words, evidence)
-        for mark, probabilities in zip(MARKS, segments.marks.T, strict=True):
-            words[probabilities > _SURE] = vocabulary.index[mark]
-            evidence[probabilities > _SURE, vocabulary.index[mark]] = probabilities[probabilities > _SURE]
+    return name_all([segments], vocabulary, foreign)[0]
 
+
+def name_all(images: Sequence[Segments], vocabulary: Vocabulary, foreign: bool = False) -> list[Regions]:
+    """`name_regions` for a few dozen images, which share each pass over the vocabulary's 20 MB."""
+    if not images:
+        return []
+    foreigns = ((foreignness(images, vocabulary) > _FOREIGN) | foreign).tolist()
+    evidences = [
+        _first_look(own, vocabulary) for own in _similarities(list(map(_in_context, images)), vocabulary)
+    ]
+    covers = [
+        _cover(evidence * _weights(segments, vocabulary, strange), segments.areas)
+        for segments, evidence, strange in zip(images, evidences, foreigns, strict=True)
+    ]
+    seconds = _similarities(list(map(_region_embeddings, images, covers)), vocabulary)
+    wholes = np.stack([segments.whole for segments in images]) @ vocabulary.vectors.T
+    named = []
+    for segments, strange, evidence, words, second, whole in zip(
+        images, foreigns, evidences, covers, seconds, wholes, strict=True
+    ):
+        if not strange:
+            words = _look_again(second, vocabulary, words, evidence)
+            for mark, probabilities in zip(MARKS, segments.marks.T, strict=True):
+                words[probabilities > _SURE] = vocabulary.index[mark]
+                evidence[probabilities > _SURE, vocabulary.index[mark]] = probabilities[probabilities > _SURE]
+        grid, regions = _joined(segments, vocabulary, words, evidence)
+        named.append(Regions(grid, regions, None if strange else _scene(whole, vocabulary), strange))
+    return named
+
+
+def _joined(
+    segments: Segments, vocabulary: Vocabulary, words: np.ndarray, evidence: np.ndarray
+) -> tuple[np.ndarray, tuple[Region, ...]]:
+    """The grid and the regions, each of all the segments that have one word."""
     cells = _without_specks(words[segments.grid])
     grid, regions = np.full(cells.shape, -1, np.int8), []
     found, sizes = np.unique(cells[cells >= 0], return_counts=True)
     for word in found[np.argsort(-sizes, kind="stable")]:
         grid[cells == word] = len(regions)
-        regions.append(_region(vocabulary, word, cells == word, evidence[segments.grid, word]))
-    return Regions(grid, tuple(regions), None if foreign else _scene(segments, vocabulary), foreign)
+        regions.append(_region(vocabulary, word, cells == word, evidence[:, word][segments.grid]))
+    return grid, tuple(regions)
 
 
-def evidence_for(segments: Segments, vocabulary: Vocabulary) -> np.ndarray:
-    """[S, C]: the probability that each segment is each concept or a kind of it."""
+def _similarities(embeddings: Sequence[np.ndarray], vocabulary: Vocabulary) -> list[np.ndarray]:
+    """[rows, C] for each image's embeddings [rows, D]."""
+    ends = np.cumsum([len(own) for own in embeddings])
+    return np.split(vocabulary.similarities(unit(np.concatenate(embeddings))), ends[:-1])
+
+
+def _in_context(segments: Segments) -> np.ndarray:
+    """[S + 1, D]: what sets each segment apart within its image, and then the whole image."""
     own, whole = (vectors - shipped_student().mean for vectors in (segments.embeddings, segments.whole))
-    similarities = vocabulary.similarities(unit(np.vstack([own - _CONTEXT * own.mean(0), whole])))
+    return np.vstack([own - _CONTEXT * own.mean(0), whole])
+
+
+def _first_look(similarities: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
+    """[S, C]: the probability that each segment is each concept or a kind of it."""
     logits = similarities[:-1] / _TEMPERATURE + vocabulary.priors
     # A patch of fur could be any animal's, so the whole image has a say in which it is.
     animals = vocabulary.relatives(vocabulary.index["animal.n.01"], 0)
@@ -109,11 +146,11 @@ def _weights(segments: Segments, vocabulary: Vocabulary, foreign: bool) -> np.nd
     """[S, C]: what a unit of evidence is worth."""
     phrases, count = vocabulary.roles == PHRASE, len(segments.embeddings)
     allowed = phrases if foreign else vocabulary.roles != SCENE
-    weights = np.tile(allowed * vocabulary.breadths**-_GENERALITY, (count, 1))
-    expanses = [kind for concept in _EXPANSES for kind in vocabulary.relatives(vocabulary.index[concept], 0)]
-    weights[count - segments.plain :] *= _EXPANSE_GAIN * (
-        phrases | np.isin(np.arange(len(phrases)), expanses)
-    )
+    weights = np.tile((allowed * vocabulary.breadths**-_GENERALITY).astype(np.float32), (count, 1))
+    expanses = phrases.copy()
+    for concept in _EXPANSES:
+        expanses[vocabulary.relatives(vocabulary.index[concept], 0)] = True
+    weights[count - segments.plain :] *= _EXPANSE_GAIN * expanses
     return weights
 
 
@@ -130,14 +167,19 @@ def _cover(worth: np.ndarray, areas: np.ndarray) -> np.ndarray:
     return words
 
 
-def _look_again(
-    segments: Segments, vocabulary: Vocabulary, words: np.ndarray, evidence: np.ndarray
-) -> np.ndarray:
-    """The words, each replaced by its most specific relative that is sure. That inherits its `evidence`."""
+def _region_embeddings(segments: Segments, words: np.ndarray) -> np.ndarray:
+    """[words, D]: each word's whole region, with more of the whole image the larger it is."""
     chosen, mean = np.unique(words[words >= 0]), shipped_student().mean
     areas = (words == chosen[:, None]) * segments.areas
     whole = np.sqrt(areas.sum(1, keepdims=True)) * unit(segments.whole - mean)
-    similarities = vocabulary.similarities(unit(unit(areas @ (segments.embeddings - mean)) + whole))
+    return unit(areas @ (segments.embeddings - mean)) + whole
+
+
+def _look_again(
+    similarities: np.ndarray, vocabulary: Vocabulary, words: np.ndarray, evidence: np.ndarray
+) -> np.ndarray:
+    """The words, each replaced by its most specific relative that is sure. That inherits its `evidence`."""
+    chosen = np.unique(words[words >= 0])
     second = _evidence(similarities / _SECOND_LOOK + vocabulary.priors / 2, vocabulary)
     second[:, chosen] *= 2  # A word that the image has already needs half the evidence.
     refined = words.copy()
@@ -170,9 +212,9 @@ def _region(vocabulary: Vocabulary, word: int, mask: np.ndarray, scores: np.ndar
     return Region(str(vocabulary.concepts[word]), str(vocabulary.names[word]), *numbers)
 
 
-def _scene(segments: Segments, vocabulary: Vocabulary) -> Region | None:
-    """The most specific scene that the whole image surely is."""
-    logits = vocabulary.vectors @ segments.whole / _SHARP + vocabulary.priors / 2
+def _scene(cosines: np.ndarray, vocabulary: Vocabulary) -> Region | None:
+    """The most specific scene that the whole image surely is, from its cosines [C] with the words."""
+    logits = cosines / _SHARP + vocabulary.priors / 2
     evidence = vocabulary.kinds @ softmax(logits)
     sure = np.flatnonzero((evidence > _SURE) & (vocabulary.roles == SCENE))
     if not len(sure):

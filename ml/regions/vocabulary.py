@@ -45,14 +45,17 @@ class Vocabulary:
 
     def similarities(self, embeddings: np.ndarray) -> np.ndarray:
         """[N, C]: cosines with the words less their mean, which is all that words have in common."""
-        return ((self.vectors @ embeddings.T).T - (embeddings @ self.mean_word)[:, None]) / self._lengths
+        return (embeddings @ self.vectors.T - (embeddings @ self.mean_word)[:, None]) / self._lengths
 
     def relatives(self, word: int, most: int) -> np.ndarray:
         """A word's kinds, and its nearest ancestor's other kinds if there are at most so many."""
-        ancestors = self.is_a[self.is_a[:, 0] == word, 1]
-        near = ancestors[(ancestors != word) & (self.sizes[ancestors] <= most)]
-        root = near[self.sizes[near].argmin()] if len(near) else word
-        return np.setdiff1d(self.is_a[self.is_a[:, 1] == root, 0], ancestors[ancestors != word])
+        if (word, most) not in self._relatives:
+            ancestors = self.is_a[self.is_a[:, 0] == word, 1]
+            near = ancestors[(ancestors != word) & (self.sizes[ancestors] <= most)]
+            root = near[self.sizes[near].argmin()] if len(near) else word
+            kinds = self.is_a[self.is_a[:, 1] == root, 0]
+            self._relatives[word, most] = np.setdiff1d(kinds, ancestors[ancestors != word])
+        return self._relatives[word, most]
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -75,8 +78,12 @@ class Vocabulary:
         return {concept: at for at, concept in enumerate(self.concepts.tolist())}
 
     @cached_property
+    def _relatives(self) -> dict[tuple[int, int], np.ndarray]:
+        return {}
+
+    @cached_property
     def _lengths(self) -> np.ndarray:
-        return np.sqrt(1 - 2 * self.vectors @ self.mean_word + self.mean_word @ self.mean_word)
+        return np.sqrt(1 - 2 * (self.vectors @ self.mean_word) + self.mean_word @ self.mean_word)
 
 
 @cache
