@@ -110,6 +110,29 @@ def spotlight(image: Image.Image, mask: np.ndarray) -> Image.Image:
     return Image.composite(image, dark, _smooth(mask, image.size))
 
 
+def lit(image: Image.Image, mask: np.ndarray) -> Image.Image:
+    """The image with a border round a mask [h, w], and dimmed outside it, where it can still be made out."""
+    inside = _smooth(mask, image.size)
+    marked = Image.composite(image, Image.blend(image, spotlight(image, mask), 0.6), inside)
+    border = np.asarray(inside) > np.asarray(inside.filter(ImageFilter.MinFilter(5)))
+    marked.paste(tuple(_GLOW.tolist()), mask=Image.fromarray(border))
+    return marked
+
+
+def pointed(image: Image.Image, x: float, y: float) -> Image.Image:
+    """The image with a ring round a point, whose x and y are from 0 to 1."""
+    ringed, radius = image.copy(), max(image.size) / 9
+    pen, width = ImageDraw.Draw(ringed), max(2, round(radius / 10))
+    pen.circle((x * image.width, y * image.height), radius + 1, outline="black", width=width + 2)
+    pen.circle((x * image.width, y * image.height), radius, outline=tuple(_GLOW.tolist()), width=width)
+    return ringed
+
+
+def greyed(image: Image.Image, mask: np.ndarray) -> Image.Image:
+    """The image, plain grey inside a mask [h, w]."""
+    return Image.composite(Image.new("RGB", image.size, "grey"), image, _smooth(mask, image.size))
+
+
 def _dark(image: Image.Image) -> np.ndarray:
     return np.asarray(image.convert("L"))[..., None] * np.array([0.42, 0.46, 0.56]) + (8, 12, 28)
 
