@@ -11,10 +11,10 @@ from ...knowledge.taxonomy import Concepts, read_concepts
 from ...ml.align import recipes
 from ...ml.align.recipes import JointEmbedding, PaperSettings
 from ..survey import own_dataset
-from . import names
 from .align import paper_with_rates, task_of
 from .embedding import load_embedding, recipe_of
-from .evidence import class_evidence, object_datasets
+from .evidence import object_datasets
+from .naming import given_names
 from .unseen import METHODS, measure_unseen, unseen_objects
 
 RATES = ("hit1", "hit1_nearest", "hit1_all", "hit1_copied")
@@ -56,5 +56,5 @@ def paper_names(
     space: Workspace, model: Model, concepts: Concepts, embedding: JointEmbedding, seed: int
 ) -> dict[str, Any]:
     """How well the paper's names do on the half of the probe that tests the default's."""
-    probe = names.can_name(class_evidence(space, model, concepts, seed))
-    return names.baseline(METHODS["paper"], recipes.nearest_concepts(embedding, len(model.features)), probe)
+    nearest = recipes.nearest_concepts(embedding, len(model.features))
+    return given_names(space, model, concepts, METHODS["paper"], nearest, seed)

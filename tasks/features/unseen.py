@@ -17,10 +17,10 @@ from ...ml.align import unseen
 from ...ml.align.knowledge import Matrix
 from ...ml.align.recipes import JointEmbedding
 from ...ml.heads import probabilities
-from ...ml.naming.choose import FEWEST_OBJECTS
 from .evidence import MOST_OF_PROBE, MOST_VALUES, Activations, activations_of, shown
 
 STEPS = (1, 2, 5, 10, 20, 50, 100, 200)
+FEWEST_OBJECTS = 3  # images with the object, and without it
 METHODS = {"default": "default", "paper": "paper's recipe"}
 
 
