@@ -1,49 +1,79 @@
-"""Computing records on Ray Data. Workers find the images and the home where the driver does."""
+"""Running work on Ray Data. Workers find the images and the home where the driver does."""
 
 import logging
 import os
 import pickle
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from ..core.threads import groups
 from ..errors import SynsightError
-from .images import ImageFile
-from .records import Computed, Job, compute_all, to_batch
-from .runtime import graph_file
 
-MOST_IMAGES = 2048  # in one task; when a worker dies, only its task is repeated
-MOST_BYTES = 2**28
+T = TypeVar("T")
+U = TypeVar("U")
+
+ENGINES = ("local", "ray")
+RETRIES = 2  # of a block whose worker died. Ray Data's own default is for ever.
+
+
+def check_engine(engine: str) -> None:
+    if engine not in ENGINES:
+        raise SynsightError(f"There is no engine {engine}; choose {' or '.join(ENGINES)}.")
 
 
 def on_ray(
-    job: Job, sources: Sequence[tuple[int, ImageFile]], statistic: Callable[[], Any] | None = None
-) -> Generator[tuple[Computed, Any], None, None]:
-    """Blocks of records in order, each with a statistic if one is given. Sources come with their rows."""
-    if not sources:
-        return
+    work: Callable[[Sequence[T]], U], items: Sequence[T], most: int, device: str
+) -> Generator[U, None, None]:
+    """`work` on blocks of at most so many items, in order. `device` is the setting of SYNSIGHT_DEVICE."""
     ray = _connect()
-    graph_file(job.network, job.home, job.gradients)  # converted once, not by every worker at once
     resources = ray.cluster_resources()
     cores = max(1, int(resources.get("CPU", 1)))
-    gpus = 0 if job.device == "cpu" else int(resources.get("GPU", 0))
-    size = min(MOST_IMAGES, MOST_BYTES // job.record.itemsize, -(-len(sources) // (4 * (gpus or cores))))
-    absolute = [(row, replace(source, path=source.path.absolute())) for row, source in sources]
-    tasks = [{"sources": pickle.dumps(block)} for block in groups(absolute, max(1, size))]
+    gpus = 0 if device == "cpu" else int(resources.get("GPU", 0))
+    size = max(1, min(most, -(-len(items) // (4 * (gpus or cores)))))
+    tasks = [{"items": pickle.dumps(block)} for block in groups(items, size)]
 
     dataset = ray.data.from_items(tasks, override_num_blocks=len(tasks))
     dataset.context.execution_options.preserve_order = True
     dataset.context.enable_progress_bars = False
-    work = partial(_work, replace(job, home=job.home.absolute()), statistic)
-    needs = {"num_gpus": 1, "num_cpus": min(8, max(1, cores // gpus))} if gpus else {"num_cpus": 1}
-    for row in dataset.map(work, **needs).iter_rows():
-        result = pickle.loads(row["result"])
-        if isinstance(result, SynsightError):
-            raise result
-        yield result
+    if gpus:  # Ray ends a GPU task's process, and the model that it loaded with it. An actor lives on.
+        results = dataset.map(
+            _Worker,
+            fn_constructor_args=[work],
+            compute=ray.data.ActorPoolStrategy(min_size=1, max_size=gpus),
+            num_gpus=1,
+            num_cpus=min(8, max(1, cores // gpus)),
+            max_task_retries=RETRIES,
+        )
+    else:
+        results = dataset.map(_Worker(work), num_cpus=1, max_retries=RETRIES)
+    try:
+        for row in results.iter_rows():
+            result = pickle.loads(row["result"])
+            if isinstance(result, SynsightError):
+                raise result
+            yield result
+    except (
+        ray.exceptions.WorkerCrashedError,
+        ray.exceptions.RayActorError,
+        ray.exceptions.OutOfMemoryError,
+    ) as error:
+        raise SynsightError(
+            "One block of images killed its Ray worker at every try; give the workers more memory, or"
+            " run again with --engine local. What was finished is cached."
+        ) from error
+
+
+class _Worker:
+    def __init__(self, work: Callable[[Any], Any]) -> None:
+        self._work = work
+
+    def __call__(self, task: dict[str, bytes]) -> dict[str, bytes]:
+        try:
+            result = self._work(pickle.loads(task["items"]))
+        except SynsightError as error:  # Ray would wrap it in a traceback
+            result = error
+        return {"result": _import_ray().cloudpickle.dumps(result)}
 
 
 @contextmanager
@@ -89,27 +119,3 @@ def _import_ray() -> Any:
             "The engine ray needs Ray Data; in the checkout, run: pip install '.[ray]'"
         ) from error
     return ray
-
-
-def _work(job: Job, statistic: Callable[[], Any] | None, task: dict[str, bytes]) -> dict[str, bytes]:
-    try:
-        return {
-            "result": _import_ray().cloudpickle.dumps(_block(job, statistic, pickle.loads(task["sources"])))
-        }
-    except SynsightError as error:  # Ray would wrap it in a traceback
-        return {"result": pickle.dumps(error)}
-
-
-def _block(
-    job: Job, statistic: Callable[[], Any] | None, sources: list[tuple[int, ImageFile]]
-) -> tuple[Computed, Any]:
-    block = Computed()
-    for part in compute_all(job, [source for _, source in sources], few=False):
-        block.add(part)
-    if statistic is None:
-        return block, None
-    total = statistic()
-    for group in groups(sources, job.rows):
-        if batch := to_batch(job, [(row, source.sha256) for row, source in group], block.records):
-            total.update(batch)
-    return block, total

@@ -51,7 +51,7 @@ def convert(model: nn.Module, network: Network, gradients: bool, path: Path) -> 
             raise Inconvertible("its graph gives other numbers")
     if network.outputs and (gap := disagreement(model, network, pixels, torch.tensor(found[1]))):
         raise Inconvertible(f"its probabilities differ from the model's own by {gap:.2g}")
-    _save(graph, path)
+    save_graph(graph, path)
     return graph
 
 
@@ -72,11 +72,11 @@ def keep(model: nn.Module, network: Network, folder: Path) -> str:
 def keep_graph(graph: Any, folder: Path) -> str:
     """Write a graph that comes without a module, such as an ONNX file's, and return its digest."""
     path = folder / graph_name(False)
-    _save(graph, path)
+    save_graph(graph, path)
     return _digest(graph, path)
 
 
-def _save(graph: Any, path: Path) -> None:
+def save_graph(graph: Any, path: Path) -> None:
     with whole(path) as draft:
         try:
             import_openvino().save_model(graph, draft, compress_to_fp16=False)

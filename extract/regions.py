@@ -21,10 +21,11 @@ from ..core.files import file_digest
 from ..core.progress import progress
 from ..core.threads import groups
 from ..ml.regions import student, vocabulary
-from ..ml.regions.naming import Region, Regions, are_foreign, name_regions
+from ..ml.regions.naming import Region, Regions, are_foreign, name_all
 from ..ml.regions.segments import GRID, MARKS, Segments, quantise, unit
+from .cluster import check_engine
 from .images import ImageFile
-from .segments import compute_segments, precision
+from .segments import compute_segments, precision, segments_on_ray
 from .sqlite import database
 
 SEGMENTS_VERSION, NAMING_VERSION = 2, 1  # Raise each when that step gives other results.
@@ -65,12 +66,14 @@ class RegionCache:
         known = {key for key, seen in self.teachers(files).items() if seen or not teacher}
         return list({file.sha256: file for file in files if file.sha256 not in known}.values())
 
-    def fill(self, files: Sequence[ImageFile], teacher: bool) -> None:
+    def fill(self, files: Sequence[ImageFile], teacher: bool, engine: str = "local") -> None:
         """Read what is lacking. Each batch is kept at once, so an interrupted run loses little."""
+        check_engine(engine)
         if not (files := self.lacking(files, teacher)):
             return
+        compute = segments_on_ray if engine == "ray" else compute_segments
         with progress("Finding regions", total=len(files)) as bar:
-            for batch in compute_segments(files, self._home, teacher):
+            for batch in compute(files, self._home, teacher):
                 rows = [(key, teacher, *_packed(segments)) for key, segments in batch.items()]
                 with self._connection:
                     self._connection.executemany(
@@ -92,16 +95,14 @@ class RegionCache:
     def regions(self, files: Sequence[ImageFile]) -> Iterator[Regions | None]:
         """In order, with None for an image that has not been read."""
         query = f"SELECT sha256, grid, words FROM regions WHERE recipe = ? AND sha256 {_AMONG}"
-        for group in groups(files, 64):
+        for group in groups(files, 32):
             found = {
                 key: Regions(_grid(grid, np.int8), *msgspec.msgpack.decode(words, type=_Words))
                 for key, grid, words in self._connection.execute(query, [self.recipe, _hashes(group)])
             }
             unnamed = self.segments([file for file in group if file.sha256 not in found])
-            new = {
-                key: name_regions(segments, self.vocabulary, self._foreign)
-                for key, segments in unnamed.items()
-            }
+            named = name_all(list(unnamed.values()), self.vocabulary, self._foreign) if unnamed else []
+            new = dict(zip(unnamed, named, strict=True))
             rows = [
                 (
                     key,

@@ -1,26 +1,26 @@
 """Images to activations, each computed once."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Protocol, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 
 from ..core.device import device_setting
 from ..core.progress import progress, warn
 from ..core.threads import groups
-from ..errors import SynsightError
 from .cache import Cache, open_cache
-from .cluster import on_ray
+from .cluster import check_engine, on_ray
 from .images import ImageFile
 from .network import Network
 from .pixels import Box, pixels
-from .records import Batch, Job, compute_all, to_batch
-from .runtime import FEW, chosen_precision, start
+from .records import Batch, Computed, Job, compute_all, to_batch
+from .runtime import FEW, chosen_precision, graph_file, start
 
-ENGINES = ("local", "ray")
+_MOST_IMAGES, _MOST_BYTES = 2048, 2**28  # in one task on Ray; when a worker dies, only its task is repeated
 
 
 class Statistic(Protocol):
@@ -45,7 +45,7 @@ def activations(
     with open_cache(network, home, job.precision, job.gradients) as cache:
         waiting, faults = _waiting(cache, sources), {}
         if engine == "ray":
-            fresh = (block for block, _ in on_ray(job, list(waiting.values())))
+            fresh = (block for block, _ in _on_ray(job, list(waiting.values())))
         else:
             fresh = compute_all(job, [source for _, source in waiting.values()], few=len(waiting) <= FEW)
         with closing(fresh), progress("Reading images", total=len(waiting)) as bar:
@@ -106,7 +106,7 @@ def summarise(
         with open_cache(network, home, job.precision, job.gradients) as cache:
             waiting = _waiting(cache, sources)
             with progress("Reading images", total=len(waiting)) as bar:
-                for block, part in on_ray(job, list(waiting.values()), statistic):
+                for block, part in _on_ray(job, list(waiting.values()), statistic):
                     cache.put(block.records.items())
                     total.merge(part)
                     left[[waiting[key][0] for key in block.records]] = False
@@ -145,8 +145,7 @@ def maps(network: Network, source: ImageFile, home: Path) -> tuple[np.ndarray, B
 
 
 def _job(network: Network, home: Path, reasons: bool, engine: str, precision: str | None) -> Job:
-    if engine not in ENGINES:
-        raise SynsightError(f"There is no engine {engine}; choose {' or '.join(ENGINES)}.")
+    check_engine(engine)
     return Job(network, home, chosen_precision(precision), reasons, device_setting())
 
 
@@ -157,3 +156,29 @@ def _waiting(cache: Cache, sources: Sequence[ImageFile]) -> dict[str, tuple[int,
         if source.sha256 not in known:
             waiting.setdefault(source.sha256, (row, source))
     return waiting
+
+
+def _on_ray(
+    job: Job, sources: Sequence[tuple[int, ImageFile]], statistic: Callable[[], Any] | None = None
+) -> Generator[tuple[Computed, Any], None, None]:
+    """Blocks of records in order, each with a statistic if one is given. Sources come with their rows."""
+    if sources:
+        graph_file(job.network, job.home, job.gradients)  # converted once, not by every worker at once
+        work = partial(_block, replace(job, home=job.home.absolute()), statistic)
+        absolute = [(row, replace(source, path=source.path.absolute())) for row, source in sources]
+        yield from on_ray(work, absolute, min(_MOST_IMAGES, _MOST_BYTES // job.record.itemsize), job.device)
+
+
+def _block(
+    job: Job, statistic: Callable[[], Any] | None, sources: Sequence[tuple[int, ImageFile]]
+) -> tuple[Computed, Any]:
+    block = Computed()
+    for part in compute_all(job, [source for _, source in sources], few=False):
+        block.add(part)
+    if statistic is None:
+        return block, None
+    total = statistic()
+    for group in groups(sources, job.rows):
+        if batch := to_batch(job, [(row, source.sha256) for row, source in group], block.records):
+            total.update(batch)
+    return block, total

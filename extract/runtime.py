@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -90,23 +91,29 @@ def _openvino(path: Path, network: Network, precision: str, gradients: bool, few
         batch = 1
     graph.reshape([batch, *inputs.shape, inputs.channels])
     rewrite(graph, winograd=precision == "float32" and not few)
+    return Runtime(compiled(graph, precision, streams), batch, streams)
+
+
+def compiled(graph: Any, precision: str, streams: int) -> Callable[..., list[np.ndarray]]:
+    """A function that runs a graph on a batch, which may be short. `streams` threads may call it at once."""
     settings = {
         "INFERENCE_PRECISION_HINT": PRECISIONS[precision],
         "NUM_STREAMS": str(streams),
         "INFERENCE_NUM_THREADS": cores(),
         "ENABLE_CPU_PINNING": False,
     }
-    compiled, local = core.compile_model(graph, "CPU", settings), threading.local()
+    model, local = import_openvino().Core().compile_model(graph, "CPU", settings), threading.local()
 
-    def run(pixels: np.ndarray) -> list[np.ndarray]:
+    def run(*arrays: np.ndarray) -> list[np.ndarray]:
         if not hasattr(local, "request"):
-            local.request = compiled.create_infer_request()
-        local.request.get_input_tensor().data[: len(pixels)] = pixels
+            local.request = model.create_infer_request()
+        for tensor, array in zip(local.request.input_tensors, arrays, strict=True):
+            tensor.data[: len(array)] = array
         local.request.start_async()
         local.request.wait()
-        return [tensor.data[: len(pixels)].copy() for tensor in local.request.output_tensors]
+        return [tensor.data[: len(arrays[0])].copy() for tensor in local.request.output_tensors]
 
-    return Runtime(run, batch, streams)
+    return run
 
 
 def _torch(network: Network, home: Path, precision: str, gradients: bool, device: str) -> Runtime:

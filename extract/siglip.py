@@ -1,92 +1,119 @@
-"""SigLIP 2, the text-image model: embeddings of phrases, of whole images, and of parts of images."""
+"""SigLIP 2, the text-image model: embeddings of phrases, of whole images, and of parts of images.
 
-from collections.abc import Sequence
+On a processor each tower is converted once, and after that neither torch nor transformers is imported.
+"""
+
+import threading
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-import transformers
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
-from torch.nn.functional import interpolate, normalize
 
-from ..core.device import gpu_memory
-from ..core.progress import progress
-from ..core.threads import groups
+from ..core.paths import shared_cache
+from ..core.progress import progress, say
+from ..core.threads import cores, groups, in_threads
 from ..errors import SynsightError
-from .loading.architectures import first_line
-from .loading.huggingface import quiet
+from ..ml.regions.segments import SEGMENTS, unit
+from .runtime import compiled
+from .toolkit import import_openvino
 
 MODEL = "google/siglip2-base-patch16-224"
+_GRAPH_VERSION = 1  # Raise it when a tower or its inputs change.
 _TOKENS = 64  # The model reads a text at its last position, so every text is padded to this length.
-_TOKENIZER = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
-_INSIDE = 0.05  # the least part of a patch that a mask must cover for the patch to count
+_TOKEN_TABLE = "text_model.embeddings.token_embedding.weight"
+_MASK_SIDE = 16
+_INPUTS = {  # the shape and type of each array that a tower's graph takes
+    "image": [((1, 224, 224, 3), np.uint8), ((1, SEGMENTS + 1, _MASK_SIDE, _MASK_SIDE), np.float32)],
+    "text": [((4, _TOKENS, 768), np.float32)],
+}
+_starting = threading.Lock()  # Threads that ask for a tower at once get the same one.
 
 
-@torch.inference_mode()
 def embed_texts(texts: Sequence[str], device: str, precision: str) -> np.ndarray:
     """[texts, D]: unit vectors."""
-    model, tokenizer = (
-        _tower(transformers.SiglipTextModel, device, precision),
-        _load(transformers.AutoTokenizer, _TOKENIZER),
-    )
+    from safetensors import safe_open
+
+    ids = np.array([each.ids for each in _tokenizer().encode_batch([text.lower() for text in texts])])
+    used, places = np.unique(ids.ravel(), return_inverse=True)
+    with safe_open(_file("model.safetensors"), "numpy") as weights:
+        table = weights.get_slice(_TOKEN_TABLE)
+        rows = np.concatenate([table[token : token + 1] for token in used.tolist()])
     vectors = []
-    for batch in progress("Reading words", list(groups([text.lower() for text in texts], 32))):
-        tokens = tokenizer(
-            batch, padding="max_length", max_length=_TOKENS, truncation=True, return_tensors="pt"
-        )
-        with gpu_memory():
-            vectors.append(model(input_ids=tokens["input_ids"].to(device)).pooler_output.float().cpu())
-    return normalize(torch.cat(vectors)).numpy()
+    with progress("Reading words", total=len(texts)) as bar:
+        batches = groups(places.reshape(ids.shape), 4 if device == "cpu" else 64)
+        for found in in_threads(lambda batch: _run("text", device, precision, rows[batch]), batches, cores()):
+            vectors.append(found)
+            bar.update(len(found))
+    return unit(np.concatenate(vectors))
 
 
-@torch.inference_mode()
 def embed_parts(
     pixels: np.ndarray, masks: Sequence[np.ndarray], device: str, precision: str
 ) -> list[np.ndarray]:
     """For each image of uint8 [N, 224, 224, 3], unit vectors [S + 1, D]: of its S masks, then of it all.
 
-    A mask is a flattened square grid. The model's pooling head attends only to the patches under it.
+    A mask is a flattened grid of DINOv2's patches. A call takes one core, and several threads may call.
     """
-    model = _tower(transformers.SiglipVisionModel, device, precision)
-    with gpu_memory():
-        images = torch.from_numpy(pixels).to(device).permute(0, 3, 1, 2) / 127.5 - 1
-        states = model(pixel_values=images.to(model.dtype)).last_hidden_state  # [N, patches, D]
-        return [_pool(model.head, own, mask) for own, mask in zip(states, masks, strict=True)]
+    padded = np.ones((len(masks), SEGMENTS + 1, _MASK_SIDE, _MASK_SIDE), np.float32)
+    for row, own in zip(padded, masks, strict=True):
+        row[: len(own)] = own.reshape(-1, _MASK_SIDE, _MASK_SIDE)
+    vectors = unit(_run("image", device, precision, pixels, padded))
+    return [row[: len(own) + 1] for row, own in zip(vectors, masks, strict=True)]
 
 
-def _pool(head: Any, states: torch.Tensor, masks: np.ndarray) -> np.ndarray:
-    side = round(masks.shape[1] ** 0.5)
-    cover = torch.from_numpy(masks).view(1, -1, side, side)
-    cover = interpolate(cover, round(len(states) ** 0.5), mode="bilinear")[0].flatten(1)
-    bias = torch.cat([cover.where(cover > _INSIDE, 0), torch.ones_like(cover[:1])]).log().to(states)
-    pooled = head.attention(head.probe[0].expand(len(bias), -1), states, states, attn_mask=bias)[0]
-    return normalize((pooled + head.mlp(head.layernorm(pooled))).float()).cpu().numpy()
+def prepare(tower: str, device: str) -> Path:
+    """Download the model, and convert a tower if it is to run on a processor. Returns the graph's path."""
+    _file("config.json")
+    folder = _file("model.safetensors").parent  # named after the revision
+    path = shared_cache() / "networks" / f"siglip2-{folder.name}-{_GRAPH_VERSION}" / f"{tower}.xml"
+    if device == "cpu" and not (path.exists() and path.with_suffix(".bin").exists()):
+        say(f"Preparing SigLIP 2's {tower} tower; this is done once.")
+        from .siglip_towers import convert
+
+        convert(tower, folder, [np.ones(*each) for each in _INPUTS[tower]], path)
+    return path
+
+
+def _run(tower: str, device: str, precision: str, *arrays: np.ndarray) -> np.ndarray:
+    with _starting:
+        run = _start(tower, device, precision)
+    size = _INPUTS[tower][0][0][0] if device == "cpu" else len(arrays[0])
+    batches = zip(*(groups(array, size) for array in arrays), strict=True)
+    return np.concatenate([run(*batch)[0] for batch in batches])
 
 
 @cache
-def _tower(kind: Any, device: str, precision: str) -> Any:
-    with gpu_memory():
-        return (
-            _load(
-                kind, ("config.json", "model.safetensors"), dtype=getattr(torch, precision), use_kernels=False
-            )
-            .eval()
-            .to(device)
-        )
+def _start(tower: str, device: str, precision: str) -> Callable[..., list[np.ndarray]]:
+    path = prepare(tower, device)
+    if device == "cpu":
+        return compiled(import_openvino().Core().read_model(path), precision, cores())
+    from .siglip_towers import in_torch
+
+    return in_torch(tower, _file("model.safetensors").parent, device)
 
 
-def _load(kind: Any, names: Sequence[str], **options: Any) -> Any:
-    files = [try_to_load_from_cache(MODEL, name) or _download(name) for name in names]
-    with quiet():  # transformers would list every weight of the other tower as unexpected.
-        return kind.from_pretrained(Path(str(files[0])).parent, **options)
+@cache
+def _tokenizer() -> Any:
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(_file("tokenizer.json")))
+    tokenizer.enable_truncation(_TOKENS)
+    tokenizer.enable_padding(length=_TOKENS, pad_id=tokenizer.token_to_id("<pad>"), pad_token="<pad>")
+    return tokenizer
 
 
-def _download(name: str) -> str:
+def _file(name: str) -> Path:
+    if isinstance(found := try_to_load_from_cache(MODEL, name), str):
+        return Path(found)
+    say(f"Downloading {name} of {MODEL}.")
     try:
-        return hf_hub_download(MODEL, name)
+        return Path(hf_hub_download(MODEL, name))
     except Exception as error:  # Each HTTP client has its own.
+        from .loading.architectures import first_line
+
         raise SynsightError(
             f"Cannot download {MODEL} ({first_line(error)}); check the connection, or annotate with --quick."
         ) from error

@@ -73,8 +73,8 @@ def with_plain_areas(segments: Segments, pixels: np.ndarray) -> Segments:
     Vision transformers use such patches to hold facts about the whole image, so they look like its subject.
     """
     colours = np.pad(_mean_colours(pixels, GRID).reshape(GRID, GRID, 3), ((1, 1), (1, 1), (0, 0)), "edge")
-    windows = np.lib.stride_tricks.sliding_window_view(colours, (3, 3), (0, 1))
-    areas, _ = label(windows.std((3, 4)).max(2) < _FLAT)  # pyright: ignore
+    windows = np.stack([colours[y : y + GRID, x : x + GRID] for y in range(3) for x in range(3)])
+    areas, _ = label(windows.std(0).max(2) < _FLAT)  # pyright: ignore
     sizes = np.bincount(areas.ravel())[1:] / areas.size
     grid, count, shares = segments.grid.copy(), len(segments.embeddings), []
     for area in np.argsort(-sizes, kind="stable")[: min(_MOST_PLAIN, (sizes >= _LEAST_PLAIN).sum())]:
@@ -95,7 +95,7 @@ def with_plain_areas(segments: Segments, pixels: np.ndarray) -> Segments:
 def _mean_colours(pixels: np.ndarray, side: int) -> np.ndarray:
     """[side * side, 3], from pixels whose height and width are multiples of `side`."""
     rows = pixels.reshape(side, -1, *pixels.shape[1:]).mean(1, dtype=np.float32)
-    return rows.reshape(side * side, -1, 3).mean(1)
+    return np.einsum("cik->ck", rows.reshape(side * side, -1, 3)) / np.float32(pixels.shape[1] // side)
 
 
 def _centres(side: int) -> np.ndarray:

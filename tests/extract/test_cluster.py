@@ -7,7 +7,9 @@ import numpy as np
 import psutil
 import pytest
 
-from synsight.extract.cluster import private_ray
+from synsight.errors import SynsightError
+from synsight.extract.cluster import RETRIES, on_ray, private_ray
+from synsight.extract.regions import open_regions
 from synsight.extract.run import activations, summarise
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:ray")
@@ -23,12 +25,17 @@ def ray(own_shared_cache):
 
         cluster = Cluster(initialize_head=True, head_node_args={**NODE, "include_dashboard": False})
         try:
-            cluster.add_node(**NODE)
+            cluster.add_node(**NODE, num_gpus=1)  # Ray only counts it, so there need be none.
             ray.init(cluster.address, log_to_driver=False)
             yield ray
         finally:
             ray.shutdown()
             cluster.shutdown()
+
+
+@pytest.fixture(autouse=True)
+def on_the_processor(monkeypatch):
+    monkeypatch.setenv("SYNSIGHT_DEVICE", "cpu")
 
 
 def test_the_cluster_listens_on_loopback_and_gathers_no_usage(ray):
@@ -82,3 +89,35 @@ def test_a_statistic_is_the_local_one_though_a_worker_is_killed(ray, resnet, sou
     assert summarise(resnet, wanted, home, Sums, engine="ray").processes == {driver}, (
         "all of it is now cached"
     )
+
+
+def test_segments_are_the_local_ones(ray, sources, tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("SYNSIGHT_PRECISION", "float32")
+    files, found = [*sources[:2], replace(sources[2], sha256="changed")], []
+    for engine in ("local", "ray"):
+        with open_regions(tmp_path / engine) as cache:
+            cache.fill(files, False, engine)
+            found.append(cache.segments(files))
+        assert "2.png: it has changed" in capsys.readouterr().err
+    local, remote = found
+    assert local.keys() == remote.keys() == {source.sha256 for source in sources[:2]}
+    for key, own in local.items():
+        assert (own.grid == remote[key].grid).mean() > 0.99
+        np.testing.assert_allclose(own.embeddings, remote[key].embeddings, atol=0.01)
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_a_block_that_always_kills_its_worker_ends_in_an_error(ray, tmp_path, device):
+    def work(_):
+        (tmp_path / str(os.getpid())).touch()
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    with pytest.raises(SynsightError, match="killed its Ray worker"):
+        list(on_ray(work, [0], 1, device))
+    assert 1 < len(list(tmp_path.iterdir())) <= RETRIES + 1
+
+
+def test_one_process_does_all_the_tasks_of_a_gpu(ray):
+    blocks, processes = zip(*on_ray(lambda block: (block, os.getpid()), [0, 1, 2], 1, "cuda"), strict=True)
+    assert blocks == ([0], [1], [2])
+    assert len(set(processes)) == 1
