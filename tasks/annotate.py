@@ -8,6 +8,7 @@ from shlex import quote
 from ..core.device import choose_device
 from ..core.progress import progress, say, some, warn
 from ..errors import SynsightError
+from ..extract.cluster import check_engine
 from ..extract.regions import OwnWords, RegionCache, open_regions
 from ..extract.segments import seconds_for
 from ..graph import writer
@@ -23,22 +24,36 @@ from ..sources.words import read_words
 from .senses import settle_senses
 from .shows import NO_WORDS, ensure_concepts
 
-_KILOBYTES = 29  # that the cache takes for an image
+_SMALL = 300  # images, which SigLIP reads in well under a minute
+_KILOBYTES = 39  # that the caches take for an image
 _NOTABLE = 0.05  # the share of foreign images above which the user is told
 
 
 def annotate(
-    space: Workspace, dataset: str, words: str | Path | Iterable[str] | None = None, *, quick: bool = False
+    space: Workspace,
+    dataset: str,
+    words: str | Path | Iterable[str] | None = None,
+    *,
+    quick: bool | None = None,
+    engine: str = "local",
 ) -> Annotation:
-    """Store SHOWS edges. `words` replace the data set's own phrases, and `quick` does without SigLIP."""
+    """Store SHOWS edges. `words` replace the data set's own phrases.
+
+    With `quick` only the student reads the images, and with False SigLIP does too. By default SigLIP reads a
+    small data set, and one with phrases, which are often of things that the student does not know.
+    """
+    check_engine(engine)
     given = None if words is None else {phrase_id(phrase): phrase for phrase in read_words(words)}
     files = [image.source for image in images_on_disk(space, dataset)]
     phrases = dataset_words(space, dataset).phrases if given is None else given
+    teacher = (bool(phrases) or len(files) <= _SMALL) if quick is None else not quick
     with open_regions(space.home, OwnWords(phrases)) as cache:
-        unread = len(cache.lacking(files, not quick))
-        _say_cost(unread, len(cache.new_phrases()), quick)
+        unread = len(cache.lacking(files, teacher))
+        _say_cost(unread, len(cache.new_phrases()), teacher)
+        if unread and quick is None and not teacher:
+            say("The small shipped model reads them. --thorough knows rarer words, at three times the cost.")
         ensure_concepts(space)
-        cache.fill(files, not quick)
+        cache.fill(files, teacher, engine)
         own = OwnWords(phrases, cache.are_foreign(files))
     with open_regions(space.home, own) as cache:
         # Naming fills the cache first, so that the lock is held only for writing.
@@ -48,8 +63,8 @@ def annotate(
         with space.predicting():
             record_shows(space, dataset, totals.add(_seen(cache, images_on_disk(space, dataset))))
         if not (quick or own.foreign):
-            settle_senses(space, dataset, cache, files)
-        read = unread - len(cache.lacking(files, not quick))
+            settle_senses(space, dataset, cache, files, every=teacher)
+        read = unread - len(cache.lacking(files, teacher))
     if not totals.images:
         raise SynsightError(f"No image of {dataset!r} could be read; ingest it again.")
     if totals.foreign > _NOTABLE * totals.images and not phrases:
@@ -67,10 +82,10 @@ def annotate(
     )
 
 
-def _say_cost(images: int, phrases: int, quick: bool) -> None:
+def _say_cost(images: int, phrases: int, teacher: bool) -> None:
     if images:
         minutes, place = (
-            seconds_for(images, not quick) / 60,
+            seconds_for(images, teacher) / 60,
             "processor" if choose_device() == "cpu" else "GPU",
         )
         time = "under a minute" if minutes < 1 else f"about {minutes:,.0f} min"
@@ -78,7 +93,7 @@ def _say_cost(images: int, phrases: int, quick: bool) -> None:
             f"Images to read: {images:,}. That takes {time} on this {place}, and "
             f"{max(1, images * _KILOBYTES // 1000):,} MB of cache. A stopped run can be resumed."
         )
-    if phrases or (images and not quick):
+    if phrases or (images and teacher):
         other = "" if phrases else "; --quick does without it, and is faster"
         say(f"SigLIP 2 is a download of 1.5 GB the first time{other}.")
 
