@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .toolkit import import_openvino
+from .toolkit import import_openvino, instructions
 
 # F(4x4, 3x3) of Lavin and Gray: a 4x4 tile of outputs from 36 products where convolution takes 144.
 INPUT = np.array(
@@ -19,13 +19,17 @@ INPUT = np.array(
 )
 KERNEL = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
 RESULT = np.array([[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]])
-LEAST_CHANNELS = 128  # with fewer, moving the tiles costs more than the products that are saved
-LEAST_TILES = 48  # in a batch; with fewer, reading the weights, now four times as large, costs more
+# The least channels and the least tiles in a batch, with AVX-512 and without it, where products cost twice as
+# much. With fewer channels, moving the tiles costs more than the products that are saved. With fewer tiles,
+# reading the weights does, as they become four times as large.
+LEAST = {True: (128, 48), False: (64, 16)}
+MOST_NARROW_TILES = 1024  # with under 128 channels; more tiles outgrow the processor's caches
 
 
 def rewrite(graph: Any, winograd: bool) -> None:
     """Change a graph of fixed shapes in place. Winograd's rounding is too coarse for bfloat16."""
     ov = import_openvino()
+    least_channels, least_tiles = LEAST[winograd and "avx512" in instructions()]
     for node in graph.get_ordered_ops():
         if node.get_type_name() != "Convolution" or node.get_output_partial_shape(0).is_dynamic:
             continue
@@ -36,13 +40,14 @@ def rewrite(graph: Any, winograd: bool) -> None:
         weights = kernel.get_node().data  # [K, C, h, w]
         count, _, height, width = source.shape
         padding = {*settings["pads_begin"], *settings["pads_end"]}
+        channels, tiles = min(weights.shape[:2]), count * -(-height // 4) * -(-width // 4)
         if weights.shape[2:] == (height, width) and padding == {0} and weights.size > 2**22:
             replacement = _dense(ov.opset13, source, kernel)
         elif (
             winograd
             and (weights.shape[2:], settings["strides"], padding) == ((3, 3), [1, 1], {1})
-            and min(weights.shape[:2]) >= LEAST_CHANNELS
-            and count * -(-height // 4) * -(-width // 4) >= LEAST_TILES
+            and channels >= (least_channels if tiles <= MOST_NARROW_TILES else 128)
+            and tiles >= least_tiles
         ):
             replacement = _winograd(ov.opset13, source, weights)
         else:
