@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 SYNSIGHT = Path(sys.executable).with_name("synsight")
+SIZE = "SYNSIGHT_BENCHMARK_SIZE"  # the variable that run.py's --size sets
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,16 @@ class Timing:
     output: str = ""
 
 
-def timed(*command: Any, home: Path | None = None) -> Timing:
+def sized(count: int) -> int:
+    """A row's number of images, or fewer in a short run, where starting a process weighs more."""
+    return max(1, round(count * float(os.environ.get(SIZE) or 1)))
+
+
+def timed(*command: Any, home: Path | None = None, **variables: str) -> Timing:
     """Run a command. A small process starts it, as Linux counts a parent's memory in its child's peak."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NEO4J_")}
     environment |= {"SYNSIGHT_HOME": str(home)} if home else {}
+    environment |= variables
     done = subprocess.run(
         [sys.executable, "-S", __file__, *map(str, command)], env=environment, capture_output=True, text=True
     )
@@ -36,14 +43,24 @@ def timed(*command: Any, home: Path | None = None) -> Timing:
     return Timing(*json.loads(last), output)
 
 
-def synsight(home: Path, *arguments: Any) -> Timing:
-    return timed(SYNSIGHT, *arguments, home=home)
+def synsight(home: Path, *arguments: Any, **variables: str) -> Timing:
+    return timed(SYNSIGHT, *arguments, home=home, **variables)
+
+
+def some_images(data: Path, folder: Path, count: int) -> Path:
+    """A folder with copies of so many ImageNet images, of all classes and with no labels."""
+    paths = sorted(path for path in (data / "imagenet/images").rglob("*") if path.is_file())
+    folder.mkdir()
+    for path in paths[:: max(1, len(paths) // count)][:count]:
+        (folder / f"{path.parent.name}-{path.name}").write_bytes(path.read_bytes())
+    return folder
 
 
 def in_turn(steps: Iterable[Timing]) -> Timing:
     """Commands that run one after the other, as one."""
     steps = list(steps)
-    return Timing(sum(step.seconds for step in steps), max(step.peak_mb or 0 for step in steps))
+    seconds, processor = sum(step.seconds for step in steps), sum(step.processor for step in steps)
+    return Timing(seconds, max(step.peak_mb or 0 for step in steps), processor)
 
 
 def median(timings: list[Timing]) -> Timing:
@@ -70,6 +87,12 @@ def server_seconds(home: Path) -> float:
     launch = process.recall(home / "neo4j")
     assert launch
     return sum(psutil.Process(launch.pid).cpu_times()[:2])
+
+
+def beside(ours: Timing, other: Timing) -> str:
+    """A note on the alternative's memory, and on processor time, which a busy machine changes less."""
+    ratio = other.processor / ours.processor
+    return f"{ratio:.1f}x in the client's processor time; theirs {other.peak_mb:,.0f} MB"
 
 
 def row(
