@@ -300,7 +300,12 @@ def link(form: str | None, **given: Any) -> None:
 @main.command()
 @click.argument("dataset")
 @click.option("--words", type=PATH, metavar="FILE", help="Your own words and phrases, one on each line.")
-@click.option("--quick", is_flag=True, help="Use the small shipped model, and download no SigLIP.")
+@click.option(
+    "--quick/--thorough",
+    default=None,
+    help="Only the small shipped model, or SigLIP too, as by default for your words or up to 300 images.",
+)
+@click.option("--engine", type=click.Choice(["local", "ray"]), default="local", help="Where to read images.")
 @reports
 def annotate(form: str | None, **given: Any) -> None:
     """Find what each image of a data set shows, and where.

@@ -240,12 +240,17 @@ class Synsight(JobRunner, Generic[Rows]):
 
     @job
     def annotate(
-        self, dataset: str, words: Place | Iterable[str] | None = None, *, quick: bool = False
+        self,
+        dataset: str,
+        words: Place | Iterable[str] | None = None,
+        *,
+        quick: bool | None = None,
+        engine: Literal["local", "ray"] = "local",
     ) -> Annotation:
         """Find what each image shows, and where. `words` are your own phrases, or a file with one a line."""
         from .annotate import annotate
 
-        return annotate(self, dataset, path(words), quick=quick)
+        return annotate(self, dataset, path(words), quick=quick, engine=engine)
 
     @job
     def fetch(
