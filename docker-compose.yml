@@ -38,12 +38,13 @@ services:
       NEO4J_db_tx__log_preallocate: "false"
       NEO4J_internal_dbms_id__buffering_offload__to__disk: "false"
       NEO4J_dbms_security_http__static__content__security__policy__header: >-
-        default-src 'self'; script-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline';
-        font-src 'self'; base-uri 'none'; object-src 'none'; frame-ancestors 'none';
+        default-src 'self'; script-src 'self'; img-src 'self' data: http://127.0.0.1:*;
+        style-src 'self' 'unsafe-inline'; font-src 'self'; base-uri 'none'; object-src 'none'; frame-ancestors 'none';
         connect-src 'self' ws://127.0.0.1:7687 ws://localhost:7687 http://127.0.0.1:7475
       NEO4J_browser_remote__content__hostname__whitelist: localhost,127.0.0.1
       NEO4J_browser_post__connect__cmd: >-
-        style http://127.0.0.1:7475/synsight.grass; play http://127.0.0.1:7475/synsight.html
+        param model: '', image: '', class: '', concept: 'animal', dataset: null, limit: 20;
+        guide http://127.0.0.1:7475/synsight.html
 
   # Neo4j's image cannot serve extra files, so Browser reads the style and the guide from here.
   guide:

@@ -11,6 +11,10 @@ from ...core.paths import shared_cache
 from ...sources.maven import Artifact, fetch
 
 BROWSER = "org.neo4j.client:neo4j-browser:"
+# Added to Browser's page. The style is in the page itself, as the script needs it before Browser starts.
+_HEAD = """<link rel="stylesheet" href="synsight.css">
+<script type="text/plain" id="synsight-style">{}</script>
+<script src="synsight.js"></script>"""
 
 
 def artifacts() -> list[Artifact]:
@@ -28,9 +32,13 @@ def class_path() -> list[Path]:
 
 
 def _site(browser: Path) -> Path:
-    """Browser with our style and guide among its own files, as it may load nothing from another origin."""
-    ours = sorted(Path(cypher.__file__).with_name("browser").iterdir())
-    digest = hashlib.sha256(browser.name.encode() + b"".join(file.read_bytes() for file in ours))
+    """Browser with our style, guide and script among its own files, as it loads none from another origin."""
+    folder = cypher.FOLDER / "browser"
+    ours, head = (
+        sorted(folder.iterdir()),
+        _HEAD.format((folder / "synsight.grass").read_text(encoding="utf-8")),
+    )
+    digest = hashlib.sha256((browser.name + head).encode() + b"".join(file.read_bytes() for file in ours))
     site = shared_cache() / "browser" / digest.hexdigest()[:16]
     if site.exists():
         return site
@@ -40,5 +48,7 @@ def _site(browser: Path) -> Path:
                 jar.extractall(partial / "site")
             for file in ours:
                 shutil.copyfile(file, partial / "site" / "browser" / file.name)
+            page = partial / "site" / "browser" / "index.html"
+            page.write_bytes(page.read_bytes().replace(b"</head>", f"{head}</head>".encode()))
             (partial / "site").rename(site)
     return site

@@ -36,7 +36,7 @@ class LocalServer:
         if address := self.running():
             return address
         with self.locked():
-            return self._start(settings.USUAL_PORTS)
+            return self._start()
 
     def stop(self) -> bool:
         """False if it was not running."""
@@ -61,7 +61,7 @@ class LocalServer:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """Keep the server stopped. One that was up comes back on the same ports, for clients that wait."""
+        """Keep the server stopped. One that was up comes back."""
         with self.locked():
             launch = self._ready()
             self._stop()
@@ -75,7 +75,7 @@ class LocalServer:
     def _resume(self, launch: Launch | None) -> None:
         if launch:
             folders.finish_replacing(self.root)
-            self._start((launch.bolt, launch.http))
+            self._start()
 
     def _ready(self) -> Launch | None:
         launch = process.recall(self.root)
@@ -98,20 +98,20 @@ class LocalServer:
         process.forget(self.root)
         return server is not None
 
-    def _start(self, preferred: tuple[int, int]) -> Address:
+    def _start(self) -> Address:
         if address := self.running():
             return address
         try:
-            return self._bring_up(preferred)
+            return self._bring_up()
         except SynsightError:
             self._stop()
             if not (kept := journal.mend(self.root)):
                 raise
         files = ", ".join(map(str, kept))
         say(f"Cut a repeated end, such as a full disk leaves, off Neo4j's log. The bytes are kept in {files}")
-        return self._bring_up(preferred)
+        return self._bring_up()
 
-    def _bring_up(self, preferred: tuple[int, int]) -> Address:
+    def _bring_up(self) -> Address:
         launch = process.recall(self.root)
         if launch and launch.root == str(self.root) and (server := process.find(self.root, launch)):
             say("Waiting for the Neo4j that an earlier command started")
@@ -119,7 +119,7 @@ class LocalServer:
                 return self._accept(launch, server)
         self._stop()
         # Another program may take a port between our look at it and Neo4j's.
-        for ports in (preferred, (0, 0)):
+        for ports in (process.last_ports(self.root) or settings.USUAL_PORTS, (0, 0)):
             launch, server = self._launch(ports)
             if self._came_up(server):
                 return self._accept(launch, server)
@@ -171,5 +171,6 @@ class LocalServer:
             advice = f"Check the disk's free space; the cause is in {self.log.with_name('debug.log')}."
             raise SynsightError(f"Neo4j started but cannot open the graph. {advice}") from error
         folders.mark_finished(self.root)
+        process.keep_ports(self.root, launch)
         process.record(self.root, replace(launch, pid=server.pid))
         return address

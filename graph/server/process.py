@@ -11,6 +11,7 @@ import psutil
 from ...core.files import replacing
 
 RECORD = "server.json"
+PORTS = "ports"
 PATIENCE = 120  # seconds for an orderly stop
 
 
@@ -44,6 +45,20 @@ def record(root: Path, launch: Launch) -> None:
 
 def forget(root: Path) -> None:
     (root / RECORD).unlink(missing_ok=True)
+
+
+def keep_ports(root: Path, launch: Launch) -> None:
+    """Browser keeps a user's style, favourites and history by address, so the next start wants the same."""
+    with replacing(root / PORTS) as stream:
+        stream.write(f"{launch.bolt} {launch.http}\n".encode())
+
+
+def last_ports(root: Path) -> tuple[int, int] | None:
+    with suppress(OSError, ValueError):
+        bolt, http = map(int, (root / PORTS).read_bytes().split())
+        if bolt in range(1, 65536) and http in range(1, 65536):
+            return bolt, http
+    return None
 
 
 def find(root: Path, launch: Launch) -> psutil.Process | None:

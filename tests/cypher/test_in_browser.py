@@ -25,7 +25,7 @@ def test_each_named_query_gives_its_rows_in_browser(server, space, homes, exampl
         page.goto(address.browser)
         page.get_by_test_id("password").fill(address.password)
         page.get_by_test_id("connect").click()
-        page.get_by_text("Ask a classifier why").wait_for()
+        page.get_by_test_id("rawParamData").wait_for()
         frames, editor = page.get_by_test_id("frame"), page.locator("#monaco-main-editor textarea")
 
         def run(text):

@@ -21,10 +21,10 @@ print(local.LocalServer(pathlib.Path(sys.argv[1])).start().uri)
 
 @pytest.fixture(scope="session")
 def ask():
-    def run(address, query):
+    def run(address, query, parameters=None):
         auth = (address.username, address.password)
         with GraphDatabase.driver(address.uri, auth=auth) as driver, driver.session() as session:
-            return session.run(query).values()
+            return session.run(query, parameters).values()
 
     return run
 

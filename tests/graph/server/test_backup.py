@@ -38,7 +38,7 @@ def saved(crowded, tmp_path_factory):
             assert waiting.wait(60)
             weights.write_bytes(b"weights")
         done.result()
-    assert crowded.server.running() == address
+    assert crowded.server.running() == address  # Any start takes the last ports, usual or not.
     return file
 
 

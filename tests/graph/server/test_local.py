@@ -66,6 +66,12 @@ def test_a_damaged_record_means_no_server(tmp_path, record):
     assert server.stop() is False
 
 
+@pytest.mark.parametrize("content", [b"", b"7687", b"a b", b"\xff", b"7687 99999"])
+def test_damaged_ports_are_forgotten(tmp_path, content):
+    (tmp_path / process.PORTS).write_bytes(content)
+    assert process.last_ports(tmp_path) is None
+
+
 def test_the_password_is_in_one_private_file_and_nowhere_else(crowded):
     server = crowded.server
     address = server.running()
