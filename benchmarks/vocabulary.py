@@ -15,7 +15,7 @@ from pathlib import Path
 import click
 import numpy as np
 from transformers import AutoTokenizer
-from vocabulary_rules import BRANCHES, FOREIGN, HIDDEN, LISTED, PLACES, SCENES, VAGUE
+from vocabulary_rules import BRANCHES, FOREIGN, HIDDEN, LANDSCAPES, LISTED, PLACES, SCENES, VAGUE, WATER
 
 from synsight.core.device import choose_device
 from synsight.extract.segments import precision
@@ -177,7 +177,8 @@ def build(
         word, use = chosen[concept]
         counts = (use + 1) * (sum(lexicon[concept].counts) + 0.5) * (usage.located[word] + 0.5)
         # A word for a place tends to spread over all that is in it.
-        return 2 / 3 * math.log(counts) - 2 * is_under(lexicon, concept, PLACES)
+        landscape = concept != WATER and is_under(lexicon, concept, LANDSCAPES)
+        return 2 / 3 * math.log(counts) - 2 * is_under(lexicon, concept, PLACES) - 4 * landscape
 
     scenes = [is_under(lexicon, c, SCENES) and not is_under(lexicon, c, ["house.n.01"]) for c in concepts]
     return {

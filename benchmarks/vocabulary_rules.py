@@ -33,6 +33,12 @@ SCENES = (
 # Common words that say too little about a region. Most such words are found by rule, and these escape it.
 VAGUE = {"machine.n.01", "instrument.n.01", "system.n.01", "surface.n.01", "article.n.02", "land.n.02"}
 PLACES = ("building.n.01", "tract.n.01")
+# A kind of these is more than a region can show: trees need not be a forest, nor water a lake.
+LANDSCAPES = (
+    *("vegetation.n.01", "body_of_water.n.01", "land.n.04", "land.n.02", "shore.n.01", "beach.n.01"),
+    *("tract.n.01", "thoroughfare.n.01"),
+)
+WATER = "body_of_water.n.01"  # It is called water, which a region can show.
 
 # People, materials, weather, textures and marks of the picture have no branch that is visible as a whole.
 # The people are those whom dress or equipment shows. WordNet's others include judgements and slurs.
