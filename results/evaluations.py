@@ -28,6 +28,17 @@ class LabelAccuracy(Record):
     f1: float
 
 
+class GroupAccuracy(Record):
+    """The images of one class that have one value in a column."""
+
+    group: str
+    class_: str = key("class")
+    value: str | None = optional(default=None)
+    images: int
+    accuracy: float
+    interval: list[float]
+
+
 class Evaluation(Result):
     """A model's accuracy. It is None where no image has a class that the model knows."""
 
@@ -44,6 +55,9 @@ class Evaluation(Result):
     mean_average_precision: float | None = optional(default=None)
     chance_average_precision: float | None = optional(default=None)
     macro_f1: float | None = optional(default=None)
+    worst_group: str | None = optional(default=None)
+    worst_group_accuracy: float | None = optional(default=None)
+    groups: list[GroupAccuracy] | None = optional(default=None)  # the worst first
     splits: list[SplitAccuracy] | None = optional(default=None)
     classes: list[LabelAccuracy] | None = optional(default=None)
     copies: int = 0  # images left out as copies of others

@@ -15,7 +15,7 @@ from ..knowledge.matching import matching_notes, unmatched
 from ..ml.scoring import MultiLabel
 from ..sources.splits import SPLIT_NAMES, SPLITS
 from .predictor import load_predictor
-from .survey import Survey, survey
+from .survey import Survey
 
 _IN_EACH_SPLIT = ("accuracy", "interval", "baseline", "mean_average_precision", "macro_f1")
 
@@ -28,12 +28,16 @@ class Accuracy:
     learnt: np.ndarray  # [images], true for those that the model is known to have learnt from
 
 
-def evaluate_accuracy(space: Workspace, model: Model, dataset: str, split: str | None) -> dict[str, Any]:
-    """Run the model on a data set's labelled images, and measure it."""
-    split = split and SPLIT_NAMES.get(split.lower(), split.lower())
-    if split not in (None, *SPLITS, "all"):
-        raise SynsightError(f"There is no split {split!r}; choose {', '.join(SPLITS)} or all.")
-    found = survey(space, model, dataset)
+def split_name(split: str) -> str:
+    """One of `SPLITS` or "all", from any of its spellings."""
+    name = SPLIT_NAMES.get(split.lower(), split.lower())
+    if name not in (*SPLITS, "all"):
+        raise SynsightError(f"There is no split {name!r}; choose {', '.join(SPLITS)} or all.")
+    return name
+
+
+def evaluate_accuracy(space: Workspace, model: Model, found: Survey, split: str | None) -> Accuracy:
+    """Run the model on a survey's labelled images, and measure it."""
     wanted = found.scores.known & [split in (None, "all", image.split) for image in found.images]
     rows, predictor = np.flatnonzero(wanted), load_predictor(space, model)
     for batch in predictor.source.read([found.images[row].source for row in rows]):
@@ -46,10 +50,10 @@ def evaluate_accuracy(space: Workspace, model: Model, dataset: str, split: str |
         others = {image.split for image, known in zip(found.images, found.scores.known, strict=True) if known}
         choices = some(name for name in SPLITS if name in others - {split})
         raise SynsightError(
-            f"The split {split!r} of {dataset!r} has no labelled image that is new to the model; "
+            f"The split {split!r} of {found.dataset!r} has no labelled image that is new to the model; "
             + (f"give --split one of {choices}." if choices else "use another --dataset.")
         )
-    return measured.figures
+    return measured
 
 
 def accuracy(space: Workspace, model: Model, found: Survey, split: str | None = None) -> Accuracy:

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..core.progress import say, some
 from ..errors import SynsightError
-from ..graph.records.models import load_model
+from ..graph.records.models import Model, load_model
 from ..graph.workspace import Workspace
 from ..results.evaluations import AlignedEvaluation, BottleneckEvaluation, Evaluation
 
@@ -15,17 +15,21 @@ def evaluate(
     dataset: str | None = None,
     *,
     split: str | None = None,
+    by: str | None = None,
+    slices: bool = True,
     folds: int | None = None,
 ) -> Evaluation | BottleneckEvaluation:
     """A model's accuracy, and how true a scene model's reasons or a network's names are.
 
     The accuracy is on `split`: train, val, test, extra or all. The default is the first of test, val and all
-    that has labelled images. With `split`, a scene model's controls are not trained.
+    that has labelled images. `by` is a column: each class is then measured with each of its values.
+    With `split` or `by`, a scene model's controls are not trained.
     """
     loaded = load_model(space, model)
-    if split and folds:
-        raise SynsightError("Cross-validation uses every labelled image; drop --split or --folds.")
-    if loaded.bottleneck and not split:
+    if folds and (split or by):
+        option = "--split" if split else "--by"
+        raise SynsightError(f"Cross-validation uses every labelled image; drop {option} or --folds.")
+    if loaded.bottleneck and not (split or by):
         from .scenes.evaluate import evaluate_scenes
 
         return evaluate_scenes(space, model, dataset, folds=folds)
@@ -33,13 +37,12 @@ def evaluate(
         raise SynsightError(
             f"Only a scene model can be cross-validated, and {model!r} is a network; drop --folds."
         )
-    from .accuracy import evaluate_accuracy
     from .survey import own_dataset
 
     result: dict[str, Any] = {"model": model}
     if measured_on := dataset or own_dataset(space, loaded):
-        result |= {"dataset": measured_on, **evaluate_accuracy(space, loaded, measured_on, split)}
-    elif split or not loaded.alignment:
+        result |= {"dataset": measured_on, **_measure(space, loaded, measured_on, split, by)}
+    elif split or by or not loaded.alignment:
         raise SynsightError(f"{model!r} has no data set of its own in this graph; name one with --dataset.")
     if loaded.alignment:
         from .features.evaluate import evaluate_alignment
@@ -55,3 +58,14 @@ def evaluate(
     if not loaded.bottleneck:
         say(f"For more than accuracy, run `synsight train align --model {model}`.")
     return Evaluation.of(result)
+
+
+def _measure(space: Workspace, model: Model, dataset: str, split: str | None, by: str | None) -> dict[str, Any]:
+    from .accuracy import evaluate_accuracy, split_name
+    from .groups import accuracy_by, read_column
+    from .survey import survey
+
+    split, found = split and split_name(split), survey(space, model, dataset)
+    column = read_column(space, dataset, found.images, by) if by else None
+    measured = evaluate_accuracy(space, model, found, split)
+    return measured.figures | (accuracy_by(model, found.scores, measured.rows, column) if column else {})
