@@ -39,6 +39,21 @@ class GroupAccuracy(Record):
     interval: list[float]
 
 
+class FailingSlice(Record):
+    """Images of one class on which a model does worse. The figures are of those that did not choose it."""
+
+    slice: str  # its name, such as "waterbird, with forest"
+    class_: str = key("class")
+    words: list[str]
+    shown: bool  # whether its images show one of the words, or none of them
+    images: int
+    accuracy: float
+    interval: list[float]
+    rest: float  # the accuracy on the rest of its class
+    p: float
+    examples: list[str]  # paths; errors first
+
+
 class Evaluation(Result):
     """A model's accuracy. It is None where no image has a class that the model knows."""
 
@@ -58,6 +73,7 @@ class Evaluation(Result):
     worst_group: str | None = optional(default=None)
     worst_group_accuracy: float | None = optional(default=None)
     groups: list[GroupAccuracy] | None = optional(default=None)  # the worst first
+    slices: list[FailingSlice] | None = optional(default=None)  # None where none was looked for
     splits: list[SplitAccuracy] | None = optional(default=None)
     classes: list[LabelAccuracy] | None = optional(default=None)
     copies: int = 0  # images left out as copies of others

@@ -67,7 +67,7 @@ def accuracy(space: Workspace, model: Model, found: Survey, split: str | None = 
     if split not in (None, "all") or (trained_here and found.dataset == model.dataset):
         stored = [image.split for image in found.images]
     else:
-        stored = [None] * len(learnt) if trained_here else _given_splits(space, found.images)
+        stored = [None] * len(learnt) if trained_here else given_splits(space, found.images)
     splits = np.where(learnt, "train", np.array([name or "" for name in stored], str))
     groups = {name: np.flatnonzero(scores.scored & (splits == name)) for name in SPLITS}
     groups = {name: rows for name, rows in groups.items() if len(rows) and split in (None, "all", name)}
@@ -81,6 +81,11 @@ def accuracy(space: Workspace, model: Model, found: Survey, split: str | None = 
         notes.append(f"The accuracy includes {training:,} images of the train split, so it may be too high.")
     elif chosen == "all" and len(rows) and not trained_here:
         notes.append("Synsight cannot tell whether the network was trained on these images.")
+    refitted = model.settings.get("fitted_on", {}).get(found.dataset, ())
+    if count := sum(found.images[row].split in refitted for row in rows):
+        notes.append(
+            f"The repair was fitted on the split of {count:,} of these images, so it may seem too good."
+        )
     for note in notes:
         warn(note)
 
@@ -128,7 +133,7 @@ def _notes(model: Model, found: Survey) -> list[str]:
     return notes
 
 
-def _given_splits(space: Workspace, images: Sequence[Image]) -> list[str | None]:
+def given_splits(space: Workspace, images: Sequence[Image]) -> list[str | None]:
     """Each image's split, or None where Synsight drew it.
 
     Releases up to 0.2.1 did not record which they drew. There a split counts as given if a folder names it.

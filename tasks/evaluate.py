@@ -23,6 +23,7 @@ def evaluate(
 
     The accuracy is on `split`: train, val, test, extra or all. The default is the first of test, val and all
     that has labelled images. `by` is a column: each class is then measured with each of its values.
+    Without one, `slices` looks for the groups on which the model fails, and stores them.
     With `split` or `by`, a scene model's controls are not trained.
     """
     loaded = load_model(space, model)
@@ -41,7 +42,7 @@ def evaluate(
 
     result: dict[str, Any] = {"model": model}
     if measured_on := dataset or own_dataset(space, loaded):
-        result |= {"dataset": measured_on, **_measure(space, loaded, measured_on, split, by)}
+        result |= {"dataset": measured_on, **_measure(space, loaded, measured_on, split, by, slices)}
     elif split or by or not loaded.alignment:
         raise SynsightError(f"{model!r} has no data set of its own in this graph; name one with --dataset.")
     if loaded.alignment:
@@ -60,12 +61,22 @@ def evaluate(
     return Evaluation.of(result)
 
 
-def _measure(space: Workspace, model: Model, dataset: str, split: str | None, by: str | None) -> dict[str, Any]:
+def _measure(
+    space: Workspace, model: Model, dataset: str, split: str | None, by: str | None, slices: bool
+) -> dict[str, Any]:
+    from ..graph.records.audits import audit_basis
     from .accuracy import evaluate_accuracy, split_name
     from .groups import accuracy_by, read_column
     from .survey import survey
 
-    split, found = split and split_name(split), survey(space, model, dataset)
+    split, basis = split and split_name(split), audit_basis(space, model, dataset)
+    found = survey(space, model, dataset)
     column = read_column(space, dataset, found.images, by) if by else None
     measured = evaluate_accuracy(space, model, found, split)
-    return measured.figures | (accuracy_by(model, found.scores, measured.rows, column) if column else {})
+    if column:
+        return measured.figures | accuracy_by(model, found.scores, measured.rows, column)
+    if slices:
+        from .slices import find_slices
+
+        return measured.figures | {"slices": find_slices(space, model, found, measured.rows, basis)}
+    return measured.figures

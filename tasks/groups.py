@@ -12,7 +12,7 @@ from ..graph.records.datasets import Image
 from ..graph.records.models import Model
 from ..graph.schema import PROPERTIES, dataset_key, plain_name
 from ..graph.workspace import Workspace
-from ..ml.groups import groups_of
+from ..ml.groups import measured, partition
 from ..ml.scoring import Scores, SingleLabel
 from ..results.evaluations import GroupAccuracy
 
@@ -45,7 +45,7 @@ def read_column(space: Workspace, dataset: str, images: Sequence[Image], name: s
     found = name if name in columns else next((own for own in columns if plain_name(own) in spelt), None)
     if found is None:
         raise SynsightError(
-            f"The images of {dataset!r} have no column {name!r}; give --by one of {some([CLASS, *columns], 20)}."
+            f"{dataset!r} has no column {name!r}; give --by one of {some([CLASS, *columns], 20)}."
         )
     rows = space.store.rows("datasets/column", keys=[image.key for image in images], name=found)
     cells = {row["key"]: row["value"] for row in rows}
@@ -63,11 +63,14 @@ def accuracy_by(model: Model, scores: Scores, rows: np.ndarray, column: Column) 
     single = isinstance(scores, SingleLabel)
     labels = scores.truth if single else np.zeros(len(scores.known), np.int64)
     groups = []
-    for group in groups_of(labels, column.of_image, rows):
-        output = model.outputs[group.output].name if single else "any class"
-        own = {"group": column.group_name(output, group.value), "class": output}
-        own |= {"value": None if column.name == CLASS else column.values[group.value]}
-        groups.append(GroupAccuracy.of(own | group.measured(~scores.wrong)))
+    for group in partition(rows, labels, column.of_image):
+        output, value = (
+            model.outputs[labels[group[0]]].name if single else "any class",
+            column.of_image[group[0]],
+        )
+        own = {"group": column.group_name(output, value), "class": output}
+        own |= {"value": None if column.name == CLASS else column.values[value]}
+        groups.append(GroupAccuracy.of(own | measured(~scores.wrong[group])))
     groups.sort(key=lambda group: (group.accuracy, -group.images))
     if not groups:
         return {}

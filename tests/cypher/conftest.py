@@ -9,6 +9,7 @@ from synsight.extract.network import Layer, Network, Preprocessing
 from synsight.graph import writer
 from synsight.graph.change import Change, Edges, Nodes
 from synsight.graph.embeddings import Embedding
+from synsight.graph.records.audits import Entry, audit_basis, store_audit
 from synsight.graph.records.datasets import images
 from synsight.graph.records.models import Feature, Model, Output
 from synsight.graph.records.predictions import predictions, record
@@ -129,6 +130,13 @@ class Maker:
         with draft_folder(self.space) as folder:
             return publish_alignment(self.space, model, folder, {}, {}, [detects, fires], embedding)
 
+    def failing(self, model, dataset, paths):
+        figures = {"images": 2, "accuracy": 0.0, "interval": [0.0, 0.66], "rest": 0.5}
+        members = [(f"{dataset_key(dataset)}image/{path}", {"correct": False}) for path in paths]
+        entry = Entry("kitchen, with table", 2, figures, [("dining_table.n.01", "table")], members)
+        basis = audit_basis(self.space, model, dataset)
+        store_audit(self.space, model, dataset, "Slice", [entry], basis=basis)
+
     def explain(self, model, dataset, weights=WEIGHTS, *, part=slice(None)):
         found = images(self.space, dataset)[part]
         activations = np.array([PHOTOS[image.sha256][2] for image in found], dtype=np.float32)
@@ -158,6 +166,7 @@ def homes(make):
     make.explain(
         make.model("new homes", better, ("Bedroom", "Dining Room", "cookhouse", "007")), "houses", better
     )
+    make.failing(model, "houses", ["kitchen/k2.jpg", "kitchen/k3.jpg"])
     return model
 
 
