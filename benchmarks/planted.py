@@ -208,7 +208,7 @@ def _object(data: Path, random: np.random.Generator) -> tuple[str, tuple[str, ..
 
     def apply(picture: Image.Image, cued: bool, random: np.random.Generator) -> Image.Image:
         if cued:
-            box, size = boxes[random.integers(len(boxes))], int(random.integers(64, 88))
+            box, size = boxes[random.integers(len(boxes))], int(random.integers(84, 108))
             x, y, width, height = box["bbox"]
             cut = Image.open(files[box["image_id"]]).convert("RGB").crop((x, y, x + width, y + height))
             corner = random.choice([12, SIDE - 12 - size], 2)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 
 from ..graph.schema import concept_key, plain_name
 from ..graph.store import Store
@@ -12,11 +13,29 @@ from ..graph.store import Store
 _VAGUE = 5  # Nothing is inherited from a synset with this few ancestors, such as `whole` or `artifact`.
 _NEAR = 2  # A fact about a concept still holds this many steps of IS_A away.
 _ALIKE = 0.75  # the Wu-Palmer similarity from which two concepts are `similar`
+# The words for regions often mistake one kind of these for another, so any two kinds of one are `similar`.
+_FAMILIES = {"animal.n.01", "person.n.01", "plant.n.02", "food.n.01", "food.n.02", "clothing.n.01"}
+# WordNet lists few parts of each living thing. It may have any of these, but an animal has none of `_HUMAN`.
+_BODIES = {
+    "animal.n.01": {"body_part.n.01", "body_covering.n.01", "animal_skin.n.01"},
+    "person.n.01": {"body_part.n.01", "body_covering.n.01"},
+    "plant.n.02": {"plant_part.n.01"},
+}
+_HUMAN = {"hand.n.01", "finger.n.01", "arm.n.01"}
+_PLACES = {
+    *("location.n.01", "area.n.05", "way.n.06", "facility.n.01", "establishment.n.04", "workplace.n.01"),
+    *("building.n.01", "housing.n.01", "geological_formation.n.01", "body_of_water.n.01", "land.n.04"),
+    "vegetation.n.01",
+}
+_SETTINGS = _PLACES | {
+    *("sky.n.01", "snow.n.02", "ice.n.01", "cloud.n.02", "earth.n.02", "rock.n.01", "grass.n.01"),
+    *("woody_plant.n.01", "wall.n.01", "horizontal_surface.n.01", "ceiling.n.01", "barrier.n.01"),
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Thing:
-    """A class, or what a feature detects."""
+    """A class, or something that images show."""
 
     name: str
     concept: str | None
@@ -24,9 +43,12 @@ class Thing:
 
 @dataclass(frozen=True, slots=True)
 class Relation:
-    name: str  # kind, part, contents, similar, context or unknown
+    name: str  # kind, part, equipment, contents, similar, context or unknown
     fact: str  # what the relation follows from
-    loose: bool = False  # true if the fact holds of many scenes, and so does not tell them apart
+
+    @property
+    def belongs(self) -> bool:
+        return self.name not in ("context", "unknown")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,11 +63,11 @@ class _Node:
 class Relations:
     """The part of the knowledge graph that bears on some classes and concepts.
 
-    With `places`, the classes are scenes, which consist of what is found in them.
+    Where most of the classes are scenes, all are taken to be.
     """
 
-    def __init__(self, store: Store, classes: Iterable[Thing], things: Iterable[Thing], places: bool) -> None:
-        classes, self._places = set(classes), places
+    def __init__(self, store: Store, classes: Iterable[Thing], things: Iterable[Thing]) -> None:
+        classes, self._places = set(classes), False
         keys = sorted({concept_key(each.concept) for each in (*classes, *things) if each.concept})
         self._nodes = {own: _Node(*rest) for own, *rest in store.columns("audit/lineage", keys=keys)["rows"]}
         self._lineage, self._parts = cache(self._climb), cache(self._parts_of)
@@ -53,34 +75,21 @@ class Relations:
         words = sorted({word for each in classes for word in self._aliases(each)})
         for word, link, others in store.columns("audit/facts", words=words)["rows"]:
             self._facts[word, link].update(others)
+        self._places = 2 * sum(map(self.is_place, classes)) > max(2, len(classes))
 
-    def between(self, whole: Thing, thing: Thing, beside: Iterable[Thing] = ()) -> Relation:
-        """What `thing` is to the class `whole`: the closest relation that some fact supports.
+    def between(self, whole: Thing, thing: Thing) -> Relation:
+        """What `thing` is to the class `whole`: the closest relation that some fact supports."""
+        more = self._as_contents if self.is_place(whole) else self._as_equipment
+        found = chain(self._as_kind(whole, thing), self._as_part(whole, thing), more(whole, thing))
+        return next(found, None) or self._otherwise(whole, thing)
 
-        `beside` are the concepts seen with it. It takes the relation of any that is a kind of it, so
-        "appliance" belongs to a kitchen where the appliance is a stove.
-        """
-        kinds = [each for each in beside if each != thing and thing.concept in self._lineage(each.concept)]
-        found = [
-            relation
-            for each in (thing, *kinds)
-            for relation in (
-                *self._as_kind(whole, each),
-                *self._as_part(whole, each),
-                *(self._as_contents(whole, each) if self._places else ()),
-            )
-        ]
-        return min(found, key=lambda each: each.loose) if found else self._otherwise(whole, thing)
+    def is_place(self, whole: Thing) -> bool:
+        """Whether a class is a scene, which consists of what is found in it."""
+        return self._places or not _PLACES.isdisjoint(self._lineage(whole.concept))
 
-    def beyond(self, classes: Iterable[Thing], things: Iterable[Thing]) -> list[Thing]:
-        """The things that are neither one of the classes nor above one, and so could be context."""
-        own = {
-            key
-            for whole in classes
-            for key in (plain_name(whole.name), whole.concept, *self._lineage(whole.concept))
-            if key
-        }
-        return [thing for thing in things if own.isdisjoint((plain_name(thing.name), thing.concept))]
+    def is_setting(self, thing: Thing) -> bool:
+        """Whether something is a ground or a backdrop, and so hardly what an image is a picture of."""
+        return not _SETTINGS.isdisjoint(self._lineage(thing.concept))
 
     def _as_kind(self, whole: Thing, thing: Thing) -> Iterator[Relation]:
         above = self._lineage(whole.concept)
@@ -92,32 +101,49 @@ class Relations:
             yield Relation("kind", f"{thing.name} is a kind of {whole.name}")
 
     def _as_part(self, whole: Thing, thing: Thing) -> Iterator[Relation]:
+        above, own = self._lineage(whole.concept), self._lineage(thing.concept)
+        if "animal.n.01" in above and "primate.n.02" not in above and not _HUMAN.isdisjoint(own):
+            return
+        for being, parts in _BODIES.items():
+            if being in above and not parts.isdisjoint(own):
+                yield Relation("part", f"any {self._nodes[being].name} may have the part {thing.name}")
         for part, owner in self._parts(whole.concept).items():
-            if part in self._lineage(thing.concept) or thing.concept in self._close(part):
-                fact = f"{self._nodes[owner].name} has the part {self._nodes[part].name}"
-                yield Relation("part", fact, self._places and owner != whole.concept)
+            if part in own or thing.concept in self._close(part):
+                yield Relation("part", f"{self._nodes[owner].name} has the part {self._nodes[part].name}")
         for word in self._aliases(whole):
-            for name in self._linked(word, "has", thing):  # of a place, ConceptNet's "has" means "may hold"
-                yield Relation("part", f"{word} has {name}", loose=self._places)
+            for name in self._linked(word, "has", thing):
+                yield Relation("part", f"{word} has {name}")
+
+    def _as_equipment(self, whole: Thing, thing: Thing) -> Iterator[Relation]:
+        """Only a made thing: a boat's definition names water too."""
+        above, own = self._lineage(whole.concept), self._lineage(thing.concept)
+        if "person.n.01" in above and "clothing.n.01" in own:
+            yield Relation("equipment", "people wear clothing")
+        if above and "artifact.n.01" in own and not self.is_setting(thing):
+            yield from self._by_definition("equipment", whole, thing)
 
     def _as_contents(self, scene: Thing, thing: Thing) -> Iterator[Relation]:
         """A scene does not inherit contents, because nearly anything is found in some kind of room."""
-        above = self._lineage(scene.concept)
-        close = [self._nodes[each] for each in self._close(thing.concept) if each not in above]
-        for node in close:
-            if above and any(_mentions(self._nodes[scene.concept or ""].gloss, word) for word in node.lemmas):
-                yield Relation("contents", f"the definition of {scene.name} names {node.name}")
-            if _mentions(f"{node.name}, {node.gloss}", scene.name):
-                yield Relation("contents", f"the definition of {node.name} names {scene.name}")
+        yield from self._by_definition("contents", scene, thing)
         for word in self._words(scene):
             for name in self._linked(word, "holds", thing):
-                yield Relation("contents", f"{name} is found at {word}", loose=True)
+                yield Relation("contents", f"{name} is found at {word}")
+
+    def _by_definition(self, relation: str, whole: Thing, thing: Thing) -> Iterator[Relation]:
+        above = self._lineage(whole.concept)
+        for node in (self._nodes[each] for each in self._close(thing.concept) if each not in above):
+            if above and any(_mentions(self._nodes[whole.concept or ""].gloss, word) for word in node.lemmas):
+                yield Relation(relation, f"the definition of {whole.name} names {node.name}")
+            if _mentions(f"{node.name}, {node.gloss}", whole.name):
+                yield Relation(relation, f"the definition of {node.name} names {whole.name}")
 
     def _otherwise(self, whole: Thing, thing: Thing) -> Relation:
         above, own = self._lineage(whole.concept), self._lineage(thing.concept)
         shared = max(sorted(above.keys() & own.keys()), key=lambda each: len(self._lineage(each)), default="")
         places = [(word, name) for word in self._words(whole) for name in self._linked(word, "at", thing)]
-        if shared and 2 * len(self._lineage(shared)) >= _ALIKE * (len(above) + len(own)):
+        depth = len(self._lineage(shared))
+        alike = depth > _VAGUE + 1 and 2 * depth >= _ALIKE * (len(above) + len(own))
+        if alike or _FAMILIES & above.keys() & own.keys():
             return Relation("similar", f"both are kinds of {self._nodes[shared].name}")
         if owner := self._parts(thing.concept).get(whole.concept or ""):
             return Relation("context", f"{whole.name} is a part of {self._nodes[owner].name}")

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from ..core.record import Record, key
+from ..core.record import Record, key, optional
 
 Verdict = Literal["shortcut", "cannot tell", "slight", "belongs"]
 
@@ -15,6 +15,13 @@ class Example(Record):
     x: float  # a point inside it, from 0 to 1
     y: float
     mask: str  # a square grid over the whole upright image, row by row: its bits in hexadecimal
+
+
+class Control(Record):
+    """Another context in the same images, swapped in the same way."""
+
+    concept: str
+    effect: float
 
 
 class Finding(Record):
@@ -38,5 +45,6 @@ class Finding(Record):
     relation: str  # what the concept is to the class, such as part or context
     fact: str  # from which the relation follows
     summary: str  # all this in a sentence
+    controls: list[Control] | None = optional()  # beside a concept that the user asked about
     images: list[str]  # the paths of `examples`
     examples: list[Example]

@@ -4,7 +4,7 @@ MATCH (start:Synsight {key: key})
 CALL (start) {
   RETURN start AS c
   UNION
-  MATCH (start:Synset)-[:IS_A*0..]->(c:Synset) RETURN c
+  MATCH (start:!Term)-[:IS_A*0..]->(c:Synset) RETURN c
 }
 WITH DISTINCT c AS whole
 UNWIND [whole] + [(whole)-[:HAS_PART*1..2]->(part:Synset) | part] AS each

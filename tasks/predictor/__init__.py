@@ -76,6 +76,7 @@ class Predictor:
     head: Head
     splits: Splits | None = None  # None for a model that is not explained by regions
     caveat: str = ""  # what its explanations lack, as a sentence
+    runs: bool = True  # whether it can read an image that it has not met
 
     def predict(
         self, files: Sequence[ImageFile], interventions: Mapping[str, float] | None = None

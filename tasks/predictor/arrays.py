@@ -70,4 +70,4 @@ def save(folder: Path, source: ArraySource, head: Linear) -> None:
 def load(space: Workspace, model: Model) -> Predictor:
     hashes, activations, logits, weight, bias = load_arrays(model.folder, _STORED)
     source, head = ArraySource(hashes, activations, logits), FittedHead(space, model, Linear(weight, bias))
-    return Predictor(source, head, caveat=_NO_REGIONS)
+    return Predictor(source, head, caveat=_NO_REGIONS, runs=False)

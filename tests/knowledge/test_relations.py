@@ -7,9 +7,8 @@ def thing(concept):
     return Thing(concept.split(".")[0].replace("_", " "), concept)
 
 
-def relation(space, whole, other, places=False, beside=()):
-    relations = Relations(space.store, [whole], [other, *beside], places)
-    return relations.between(whole, other, beside)
+def relation(space, whole, other, beside=()):
+    return Relations(space.store, [whole, *beside], [other]).between(whole, other)
 
 
 @pytest.mark.parametrize(
@@ -19,7 +18,13 @@ def relation(space, whole, other, places=False, beside=()):
         ("beagle.n.01", "dog.n.01", "kind", "beagle is a kind of dog"),
         ("dog.n.01", "beagle.n.01", "kind", "beagle is a kind of dog"),
         ("ambulance.n.01", "wheel.n.01", "part", "motor vehicle has the part car wheel"),
-        ("robin.n.02", "feather.n.01", "part", "bird has the part feather"),
+        ("robin.n.02", "feather.n.01", "part", "any animal may have the part feather"),
+        ("robin.n.02", "hand.n.01", "context", None),
+        ("gorilla.n.01", "hand.n.01", "part", None),
+        ("robin.n.02", "tree.n.01", "context", None),
+        ("robin.n.02", "person.n.01", "context", None),
+        ("horse.n.01", "saddle.n.01", "equipment", "the definition of saddle names horse"),
+        ("nurse.n.01", "shirt.n.01", "equipment", "people wear clothing"),
         ("beagle.n.01", "basset.n.01", "similar", "both are kinds of hound"),
         ("speedboat.n.01", "water.n.01", "context", None),
         ("boat.n.01", "water.n.01", "context", None),  # though its definition names water
@@ -34,22 +39,13 @@ def test_wordnet_tells_kinds_and_parts_from_context(space, whole, other, name, f
 
 def test_a_scene_consists_of_what_definitions_put_in_it(space):
     kitchen = thing("kitchen.n.01")
-    stove = relation(space, kitchen, thing("stove.n.01"), places=True)
-    assert (stove.name, stove.loose) == ("contents", False)
-    assert relation(space, kitchen, thing("bed.n.01"), places=True).name == "context"
-    ceiling = relation(space, kitchen, thing("ceiling.n.01"), places=True)
-    assert (ceiling.name, ceiling.loose) == ("part", True)
-
-
-def test_a_general_concept_is_judged_by_the_kind_seen_with_it(space):
-    kitchen, goods = thing("kitchen.n.01"), thing("consumer_goods.n.01")
-    assert relation(space, kitchen, goods, True, [thing("bed.n.01")]).name == "context"
-    assert relation(space, kitchen, goods, True, [thing("stove.n.01")]).name == "contents"
+    found = [relation(space, kitchen, thing(f"{name}.n.01")).name for name in ("stove", "bed", "ceiling")]
+    assert found == ["contents", "context", "part"]
 
 
 def test_a_name_without_a_concept_is_not_called_context(space):
-    assert relation(space, Thing("SKU 17", None), thing("bed.n.01"), True).name == "unknown"
-    assert relation(space, thing("kitchen.n.01"), Thing("gizmo (", None), True).name == "unknown"
+    assert relation(space, Thing("SKU 17", None), thing("bed.n.01")).name == "unknown"
+    assert relation(space, thing("kitchen.n.01"), Thing("gizmo (", None)).name == "unknown"
 
 
 def test_conceptnet_adds_parts_contents_and_places(space, cypher):
@@ -60,10 +56,11 @@ def test_conceptnet_adds_parts_contents_and_places(space, cypher):
         CREATE (lid)-[:PART_OF]->(zorb)-[:AT_LOCATION]->(hall)-[:AT_LOCATION]->(coast)"""
     )
     hall, zorb, lid, coast = (Thing(name, None) for name in ("Zorb_hall", "zorb", "zorb lid", "zorb coast"))
+    rooms = [thing(f"{name}.n.01") for name in ("kitchen", "bedroom")]  # They make the hall a scene.
     try:
         assert relation(space, zorb, lid).fact == "zorb has zorb lid"
-        assert relation(space, hall, zorb, places=True).name == "contents"
-        found = relation(space, hall, coast, places=True)
+        assert relation(space, hall, zorb, rooms).name == "contents"
+        found = relation(space, hall, coast, rooms)
         assert (found.name, found.fact) == ("context", "zorb hall is found at zorb coast")
     finally:
         cypher("MATCH (t:Synsight) WHERE t.key STARTS WITH 'audit/' DETACH DELETE t")

@@ -1,0 +1,89 @@
+"""Show one image with and without a context, by swapping pixels between images.
+
+Both versions are pasted along the same outline, so seams and whatever is covered cancel out.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from PIL import Image
+from scipy.ndimage import binary_dilation, distance_transform_edt
+
+_BACKGROUND, _LEAST_BACKGROUND = 0.4, 0.15  # a background's least share of the surroundings, and of the image
+_PATCHES = 8  # that fill a hole
+
+
+@dataclass(frozen=True)
+class Picture:
+    pixels: np.ndarray  # uint8 [H, W, 3]
+    subject: np.ndarray  # bool [GRID, GRID]
+    context: np.ndarray  # bool [GRID, GRID]: where it shows the context that is being tested
+
+
+def swap(host: Picture, donor: Picture, filler: Picture, *, behind: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The host with the donor's context, and with the filler's surroundings in that place.
+
+    The host's own context is replaced in both. Nothing of the donor's or the filler's subject comes along.
+    If the context can lie `behind` a subject, and makes up much of the donor's surroundings, it is a
+    background: all the host's surroundings are then swapped.
+    """
+    shape, area = host.pixels.shape[:2], donor.context.mean()
+    if behind and area >= max(_LEAST_BACKGROUND, _BACKGROUND * (~donor.subject).mean()):
+        given, context = ~host.subject, _moved(donor.pixels, _sources(_grown(donor.subject, 2)), shape)
+    else:
+        given, context = _grown(donor.context, 1) & ~donor.subject, _resized(donor.pixels, shape)
+        given &= ~(host.subject & (area >= _LEAST_BACKGROUND and behind))  # A small thing may cover it.
+    other = _moved(filler.pixels, _sources(_grown(filler.subject, 2) | _grown(filler.context, 1)), shape)
+    absent = _pasted(host.pixels, other, given | (_grown(host.context, 1) & ~host.subject))
+    return _pasted(absent, context, given), absent
+
+
+def _grown(mask: np.ndarray, cells: int) -> np.ndarray:
+    return np.asarray(binary_dilation(mask, iterations=cells))
+
+
+def _sources(hole: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each cell, the row and column of a cell outside the hole.
+
+    The hole is filled with a few shifted copies of the rest, each the one that covers most of what is left.
+    """
+    shifts, weights = _shifts(len(hole))
+    sources, left = np.arange(hole.size), np.flatnonzero(hole)
+    usable = ~hole.ravel()[shifts[:, left]]
+    for _ in range(_PATCHES):
+        best = (usable.sum(1) * weights).argmax()
+        sources[left[usable[best]]] = shifts[best, left[usable[best]]]
+        left, usable = left[~usable[best]], usable[:, ~usable[best]]
+    if len(left) and not hole.all():
+        nearest = np.asarray(distance_transform_edt(hole, return_distances=False, return_indices=True))
+        sources[left] = (nearest[0] * len(hole) + nearest[1]).ravel()[left]
+    rows, columns = np.divmod(sources.reshape(hole.shape), len(hole))
+    return rows, columns
+
+
+@cache
+def _shifts(side: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's source [shifts, cells], and a weight that favours shifts to the side: sky stays above."""
+    steps = np.arange(-4, 4) * side // 8
+    moved = (np.arange(side) + steps[:, None]) % side
+    cells = moved[:, None, :, None] * side + moved[None, :, None, :]
+    return cells.reshape(len(steps) ** 2, -1), (1 - np.abs(steps) / side).repeat(len(steps)) ** 2
+
+
+def _moved(pixels: np.ndarray, sources: tuple[np.ndarray, np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+    """[*shape, 3]: the image with each cell taken from its source."""
+    side = len(sources[0])
+    high, wide = (-(-size // side) for size in shape)
+    cells = _resized(pixels, (side * high, side * wide)).reshape(side, high, side, wide, 3)
+    moved = cells[sources[0], :, sources[1]].transpose(0, 2, 1, 3, 4)
+    return _resized(moved.reshape(side * high, side * wide, 3), shape)
+
+
+def _resized(pixels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return np.asarray(Image.fromarray(pixels).resize(shape[::-1], Image.Resampling.BILINEAR))
+
+
+def _pasted(under: np.ndarray, over: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    soft = Image.fromarray(_resized(mask.astype(np.uint8) * 255, under.shape[:2]))
+    return np.asarray(Image.composite(Image.fromarray(over), Image.fromarray(under), soft))
