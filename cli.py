@@ -469,21 +469,27 @@ def evaluate(form: str | None, **given: Any) -> None:
 @main.command()
 @click.argument("model")
 @surveyed
+@click.option("--concept", metavar="WORD|PHRASE|FOLDER", help="Test only this, beside controls.")
+@click.option("--against", metavar="MODEL", help="Audit this model too, and show both.")
+@click.option("--images", type=int, metavar="N", help="Read so many of each class. Default: 24 to 80.")
+@click.option("--out", type=PATH, metavar="FILE", help="Draw the findings' images into a PNG file.")
+@click.option("--fail", is_flag=True, help="Exit with status 3 if there is a shortcut.")
 @click.option("--limit", type=click.IntRange(1), help="Show so many rows. Default: 30 in a table, else all.")
 @lists
-def audit(form: str | None, limit: int | None, **given: Any) -> None:
-    """List what each class relies on, with likely spurious correlations first.
+def audit(form: str | None, limit: int | None, fail: bool, **given: Any) -> None:
+    """Find the shortcuts that a model takes: backgrounds, objects, text, borders and colour casts.
 
-    Example: synsight audit rooms --dataset ade
+    Example: synsight audit birds --dataset mine --concept snow --fail
     """
+    from .report.audits import describe_findings
+
     rows = graph().audit(**given)
     if form:
-        return show(rows, form, limit)
-    show(shown := list(map(words.brief, rows[: limit or 30])), form)
-    if rows:
-        click.echo(
-            f"{len(shown):,} of {len(rows):,} rows. --json and `synsight report` add the images.", err=True
-        )
+        show(rows, form, limit)
+    else:
+        click.echo(describe_findings(rows, limit or 30))
+    if fail and any(row["shortcut"] for row in rows):
+        click.get_current_context().exit(3)
 
 
 @main.command()

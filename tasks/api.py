@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 from ..core.record import Table
 from ..errors import SynsightError
 from ..results.annotations import Annotation
+from ..results.audits import Finding
 from ..results.evaluations import BottleneckEvaluation, Evaluation, ReportWritten, Reproduction
 from ..results.explanations import Activations, Answer, Explanation, Score
-from ..results.findings import Finding
 from ..results.loading import ConceptNetLoaded, DatasetLoaded, ModelLoaded, NameLink, Status, WordNetLoaded
 from ..results.training import Alignment, BottleneckTrained, SceneTaught
 from .arguments import (
@@ -428,11 +428,21 @@ class Synsight(JobRunner, Generic[Rows]):
         return evaluate(self, model, dataset, split=split, folds=folds)
 
     @job
-    def audit(self, model: str, dataset: str | None = None) -> Rows:
-        """A `Finding` for each concept that a class relies on, with likely spurious correlations first."""
+    def audit(
+        self,
+        model: str,
+        dataset: str | None = None,
+        *,
+        concept: Place | None = None,
+        against: str | None = None,
+        images: int | None = None,
+        out: Place | None = None,
+    ) -> Rows:
+        """A `Finding` for each context that comes with a class, the model's shortcuts first."""
         from .audit import audit
 
-        return self._table(audit(self, model, dataset), Finding.columns())
+        found = audit(self, model, dataset, concept=concept, against=against, images=images, out=out)
+        return self._table(found, Finding.columns())
 
     @job
     def report(self, model: str, out: Place, dataset: str | None = None) -> ReportWritten:
