@@ -1,18 +1,26 @@
 """How many re-saved and resized copies are found, and how many different images are joined.
 
 Usage: python benchmarks/copies.py FOLDER...
+
+As a suite of run.py, it times the search among 100,000 images whose fingerprints are made.
 """
 
+import io
+import json
 import random
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from measure import row, sized, timed
 from PIL import Image
 
+from synsight.extract.fingerprints import THUMBNAIL_SIDE, fingerprint, quantisation_step
 from synsight.extract.images import ImageFile, fingerprints, inspect, upright
-from synsight.ml.copies import copy_groups
+from synsight.ml.copies import FINGERPRINT, copy_groups
 from synsight.sources.images import find_photos
 
 ORIGINALS = 60  # of each folder, that are copied in every way
@@ -27,6 +35,42 @@ COPIES = {
     "64 px, JPEG 30": ("jpg", 30, 64, Image.Resampling.BILINEAR),
     "100 px, nearest": ("png", None, 100, Image.Resampling.NEAREST),
 }
+MANY = 100_000
+SEARCH = """
+import sys, numpy
+from synsight.ml.copies import copy_groups
+print(copy_groups(numpy.load(sys.argv[1])).tolist())
+"""
+
+
+def rows(data: Path) -> Iterator[dict[str, Any]]:
+    """Random crops stand in for different images. In the second row, every image is like all the others."""
+    count, generator = sized(MANY), np.random.default_rng(0)
+    paths, planted = sorted(find_photos(data / "imagenet/images")), max(1, count // 100)
+    records, copies = [], []
+    for path, numbers in zip(paths, np.array_split(np.arange(count - planted), len(paths)), strict=True):
+        image = upright(path) if len(numbers) else None
+        for number in numbers:
+            assert image
+            left, top = generator.random(2) * image.size / 2
+            box = (left, top, left + image.width / 2, top + image.height / 2)
+            crop = image.resize((THUMBNAIL_SIDE,) * 2, Image.Resampling.BILINEAR, box)
+            records.append(fingerprint(crop, crop.size, 0))
+            if number % 99 == 0:
+                crop.save(content := io.BytesIO(), "JPEG")
+                copy = Image.open(content)
+                copies.append((number, fingerprint(copy, copy.size, quantisation_step(copy))))
+    different = np.frombuffer(b"".join([*records, *(record for _, record in copies)]), FINGERPRINT)
+    alike = different[[0] * count]
+    alike["luma"] = alike["luma"].clip(max=254) + generator.integers(0, 2, alike["luma"].shape, np.uint8)
+    with tempfile.TemporaryDirectory() as folder:
+        for kind, searched in (("images", different), ("images that are all alike", alike)):
+            np.save(file := Path(folder, "fingerprints.npy"), searched)
+            timing = timed(sys.executable, "-c", SEARCH, file)
+            firsts = np.array(json.loads(timing.output))
+            found = (firsts[len(records) :] == firsts[[number for number, _ in copies]]).sum()
+            note = f"{found:,} of {len(copies):,} JPEG copies found" if searched is different else ""
+            yield row(f"Near-copies among {len(firsts):,} {kind}", timing, target="under 60 s", note=note)
 
 
 def read(paths: list[Path], home: Path) -> tuple[list[ImageFile], np.ndarray]:

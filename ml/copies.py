@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..core.threads import groups
+from ..core.threads import cores, groups, in_threads
 
 SIDE, COLOUR_SIDE = 16, 4
 FINGERPRINT = np.dtype(
@@ -64,7 +64,10 @@ def copy_groups(fingerprints: np.ndarray) -> np.ndarray:
     """[images]: for each fingerprint, the position of the first one that shows the same image."""
     usable = np.flatnonzero(fingerprints["size"].all(axis=1))
     pairs = usable[_candidates(fingerprints["luma"][usable])] if len(usable) > 1 else np.zeros((0, 2), int)
-    confirmed = [part[are_copies(*fingerprints[part.T])] for part in groups(pairs, 8192)]
+    # Frames of a video, or pages of one layout, have dozens of candidates each.
+    confirmed = list(
+        in_threads(lambda part: part[are_copies(*fingerprints[part.T])], groups(pairs, 512), cores())
+    )
     if not any(map(len, confirmed)):
         return np.arange(len(fingerprints))
     from scipy import sparse  # slow to import, and most data sets have no copies
