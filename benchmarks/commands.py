@@ -26,15 +26,6 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
         yield row("demo, again", synsight(home, "demo"))
 
         script = [sys.executable, __file__]
-        singles = [
-            (synsight(home, "explain", p, "--model", "resnet18"), timed(*script, NETWORK, p))
-            for p in photos[:RUNS]
-        ]
-        ours, theirs = (median(list(each)) for each in zip(*singles, strict=True))
-        yield row(
-            "Explain one new image, ResNet-18", ours, theirs, 2, f"timm classifies it; median of {RUNS}"
-        )
-
         for model, (network, count) in MANY.items():
             if model not in ("resnet18", "places"):  # the demo has made these
                 synsight(home, "ingest", "model", network, "--name", model)
