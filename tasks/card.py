@@ -1,28 +1,38 @@
-"""Draw one explanation, with its regions and heat map, or with a heat map for each of its chief features."""
+"""Draw an explanation, with its regions and heat map, or with a heat map for each of its chief features."""
 
 import io
+import os
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
 
 from ..core.files import whole
-from ..core.progress import some, warn
+from ..core.progress import progress, some, warn
+from ..core.threads import cores, groups, in_threads
 from ..errors import SynsightError
 from ..extract.attribution import Question, Split
 from ..extract.images import ImageFile, decode
 from ..graph.records import ad_hoc, datasets
-from ..graph.records.datasets import sources
+from ..graph.records.datasets import images_on_disk, sources
 from ..graph.records.models import Model, load_model
 from ..graph.workspace import Workspace
 from ..report.pictures import Card, chief_reasons, frame, heat_map, middle, outline, spotlight
 from ..report.words import chief_regions
 from ..results.explanations import Explanation
 from .destination import destination, warn_if_among_images
+from .explain import explain, named_files
 from .predictor import Predictor, load_predictor
 from .regions import annotations
 
+if TYPE_CHECKING:
+    from ..ml.regions.naming import Regions
+
 _SIZES = (640, 320)
+_REGION_SIZE = 428  # pixels: the width of a picture on a card of regions
+_AT_ONCE = 256  # images whose heat maps are held
 _TILES = np.arange(16).reshape(4, 4)
 
 
@@ -35,8 +45,6 @@ def draw_card(
     features: bool = False,
 ) -> Image.Image:
     """The card of one of the results of `explain`. `out` is a PNG file to write it to."""
-    from ..report.card import draw
-
     if out:
         out = Path(out).expanduser()
         if out.exists() and out.samefile(explanation.path):
@@ -45,8 +53,65 @@ def draw_card(
     model, (source,) = load_model(space, explanation.model), sources(space, [explanation.path])
     (file,), _ = ad_hoc.locate(space, [source], dataset, model.dataset)
     predictor = load_predictor(space, model)
-    card = None if features else region_card(space, model, predictor, file, explanation, *_SIZES)
-    card = card or make_card(model, predictor, source, explanation, *_SIZES)
+    card = None if features else region_card(space, model, predictor, file, explanation, _REGION_SIZE)
+    content = _png(
+        card or make_card(model, predictor, source, explanation, *_SIZES), Path(out) if out else None
+    )
+    if out:
+        warn_if_among_images(space, out)
+    return Image.open(content)
+
+
+def draw_cards(
+    space: Workspace,
+    folder: Path,
+    model: str,
+    paths: Sequence[Path],
+    *,
+    dataset: str | None = None,
+    features: bool = False,
+) -> list[Explanation]:
+    """Explain these images, or else all of a data set. The card of `cat/a.jpg` is `cat/a.jpg.png`."""
+    if folder.exists() and not folder.is_dir():
+        raise SynsightError(f"{folder} is a file; give --cards a folder.")
+    if not (paths or dataset):
+        raise SynsightError("Give images, or --dataset.")
+    predictor = load_predictor(space, loaded := load_model(space, model))
+    files = (
+        named_files(space, paths, dataset)
+        if paths
+        else [image.source for image in images_on_disk(space, str(dataset))]
+    )
+    root = Path(os.path.commonpath([file.path.parent for file in files]))
+    found: dict[str, tuple[ImageFile, Regions, Split]] = {}
+
+    def keep(image: datasets.Image, regions: "Regions", split: Split) -> None:
+        found[str(image.file)] = image.source, regions, split
+
+    def write(explanation: Explanation) -> None:
+        out = folder / f"{Path(explanation.path).relative_to(root)}.png"
+        if out.exists():
+            destination(space, out, ".png")
+        if explanation.path in found and not features:
+            card = _region_card(predictor, *found[explanation.path], explanation, _REGION_SIZE, None)
+        else:
+            card = make_card(loaded, predictor, *sources(space, [explanation.path]), explanation, *_SIZES)
+        _png(card, out)
+
+    explanations = []
+    with progress("Drawing cards", total=len(files)) as bar:
+        for group in groups([file.path for file in files], _AT_ONCE):
+            explanations += (own := explain(space, group, model, dataset=dataset, on_split=keep))
+            for _ in in_threads(write, own, cores()):
+                bar.update()
+            found.clear()
+    warn_if_among_images(space, folder)
+    return explanations
+
+
+def _png(card: Card, out: Path | None) -> io.BytesIO:
+    from ..report.card import draw
+
     content = io.BytesIO()
     if missing := draw(card, content):
         warn(
@@ -56,8 +121,7 @@ def draw_card(
     if out:
         with whole(out) as draft:
             draft.write_bytes(content.getbuffer())
-        warn_if_among_images(space, out)
-    return Image.open(content)
+    return content
 
 
 def region_card(
@@ -67,30 +131,38 @@ def region_card(
     file: datasets.Image,
     explanation: Explanation,
     size: int,
-    small: int,
+    small: int | None = None,
 ) -> Card | None:
     """As `make_card`, but of regions, with one heat map for the decision. None where there are no regions."""
     (found,) = [None] if explanation.regions is None else annotations(space, model, [file])
-    if not (found and (split := _split(predictor, file.source, found.grid))):
+    if not (found and predictor.splits):
         return None
-    image, ground = _pictures(file.source, size, small)
+    (split,) = predictor.splits([Question(file.source, found.grid, checked=False)], few=True)
+    return split and _region_card(predictor, file.source, found, split, explanation, size, small)
+
+
+def _region_card(
+    predictor: Predictor,
+    source: ImageFile,
+    found: "Regions",
+    split: Split,
+    explanation: Explanation,
+    size: int,
+    small: int | None,
+) -> Card:
+    """Without `small`, no region gets a picture of its own."""
+    if predictor.splits and split.estimated and not split.seen.any():
+        # An image with no named region is cut into tiles, so that masking still shows where the evidence is.
+        split = next(predictor.splits([Question(source, _TILES)], few=True)) or split
+    image, ground = _pictures(source, size, small or size)
     number, shown = (
         {region.concept: at for at, region in enumerate(found.regions)},
         chief_regions(explanation),
     )
     masks = [found.grid == number.get(region["concept"]) for region in shown]
-    pictures = [spotlight(ground, mask) for mask in masks]
+    pictures = [spotlight(ground, mask) for mask in masks] if small else []
     decision = frame(heat_map(image, _evidence(split.heat), split.box), split.box)
     return Card(explanation, image, shown, pictures, outline(image, masks), decision, [*map(middle, masks)])
-
-
-def _split(predictor: Predictor, source: ImageFile, grid: np.ndarray) -> Split | None:
-    """An image with no named region is cut into tiles, so that masking still shows where the evidence is."""
-    assert predictor.splits
-    (split,) = predictor.splits([Question(source, grid, checked=False)], few=True)
-    if split and split.estimated and not split.seen.any():
-        (split,) = predictor.splits([Question(source, _TILES)], few=True)
-    return split
 
 
 def _evidence(heat: np.ndarray) -> np.ndarray:

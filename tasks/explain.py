@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core.progress import warn
 from ..errors import SynsightError
+from ..extract.images import ImageFile
 from ..graph.records import ad_hoc
 from ..graph.records.datasets import Image, dataset_root, images_on_disk, sources
 from ..graph.records.models import Model, load_model
@@ -19,7 +20,7 @@ from ..knowledge.matching import dataset_truths, matching_notes, truths
 from ..ml.heads import Verdicts, probabilities
 from ..results.explanations import Answer, Counterfactual, Explanation, Intervention, Lead, Reason, RunnerUp
 from .predictor import load_predictor
-from .regions import hierarchies, of_dataset, of_images, region_fields
+from .regions import OnSplit, hierarchies, of_dataset, of_images, region_fields
 
 _LEADS = 5  # reasons against the runner-up
 _UNNAMED = {"concept": None, "verified": None, "hierarchy": []}
@@ -33,20 +34,18 @@ def explain(
     *,
     dataset: str | None = None,
     regions: bool = True,
+    on_split: OnSplit | None = None,
 ) -> list[Explanation]:
     """The answer for each image, its regions and reasons, why not the runner-up, and what would change it.
 
     `corrections` ask what if: they set concepts or features, and then nothing is stored.
     With `dataset`, an image may be given by its path in that data set.
     """
-    if dataset:
-        root = dataset_root(space, dataset)
-        photos = [photo if Path(photo).exists() else root / photo for photo in photos]
-    files = sources(space, photos)
+    files = named_files(space, photos, dataset)
     loaded = load_model(space, model)
     located = ad_hoc.locate(space, files, dataset, loaded.dataset)
     explained, reliances = _explain(
-        space, loaded, located[0], corrections, regions and not corrections, to_store=True
+        space, loaded, located[0], corrections, regions and not corrections, to_store=True, on_split=on_split
     )
     if not explained:
         raise SynsightError("No image could be read; check the files named above.")
@@ -55,13 +54,21 @@ def explain(
             now = load_model(space, model), ad_hoc.locate(space, files, dataset, loaded.dataset)
             if now != (loaded, located):  # another job changed them meanwhile
                 loaded, located = now
-                explained, reliances = _explain(space, loaded, located[0], None, regions)
+                explained, reliances = _explain(space, loaded, located[0], None, regions, on_split=on_split)
             if new := located[1]:
                 ad_hoc.add(space, new)
             # A symbolic link and its target are one image.
             record(space, loaded, {each.image.key: each for each, _ in explained}.values())
             record_regions(space, loaded, reliances)
     return [explanation for _, explanation in explained]
+
+
+def named_files(space: Workspace, photos: Iterable[str | Path], dataset: str | None) -> list[ImageFile]:
+    """With `dataset`, an image may be given by its path in that data set."""
+    if dataset:
+        root = dataset_root(space, dataset)
+        photos = [photo if Path(photo).exists() else root / photo for photo in photos]
+    return sources(space, photos)
 
 
 def explain_dataset(space: Workspace, dataset: str, model: str, *, regions: bool = True) -> list[Answer]:
@@ -107,10 +114,13 @@ def _explain(
     interventions: Mapping[str, float] | None,
     regions: bool,
     to_store: bool = False,
+    on_split: OnSplit | None = None,
 ) -> tuple[list[tuple[Prediction, Explanation]], dict[str, Reliance]]:
     predictor, truth, explained = load_predictor(space, model), dataset_truths(space, model, images), []
     # Regions come first, as their pass through the network caches the activations too.
-    reliances = of_images(space, model, predictor, images, to_store=to_store) if regions else {}
+    reliances = (
+        of_images(space, model, predictor, images, to_store=to_store, on_split=on_split) if regions else {}
+    )
     ancestors = hierarchies(space, reliances.values())
     for verdicts in predictor.predict([image.source for image in images], interventions):
         batch = list(predictions(model, verdicts, images, truth))

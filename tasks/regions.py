@@ -4,7 +4,7 @@ The annotator imports scipy, so it is imported only once there are regions to re
 """
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 from itertools import groupby, tee
@@ -31,6 +31,8 @@ from .predictor import Predictor
 
 if TYPE_CHECKING:
     from ..ml.regions.naming import Regions
+
+OnSplit = Callable[[Image, "Regions", Split], object]
 
 _VERSION = 1  # Raise it when the split changes, and `explain` renews what is stored.
 _NOTABLE = 0.05  # the share of images with no named region above which the user is told
@@ -60,15 +62,22 @@ def annotations(
 
 
 def of_images(
-    space: Workspace, model: Model, predictor: Predictor, images: Sequence[Image], *, to_store: bool = False
+    space: Workspace,
+    model: Model,
+    predictor: Predictor,
+    images: Sequence[Image],
+    *,
+    to_store: bool = False,
+    on_split: OnSplit | None = None,
 ) -> dict[str, Reliance]:
-    """By the image's key. Empty for a model that has no regions."""
+    """By the image's key. Empty for a model that has no regions. `on_split` is shown what a card needs."""
     if not predictor.splits:
         return {}
     annotated = list(zip(images, annotations(space, model, images, to_store=to_store), strict=True))
     if unnamed := [image for image, found in annotated if found and not found.regions]:
         _no_words(some(image.file.name for image in unnamed), _words_of(model, unnamed[0]))
-    return _reliances(model, predictor, annotated, len(images), dataset_truths(space, model, images), {})
+    truth = dataset_truths(space, model, images)
+    return _reliances(model, predictor, annotated, len(images), truth, {}, on_split)
 
 
 def of_dataset(
@@ -151,6 +160,7 @@ def _reliances(
     count: int,
     truth: Mapping[str, int],
     stored: Mapping[str, str],
+    on_split: OnSplit | None = None,
 ) -> dict[str, Reliance]:
     """For each annotated image whose digest is not the `stored` one."""
     assert predictor.splits
@@ -166,11 +176,13 @@ def _reliances(
 
     asked, kept = tee(outdated())
     splits = predictor.splits((question for *_, question in asked), few=count <= FEW)
-    return {
-        image.key: _reliance(regions, split, digest, competing)
-        for split, (image, regions, digest, _) in zip(splits, kept, strict=True)
-        if split
-    }
+    reliances = {}
+    for split, (image, regions, digest, _) in zip(splits, kept, strict=True):
+        if split:
+            reliances[image.key] = _reliance(regions, split, digest, competing)
+            if on_split:
+                on_split(image, regions, split)
+    return reliances
 
 
 def _reliance(regions: "Regions", split: Split, digest: str, competing: bool) -> Reliance:

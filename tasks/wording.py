@@ -9,11 +9,14 @@ _GROUPS = ("ingest", "train", "remove")  # of commands, whose methods join the t
 _KEYWORDS = {"layer": "layers", "set": "corrections"}
 _FLAGS = {
     "all": "everything=True",
+    "cards": "cards()",
     "force": "force=True",
     "no-evidence": "evidence=()",
     "outputs": "outputs=True",
     "overwrite": "overwrite=True",
+    "quick": "quick=True",
     "resplit": "resplit=True",
+    "thorough": "quick=False",
     "write": "write=True",
     "yes": "overwrite=True",
 }
