@@ -418,6 +418,7 @@ def teach(form: str | None, **given: Any) -> None:
     help="Ask what if a concept or feature had this value. Stores nothing.",
 )
 @click.option("--out", type=PATH, help="Also draw one image's card, as PNG.")
+@click.option("--cards", type=PATH, metavar="FOLDER", help="Also draw every image's card, as PNG.")
 @features
 @click.option("--regions/--no-regions", default=True, help="Find a network's regions. Default: yes.")
 @lists
@@ -427,6 +428,7 @@ def explain(
     dataset: str | None,
     corrections: dict[str, float],
     out: Path | None,
+    cards: Path | None,
     features: bool,
     regions: bool,
     form: str | None,
@@ -437,6 +439,11 @@ def explain(
     """
     if not photos and not dataset:
         raise click.UsageError("Give images, or --dataset.")
+    if cards:
+        if corrections or out or not regions:
+            raise click.UsageError("--cards does not go with --set, --out or --no-regions.")
+        drawn = graph().cards(cards, model, photos, dataset=dataset, features=features)
+        return show(drawn if form else words.tally(drawn) | {"cards": str(cards)}, form)
     if not photos and (corrections or out):
         raise click.UsageError("--set and --out need an image.")
     if not photos:

@@ -8,7 +8,7 @@ code nor its gradients.
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
@@ -34,7 +34,8 @@ from .pixels import Box
 from .records import Job, decoded, records_of
 from .runtime import Runtime, chosen_precision, start
 
-Falls = Callable[[np.ndarray], np.ndarray]  # from regions to the falls [2, regions] of two logits
+# From the falls [2, masked] of two logits, as each region is masked, to parts [2, regions + 1].
+Share = Callable[[np.ndarray], np.ndarray]
 
 # From two logits to the first and the margin, and back. A margin is shared out by itself, because the
 # difference of two separate estimates would be mostly their noise.
@@ -84,6 +85,15 @@ def splits(
 
 
 @dataclass(frozen=True)
+class _Plan:
+    """A question's masked images, and what makes its split from their logits."""
+
+    masked: Iterator[np.ndarray]
+    count: int
+    finish: Callable[[Sequence[np.ndarray]], Split]
+
+
+@dataclass(frozen=True)
 class _Splitter:
     job: Job
     runtime: Runtime
@@ -100,26 +110,42 @@ class _Splitter:
         records = records_of(self.job, crops, arrays)
         maps = dict(zip(crops, arrays[2 + network.modules.index(network.layers[-1].module)], strict=True))
 
-        def one(question: Question) -> Split | None:
-            if (key := question.file.sha256) not in crops:
-                return None
+        def plan(question: Question) -> _Plan:
             # Rounding may settle a tie otherwise than it did in the cached logits, which give the answer.
+            key = question.file.sha256
             record = np.frombuffer(cached.get(key, records[key]), self.job.record)[0]
-            logits, (crop, box) = record["logits"], crops[key]
-            classes = compared(logits, question.truth)
-            grid, count = cropped(question.grid, box, (SIDE, SIDE)), int(question.grid.max()) + 1
-            areas = totals(np.full(grid.shape, 1 / grid.size), grid, count)
-            falls = partial(self._falls, crop, cropped(question.grid, box, crop.shape[:2]), logits, classes)
-            if (cells := self._by_cell(maps[key], record["features"], classes)) is not None:
-                heats = [spread(each, grid) for each in cells]
-                parts, heat = np.stack([totals(each, grid, count) for each in heats]), heats[0]
-                parts = _checked(parts, areas, falls) if question.checked else parts
-            else:
-                parts = _by_masking((logits - self._blank)[classes], areas, falls)
-                heat = parts[0][grid]
-            return Split(classes, parts[:, :-1], areas[:-1], heat, box, cells is None)
+            return self._plan(question, *crops[key], record, maps[key])
 
-        return list(map(one, questions)), {key: records[key] for key in records.keys() - cached.keys()}
+        plans = {at: plan(each) for at, each in enumerate(questions) if each.file.sha256 in crops}
+        # The masked images of all the questions share batches, as a short batch costs as much as a full one.
+        logits = self._logits(image for each in plans.values() for image in each.masked)
+        found = {at: each.finish([next(logits) for _ in range(each.count)]) for at, each in plans.items()}
+        new = {key: records[key] for key in records.keys() - cached.keys()}
+        return list(map(found.get, range(len(questions)))), new
+
+    def _plan(
+        self, question: Question, crop: np.ndarray, box: Box, record: np.void, cells: np.ndarray
+    ) -> _Plan:
+        logits = record["logits"]
+        classes = compared(logits, question.truth)
+        grid, count = cropped(question.grid, box, (SIDE, SIDE)), int(question.grid.max()) + 1
+        areas = totals(np.full(grid.shape, 1 / grid.size), grid, count)
+        if (exact := self._by_cell(cells, record["features"], classes)) is not None:
+            heats = [spread(each, grid) for each in exact]
+            parts = np.stack([totals(each, grid, count) for each in heats])
+            regions, share = _checked(parts, areas, CHECKED if question.checked else 0)
+        else:
+            heats = None
+            regions, share = _by_masking((logits - self._blank)[classes], areas)
+
+        def finish(masked: Sequence[np.ndarray]) -> Split:
+            parts = share((logits - np.reshape(masked, (-1, len(logits))))[:, classes].T)
+            heat = heats[0] if heats else parts[0][grid]
+            return Split(classes, parts[:, :-1], areas[:-1], heat, box, not heats)
+
+        fine = cropped(question.grid, box, crop.shape[:2])[..., None]
+        images = (np.where(fine == region, np.uint8(_MASK), crop) for region in regions)
+        return _Plan(images, len(regions), finish)
 
     def _by_cell(self, cells: np.ndarray, features: np.ndarray, classes: list[int]) -> np.ndarray | None:
         """[2, h, w]: the class activation maps, if the head is linear in the map `cells` [channels, h, w]."""
@@ -131,21 +157,14 @@ class _Splitter:
             return np.tensordot(weight, cells, 1) / cells[0].size
         return (weight.reshape(2, *cells.shape) * cells).sum(1) if _same(features, cells.ravel()) else None
 
-    def _falls(
-        self, crop: np.ndarray, grid: np.ndarray, logits: np.ndarray, classes: list[int], regions: np.ndarray
-    ) -> np.ndarray:
-        """[2, regions]: how far the logits of `classes` fall as each region of `grid` is masked."""
-        masked = (np.where(grid[..., None] == region, np.uint8(_MASK), crop) for region in regions)
-        return (logits - self._logits(masked))[:, classes].T
-
-    def _logits(self, images: Iterable[np.ndarray]) -> np.ndarray:
-        batches = batched(images, self.runtime.batch)
-        return np.concatenate([self.runtime.run(np.stack(batch))[1] for batch in batches])
+    def _logits(self, images: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        for batch in batched(images, self.runtime.batch):
+            yield from self.runtime.run(np.stack(batch))[1]
 
     @cached_property
     def _blank(self) -> np.ndarray:
         inputs = self.job.network.preprocessing
-        return self._logits([np.full((*inputs.shape, inputs.channels), _MASK, np.uint8)])[0]
+        return next(self._logits([np.full((*inputs.shape, inputs.channels), _MASK, np.uint8)]))
 
     @cached_property
     def _weight(self) -> np.ndarray | None:
@@ -153,23 +172,32 @@ class _Splitter:
         return head.weight if head else None
 
 
-def _checked(parts: np.ndarray, areas: np.ndarray, falls: Falls) -> np.ndarray:
-    """An exact split [2, regions + 1], corrected among the named regions. The unnamed part stays as it is."""
+def _checked(parts: np.ndarray, areas: np.ndarray, most: int) -> tuple[np.ndarray, Share]:
+    """The regions to mask, and the correction of an exact split. The unnamed part stays as it is."""
     seen = np.flatnonzero(areas[:-1] >= LEAST_SEEN)
-    if len(seen) > 1:
-        strongest = np.argsort(-np.abs(parts[0, seen]), kind="stable")[:CHECKED]
-        pairs = zip(_MARGIN @ parts[:, seen], _MARGIN @ falls(seen[strongest]), strict=True)
-        parts[:, seen] = _MARGIN @ [corrected(own, strongest, fall) for own, fall in pairs]
-    return parts
+    strongest = np.argsort(-np.abs(parts[0, seen]), kind="stable")[: most if len(seen) > 1 else 0]
+
+    def share(falls: np.ndarray) -> np.ndarray:
+        if len(strongest):
+            pairs = zip(_MARGIN @ parts[:, seen], _MARGIN @ falls, strict=True)
+            parts[:, seen] = _MARGIN @ [corrected(own, strongest, fall) for own, fall in pairs]
+        return parts
+
+    return seen[strongest], share
 
 
-def _by_masking(wholes: np.ndarray, areas: np.ndarray, falls: Falls) -> np.ndarray:
-    """[2, regions + 1], which adds up to `wholes`: the logits, less those of an image that is all masked."""
-    measured, present = np.zeros((2, len(areas))), np.flatnonzero(areas)
-    if len(present) > 1:
-        measured[:, present] = falls(np.where(present < len(areas) - 1, present, -1))
-    pairs = zip(_MARGIN @ measured, _MARGIN @ wholes, strict=True)
-    return _MARGIN @ [share_out(fall, areas, whole) for fall, whole in pairs]
+def _by_masking(wholes: np.ndarray, areas: np.ndarray) -> tuple[np.ndarray, Share]:
+    """The regions to mask, and parts that add up to `wholes`: the logits, less those of a grey image."""
+    present = np.flatnonzero(areas)
+    present = present if len(present) > 1 else present[:0]
+
+    def share(falls: np.ndarray) -> np.ndarray:
+        measured = np.zeros((2, len(areas)))
+        measured[:, present] = falls
+        pairs = zip(_MARGIN @ measured, _MARGIN @ wholes, strict=True)
+        return _MARGIN @ [share_out(fall, areas, whole) for fall, whole in pairs]
+
+    return np.where(present < len(areas) - 1, present, -1), share
 
 
 def _same(features: np.ndarray, values: np.ndarray) -> bool:

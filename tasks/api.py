@@ -402,6 +402,23 @@ class Synsight(JobRunner, Generic[Rows]):
         return draw_card(self, explain(self, files, model)[0], out, features=features)
 
     @job
+    def cards(
+        self,
+        folder: Place,
+        model: str,
+        photos: Images = (),
+        *,
+        dataset: str | None = None,
+        features: bool = False,
+    ) -> Rows:
+        """Explain some images or a whole data set, and write each one's card into a folder."""
+        from .card import draw_cards
+
+        files = image_files(self.home, photos)
+        rows = draw_cards(self, Path(path(folder)), model, files, dataset=dataset, features=features)
+        return self._table(rows, Explanation.columns())
+
+    @job
     def activations(self, model: str, photos: Images = (), *, dataset: str | None = None) -> Activations:
         """A model's features and logits for some images or a data set, as arrays. Stores nothing."""
         from .activations import activations
@@ -557,4 +574,4 @@ class Synsight(JobRunner, Generic[Rows]):
 def _check_one(files: Sequence[Path]) -> None:
     if len(files) != 1 or files[0].is_dir():
         what = f"{files[0]} is a folder" if len(files) == 1 else f"That is {len(files)} images"
-        raise SynsightError(f"{what}; a card shows one image, and `synsight report` draws many.")
+        raise SynsightError(f"{what}; a card shows one image, and --cards draws many.")
