@@ -10,6 +10,7 @@ import re
 from pathlib import Path
 
 import click
+from measure import SIZE
 
 from synsight.report.tables import as_json, as_table
 
@@ -21,6 +22,10 @@ SUITES = (
     "queries",
     "write_back",
     "commands",
+    "annotation",
+    "cards",
+    "explaining",
+    "copies",
     "scale",
 )
 
@@ -36,8 +41,10 @@ def processor() -> str:
 @click.command(help=__doc__)
 @click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
 @click.option("--out", type=click.Path(path_type=Path), help="Also write the rows here, as JSON.")
+@click.option("--size", default=1.0, help="Take this share of the images, in the suites that can.")
 @click.argument("suites", nargs=-1, type=click.Choice(SUITES))
-def main(data: Path, out: Path | None, suites: tuple[str, ...]) -> None:
+def main(data: Path, out: Path | None, size: float, suites: tuple[str, ...]) -> None:
+    os.environ[SIZE] = str(size)
     click.echo(processor())
     results = []
     for suite in suites or SUITES:
