@@ -132,7 +132,7 @@ def _context_words(
     A word for the class that it is mistaken for would gather wrong labels, and not a failure of the model.
     """
     classes = {at: Thing(model.outputs[at].name, model.outputs[at].concept) for at in {*labels, *answers}}
-    relations, allowed = Relations(space.store, classes.values(), things, places=False), {}
+    relations, allowed = Relations(space.store, classes.values(), things), {}
     for output in np.unique(labels).tolist():
         rivals = [classes[at] for at in np.unique(answers[labels == output])]
         allowed[output] = np.array(

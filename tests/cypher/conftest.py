@@ -137,6 +137,14 @@ class Maker:
         basis = audit_basis(self.space, model, dataset)
         store_audit(self.space, model, dataset, "Slice", [entry], basis=basis)
 
+    def finding(self, model, dataset, verdict, effect):
+        """That kitchens are known by their table."""
+        own = {"class": "kitchen", "concept": "table", "verdict": verdict, "effect": effect, "share": 0.5}
+        seen = [(f"{dataset_key(dataset)}image/kitchen/k2.jpg", {"area": 0.25, "x": 0.5, "y": 0.75})]
+        entry = Entry("kitchen: table", 2, own, [("dining_table.n.01", "table"), ("bed.n.01", "bed")], seen)
+        basis = audit_basis(self.space, model, dataset)
+        store_audit(self.space, model, dataset, "Finding", [entry], basis=basis)
+
     def explain(self, model, dataset, weights=WEIGHTS, *, part=slice(None)):
         found = images(self.space, dataset)[part]
         activations = np.array([PHOTOS[image.sha256][2] for image in found], dtype=np.float32)
@@ -163,9 +171,10 @@ def homes(make):
     make.explain(model, "houses")
     better = WEIGHTS.copy()
     better[2, 2] = 3
-    make.explain(
-        make.model("new homes", better, ("Bedroom", "Dining Room", "cookhouse", "007")), "houses", better
-    )
+    new = make.model("new homes", better, ("Bedroom", "Dining Room", "cookhouse", "007"))
+    make.explain(new, "houses", better)
+    make.finding(model, "houses", "slight", 0.02)
+    make.finding(new, "houses", "shortcut", 0.4)
     make.failing(model, "houses", ["kitchen/k2.jpg", "kitchen/k3.jpg"])
     return model
 
@@ -190,7 +199,9 @@ def examples():
     """For each named query, parameters that give rows, as one would write them in Browser."""
     found = {}
     for row in library():
-        values = VALUES | {"other": {"differ": "new homes"}.get(row["name"], "bedroom")}
+        values = VALUES | {
+            "other": "new homes" if row["name"] in ("differ", "compare-findings") else "bedroom"
+        }
         values |= {"concept": "room"} if row["name"] == "predicted" else {}
         values |= dict.fromkeys(row["one_of"][1:])
         found[row["name"]] = {
