@@ -1,17 +1,12 @@
 """One explanation as a picture."""
 
-import logging
-import textwrap
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import IO, Any
+import zlib
+from typing import IO
 
-from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
-from matplotlib.figure import Figure
-from PIL import Image
+from PIL import ImageColor
 
-from .fonts import fonts_for, shortened
+from .canvas import Canvas
+from .fonts import fonts_for
 from .pictures import COLOURS, Card
 
 _INK, _MUTED, _LINE, _FOR, _AGAINST = "#1c2430", "#66707f", "#d5d9e0", "#17806d", "#c8452f"
@@ -29,62 +24,18 @@ _STEPS = (0, 0.22, -0.22, 0.44, -0.44)  # by which a label may move down
 def draw(card: Card, file: IO[bytes]) -> list[str]:
     """Write a PNG file. Returns the characters that no installed font has, which are drawn as escapes."""
     height = _region_height(card) if card.decision else 6.15 + _panel_height(card)
-    figure = Figure((_WIDTH, height), facecolor="white")
-    page = _Page(figure.add_axes((0, 0, 1, 1), xlim=(0, _WIDTH), ylim=(height, 0)))
+    page = Canvas(_WIDTH, height, _INK)
     _heading(page, card)
     (_regions if card.decision else _features)(page, card)
     page.text(_MARGIN, height - 0.45, card.contrast, 145, lines=2, size=10)
-    with _quiet_font_search():
-        missing = page.typeset(height - 0.13)
-        figure.savefig(file, format="png", dpi=120)
-    return missing
+    if (fonts := fonts_for(page.characters)).missing:
+        note = "No installed font has some characters, so they are shown as Unicode escapes."
+        page.text(_MARGIN, height - 0.13, note, 145, size=9, color=_AGAINST)
+    page.finished(fonts).save(file, "PNG", compress_type=zlib.Z_RLE)  # as small as the usual way, and faster
+    return sorted(fonts.missing)
 
 
-class _Page:
-    """Axes whose text is drawn last, once it is known which fonts it needs."""
-
-    def __init__(self, axes: Axes) -> None:
-        self.axes = axes
-        self._texts: list[tuple[float, float, str, int, int, dict[str, Any]]] = []
-        axes.set_axis_off()
-
-    def text(self, x: float, y: float, text: str, width: int, lines: int = 1, **style: Any) -> None:
-        self._texts.append((x, y, text, width, lines, style))
-
-    def picture(self, picture: Image.Image, left: float, top: float, width: float, height: float) -> None:
-        """Draw a picture as large as fits in a box."""
-        scale = min(width / picture.width, height / picture.height)
-        extent = (left, left + picture.width * scale, top + picture.height * scale, top)
-        self.axes.imshow(picture, extent=extent, aspect="auto")
-
-    def typeset(self, foot: float) -> list[str]:
-        fonts = fonts_for("".join(text for _, _, text, *_ in self._texts))
-        if fonts.missing:
-            note = "No installed font has some characters, so they are shown as Unicode escapes."
-            self.text(_MARGIN, foot, note, 145, size=9, color=_AGAINST)
-        for x, y, text, width, lines, style in self._texts:
-            rows = textwrap.wrap(fonts.legible(text), width) if lines > 1 else [fonts.legible(text)]
-            rows[lines - 1 :] = [shortened(" ".join(rows[lines - 1 :]), width)]
-            # The left-to-right mark keeps a line in order when it starts with an Arabic or Hebrew name.
-            shown = "\n".join(f"\u200e{row}" for row in rows if row)
-            style = {"color": _INK, "family": fonts.families, **style}
-            self.axes.text(x, y, shown, va="center", parse_math=False, **style)
-        return sorted(fonts.missing)
-
-
-@contextmanager
-def _quiet_font_search() -> Iterator[None]:
-    """matplotlib logs a warning for each family that has no bold face."""
-    logger = logging.getLogger("matplotlib.font_manager")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
-
-
-def _heading(page: _Page, card: Card) -> None:
+def _heading(page: Canvas, card: Card) -> None:
     found = card.explanation
     notes = [found["image"], f"model {found['model']}"]
     if card.caveat:
@@ -99,7 +50,7 @@ def _panel_height(card: Card) -> float:
     return _PANEL * min(1, card.image.height / card.image.width) if card.heat_maps else 0
 
 
-def _features(page: _Page, card: Card) -> None:
+def _features(page: Canvas, card: Card) -> None:
     page.picture(card.image, _MARGIN, _TOP, 4.9, 3.7)
     _bars(page, card, 5.55, _TOP)
     panel = _panel_height(card)
@@ -119,7 +70,7 @@ def _region_height(card: Card) -> float:
     return _TOP + max(_picture_size(card)[1] + 0.3, (len(card.reasons) + 1) * _REGION_ROW) + 1.05
 
 
-def _regions(page: _Page, card: Card) -> None:
+def _regions(page: Canvas, card: Card) -> None:
     assert card.outlined and card.decision
     width, height = _picture_size(card)
     for left, picture, caption in (
@@ -140,14 +91,14 @@ def _regions(page: _Page, card: Card) -> None:
         path = " < ".join(above if sum(map(len, above)) <= 22 else above[:1])
         page.text(_BARS, y - 0.08 * bool(path), row["name"], 17, size=11.5, weight="bold", color=ink)
         page.text(_BARS, y + 0.11, path and f"< {path}", 29, size=8, color=_MUTED)
-        page.axes.barh(y, value * scale, 0.26, left=zero, color=COLOURS[at] if named else _LINE)
+        page.bar(zero, y, value * scale, COLOURS[at] if named else _LINE)
         ink = ink if round(value, 2) >= 0 else _AGAINST
         page.text(zero + max(value, 0) * scale + 0.07, y, f"{value:+z.2f}", 12, size=10, color=ink)
-    page.axes.plot([zero, zero], [_TOP, _TOP + len(rows) * _REGION_ROW], color=_MUTED, linewidth=0.6)
+    page.axis(zero, _TOP, _TOP + len(rows) * _REGION_ROW, _MUTED)
     page.text(_MARGIN, _region_height(card) - 0.8, card.arithmetic, 145, size=10)
 
 
-def _labels(page: _Page, card: Card, width: float, height: float) -> None:
+def _labels(page: Canvas, card: Card, width: float, height: float) -> None:
     """Each region's name in its middle, moved so as to stay in the picture and clear of the others."""
     taken: list[tuple[float, float, float]] = []  # the middle and half the width of each
     for region, (across, down), colour in zip(card.reasons, card.middles, COLOURS, strict=False):
@@ -156,12 +107,11 @@ def _labels(page: _Page, card: Card, width: float, height: float) -> None:
         heights = [max(0.12, min(down * height + step, height - 0.12)) for step in _STEPS]
         clear = (y for y in heights if all(abs(x - a) > half + w or abs(y - b) > 0.2 for a, b, w in taken))
         taken.append((x, y := next(clear, heights[0]), half))
-        box = {"boxstyle": "round,pad=0.2", "facecolor": colour, "edgecolor": "none"}
-        ink = "white" if sum(to_rgb(colour)) < 1.25 else _INK
-        page.text(_MARGIN + x, _TOP + y, region["name"], 20, size=9, ha="center", color=ink, bbox=box)
+        ink = "white" if sum(ImageColor.getrgb(colour)) < 320 else _INK
+        page.text(_MARGIN + x, _TOP + y, region["name"], 20, size=9, color=ink, badge=colour)
 
 
-def _bars(page: _Page, card: Card, left: float, top: float) -> None:
+def _bars(page: Canvas, card: Card, left: float, top: float) -> None:
     values = [reason["contribution"] for reason in card.reasons]
     low, high = min([0, *values]), max([0, *values])
     scale = 2.2 / (high - low or 1)
@@ -171,7 +121,7 @@ def _bars(page: _Page, card: Card, left: float, top: float) -> None:
         path = " < ".join(reason["hierarchy"][:3])
         page.text(left, y - 0.1 * bool(path), reason["name"], 31, size=11.5, weight="bold")
         page.text(left, y + 0.12, path and f"< {path}", 52, size=8.5, color=_MUTED)
-        page.axes.barh(y, value * scale, 0.26, left=zero, color=colour)
+        page.bar(zero, y, value * scale, colour)
         page.text(zero + max(value, 0) * scale + 0.07, y, f"{value:+.2f}", 12, size=10, color=colour)
-    page.axes.plot([zero, zero], [top, top + len(values) * _ROW], color=_LINE, linewidth=1)
+    page.axis(zero, top, top + len(values) * _ROW, _LINE)
     page.text(left, top + len(values) * _ROW + 0.22, card.arithmetic, 90, size=9.5, color=_MUTED)

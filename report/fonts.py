@@ -1,5 +1,6 @@
 """Fonts that between them have the characters of a card."""
 
+import logging
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
@@ -38,6 +39,16 @@ def fonts_for(text: str) -> Fonts:
     return Fonts(list(dict.fromkeys([_DEFAULT, *families])), frozenset(missing))
 
 
+def font_file(family: str, weight: str) -> font_manager.FontPath:
+    """The family's nearest face. matplotlib would log a warning for each family that has no bold one."""
+    logger = logging.getLogger("matplotlib.font_manager")
+    logger.addFilter(mute := logging.Filter("nothing"))
+    try:
+        return font_manager.findfont(font_manager.FontProperties(family=[family], weight=weight))
+    finally:
+        logger.removeFilter(mute)
+
+
 def shortened(text: str, width: int) -> str:
     """Text cut to `width` columns. A CJK character takes two, and a combining mark none."""
     used = 0
@@ -65,7 +76,7 @@ def _drawn(family: str, characters: set[str]) -> set[str]:
     """The characters that both the regular and the bold face of a family have."""
     for weight in ("normal", "bold"):
         if characters:
-            path = font_manager.findfont(font_manager.FontProperties(family=[family], weight=weight))
+            path = font_file(family, weight)
             font = FT2Font(path, face_index=path.face_index)
             characters = {each for each in characters if font.get_char_index(ord(each))}
     return characters

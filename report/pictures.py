@@ -7,14 +7,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageColor, ImageDraw, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter
 
 from . import words
 
 _REASONS, _AGAINST = 6, 2  # A card shows six reasons, of which at most two speak against the answer.
 _SLIGHT = 0.03  # A reason against is left out below this share of the largest contribution.
 _TINT = 0.2
-_GLOW = np.array([255, 190, 20])
+_GLOW = (255, 190, 20)
+_DUSK = [
+    round(level * gain + lift) for gain, lift in ((0.42, 8), (0.46, 12), (0.56, 28)) for level in range(256)
+]
 # One for each region of a card. Most are Okabe and Ito's, which colour-blind readers tell apart.
 COLOURS = ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#cc79a7", "#6a3d9a", "#d55e00", "#e8e8e8")
 
@@ -67,24 +70,21 @@ def heat_map(
     """The image, lit where `heat` [h, w] is high and dark elsewhere. `heat` covers `box`."""
     left, top, right, bottom = (round(edge * side) for edge, side in zip(box, image.size * 2, strict=True))
     cells = Image.fromarray(((heat - heat.min()) / (np.ptp(heat) or 1)).astype(np.float32))
-    whole = Image.new("F", image.size)
-    whole.paste(
-        cells.resize((max(1, right - left), max(1, bottom - top)), Image.Resampling.BICUBIC), (left, top)
-    )
-    light = np.asarray(whole).clip(0, 1)[..., None] * strength
-    dark = _dark(image)
-    lit = np.asarray(image) * (1 - 0.55 * light) + _GLOW * 0.55 * light
-    return Image.fromarray((dark + (lit - dark) * np.minimum(1, 1.5 * light)).round().astype(np.uint8))
+    cells = cells.resize((max(1, right - left), max(1, bottom - top)), Image.Resampling.BICUBIC)
+    light = Image.new("L", image.size)
+    light.paste(cells.point(lambda value: value * 255).convert("L"), (left, top))
+    lit = image.copy()
+    lit.paste(_GLOW, mask=_scaled(light, 0.55 * strength))
+    return Image.composite(lit, _dark(image), _scaled(light, 1.5 * strength))
 
 
 def outline(image: Image.Image, masks: Sequence[np.ndarray]) -> Image.Image:
     """The image with a tint and a border for each of the masks [h, w], which cover all of it."""
     outlined = image.copy()
     for mask, colour in zip(masks, COLOURS, strict=False):
-        inside = _smooth(mask, image.size)
-        border = np.asarray(inside) > np.asarray(inside.filter(ImageFilter.MinFilter(5)))
-        opacity = np.where(border, 255, np.asarray(inside) * _TINT).astype(np.uint8)
-        outlined.paste(ImageColor.getrgb(colour), mask=Image.fromarray(opacity))
+        inside = np.asarray(_smooth(mask, image.size))
+        opacity = np.maximum(inside - _eroded(inside), inside // round(1 / _TINT))
+        outlined.paste(colour, mask=Image.fromarray(opacity))
     return outlined
 
 
@@ -106,8 +106,7 @@ def frame(image: Image.Image, box: tuple[float, float, float, float]) -> Image.I
 
 def spotlight(image: Image.Image, mask: np.ndarray) -> Image.Image:
     """The image, dark outside a mask [h, w]."""
-    dark = Image.fromarray(_dark(image).astype(np.uint8))
-    return Image.composite(image, dark, _smooth(mask, image.size))
+    return Image.composite(image, _dark(image), _smooth(mask, image.size))
 
 
 def lit(image: Image.Image, mask: np.ndarray) -> Image.Image:
@@ -115,7 +114,7 @@ def lit(image: Image.Image, mask: np.ndarray) -> Image.Image:
     inside = _smooth(mask, image.size)
     marked = Image.composite(image, Image.blend(image, spotlight(image, mask), 0.6), inside)
     border = np.asarray(inside) > np.asarray(inside.filter(ImageFilter.MinFilter(5)))
-    marked.paste(tuple(_GLOW.tolist()), mask=Image.fromarray(border))
+    marked.paste(_GLOW, mask=Image.fromarray(border))
     return marked
 
 
@@ -124,7 +123,7 @@ def pointed(image: Image.Image, x: float, y: float) -> Image.Image:
     ringed, radius = image.copy(), max(image.size) / 9
     pen, width = ImageDraw.Draw(ringed), max(2, round(radius / 10))
     pen.circle((x * image.width, y * image.height), radius + 1, outline="black", width=width + 2)
-    pen.circle((x * image.width, y * image.height), radius, outline=tuple(_GLOW.tolist()), width=width)
+    pen.circle((x * image.width, y * image.height), radius, outline=_GLOW, width=width)
     return ringed
 
 
@@ -133,14 +132,25 @@ def greyed(image: Image.Image, mask: np.ndarray) -> Image.Image:
     return Image.composite(Image.new("RGB", image.size, "grey"), image, _smooth(mask, image.size))
 
 
-def _dark(image: Image.Image) -> np.ndarray:
-    return np.asarray(image.convert("L"))[..., None] * np.array([0.42, 0.46, 0.56]) + (8, 12, 28)
+def _dark(image: Image.Image) -> Image.Image:
+    return image.convert("L").convert("RGB").point(_DUSK)
+
+
+def _scaled(levels: Image.Image, factor: float) -> Image.Image:
+    return levels.point(np.minimum(255, np.arange(256) * factor).round().astype(int).tolist())
+
+
+def _eroded(mask: np.ndarray) -> np.ndarray:
+    """A mask without the two pixels inside its border. Pillow's MinFilter is far slower."""
+    (height, width), padded = mask.shape, np.pad(mask, 2, "edge")
+    rows = np.minimum.reduce([padded[at : at + height] for at in range(5)])
+    return np.minimum.reduce([rows[:, at : at + width] for at in range(5)])
 
 
 def _smooth(mask: np.ndarray, size: tuple[int, int]) -> Image.Image:
-    """A mask of this size, 0 or 255, without the steps of its cells."""
+    """A mask of this size, from 0 to 255, without the steps of its cells or of its pixels."""
     soft = Image.fromarray(mask.astype(np.uint8) * 255).filter(ImageFilter.GaussianBlur(0.7))
-    return soft.resize(size, Image.Resampling.BICUBIC).point([0] * 128 + [255] * 128)
+    return soft.resize(size, Image.Resampling.BICUBIC).point([0] * 120 + [*range(0, 256, 16)] + [255] * 120)
 
 
 def data_uri(picture: Image.Image, quality: int = 70) -> str:
