@@ -1,10 +1,11 @@
 """Find the slices of a class on which a model fails, as words that its images show or lack.
 
-One half of the images chooses the words. The other half, which had no say, tests them.
+Each half of the images chooses words, and the other half, which had no say, tests them.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy.stats import false_discovery_control, fisher_exact, rankdata
@@ -13,9 +14,10 @@ FEWEST_ERRORS = 8  # in a class. With fewer, its half of them cannot pass the te
 _LEAST_AREA = 0.02  # of an image, for it to show a word
 _FEWEST_IMAGES = 4  # of the choosing half, in a slice and outside it
 _LEAST_Z = 2.5  # for a slice to be worth a test
-_LEAST_GAIN = 1.02  # the factor by which one more word must raise z
+_LEAST_GAIN = 0.4  # in z, for one more word
 _MOST_WORDS, _MOST_SLICES = 4, 3  # of a slice; of a class
 _FALSE_DISCOVERIES = 0.05
+_LEAST_NEW = 0.4  # the share of a slice's errors that no earlier slice has
 _LEAST_GAP = 0.05  # in accuracy, between a slice and the rest of its class
 
 
@@ -48,17 +50,17 @@ def failing_slices(
     areas: np.ndarray,
     labels: np.ndarray,
     doubts: np.ndarray,
-    choosing: np.ndarray,
+    halves: np.ndarray,
     allowed: dict[int, np.ndarray],
 ) -> list[Slice]:
     """The slices that pass their test, the least accurate first.
 
-    `areas` is [N, words], and `labels`, `doubts` and `choosing` are [N]. A doubt is above 0 for an error,
+    `areas` is [N, words], and `labels`, `doubts` and `halves` are [N]. A doubt is above 0 for an error,
     and greater for a worse answer: near misses help to choose the words, though only errors count in the
     test. `allowed` marks the words that may name a slice, for each class that is searched.
     """
     tested, wrong = [], doubts > 0
-    for output, words in allowed.items():
+    for (output, words), choosing in product(allowed.items(), (halves, ~halves)):
         own = labels == output
         chooser, tester = np.flatnonzero(own & choosing), np.flatnonzero(own & ~choosing)
         unexplained = np.ones(len(tester), bool)
@@ -74,7 +76,14 @@ def failing_slices(
         for each, p in zip(tested, adjusted, strict=True)
         if p <= _FALSE_DISCOVERIES and wrong[each.inside].mean() - wrong[each.outside].mean() >= _LEAST_GAP
     ]
-    return sorted(passed, key=lambda each: -wrong[each.inside].mean())
+    kept, explained = [], np.zeros(len(labels), bool)
+    for each in sorted(passed, key=lambda each: (not each.rule.shown, each.p)):
+        # The two halves often find one slice, in the same words or in others.
+        errors = each.rule.holds(areas) & wrong & (labels == each.output)
+        if (errors & ~explained).sum() > _LEAST_NEW * errors.sum():
+            kept.append(each)
+            explained |= errors
+    return sorted(kept, key=lambda each: -wrong[each.inside].mean())
 
 
 def _rules(areas: np.ndarray, ranks: np.ndarray, words: np.ndarray) -> Iterator[Rule]:
@@ -100,7 +109,7 @@ def _grow(shows: np.ndarray, ranks: np.ndarray, shown: bool) -> tuple[float, boo
     while len(chosen) < _MOST_WORDS:
         scores = _z((covered[:, None] | shows) == shown, ranks)
         scores[(shows & ~covered[:, None]).sum(0) < _FEWEST_IMAGES] = 0
-        if scores.max() <= best * _LEAST_GAIN:
+        if scores.max() <= best + _LEAST_GAIN:
             break
         best, covered = float(scores.max()), covered | shows[:, scores.argmax()]
         chosen.append(int(scores.argmax()))

@@ -6,12 +6,15 @@ from functools import cache
 import numpy as np
 
 from ..core.progress import say, warn
+from ..core.threads import cores, in_threads
+from ..extract.images import Unreadable, decode
 from ..extract.regions import open_regions
 from ..graph.records.audits import Entry, store_audit
 from ..graph.records.datasets import Image
 from ..graph.records.models import Model
 from ..graph.workspace import Workspace
 from ..knowledge.relations import Relations, Thing
+from ..ml.audit.looks import CAST, LOOKS, measure
 from ..ml.groups import measured
 from ..ml.regions.vocabulary import shipped_vocabulary
 from ..ml.scoring import SingleLabel
@@ -24,6 +27,8 @@ SAMPLE = 600  # images that are searched, at most
 _FEWEST_OF_CLASS = 60  # Only as many classes are searched as can each have so many of the sample.
 _SUREST_ERRORS = 200  # outside the sample, which are placed in the slices too
 _EXAMPLES = 10
+_LOOK_SIDE = 128  # pixels
+_USUAL_LOOK, _PLAIN_LOOK = 0.25, 3  # An image has a look if it is so many steps above this quantile.
 _SCENE_AREA = 0.1  # A word for the whole image counts as a region of this size.
 
 
@@ -39,21 +44,28 @@ def find_slices(
         return None
     ensure_concepts(space)
     words: dict[Thing, int] = {}
-    areas = _areas(space, found, sample, words)
+    looks = _looks(found, sample)
+    # Among warm pictures, a neutral one is bluer than most and still has no blue cast.
+    usual = np.nanquantile(looks, _USUAL_LOOK, axis=0).clip(
+        [0 if own.family == CAST else -np.inf for own in LOOKS]
+    )
+    areas = np.hstack([looks - usual >= _PLAIN_LOOK, _areas(space, found, sample, words)])
     labels, wrong = scores.truth[sample], scores.wrong[sample]
-    choosing = np.array([int(found.images[row].source.sha256[-1], 16) % 2 == 0 for row in sample])
+    halves = np.array([int(found.images[row].source.sha256[-1], 16) % 2 == 0 for row in sample])
     allowed = _context_words(space, model, list(words), labels[wrong], scores.winners[sample[wrong]])
+    allowed = {output: np.append(np.ones(len(LOOKS), bool), own) for output, own in allowed.items()}
     doubts = np.where(wrong, 1, -1) * scores.confidences[sample]
-    failing = failing_slices(areas, labels, doubts, choosing, allowed)
+    failing = failing_slices(areas, labels, doubts, halves, allowed)
 
     # `suspect-labels` leaves out the images of a slice, and it is the surest errors that it would list.
     others = np.flatnonzero(scores.wrong & np.isin(scores.truth, [each.output for each in failing]))
     others = np.setdiff1d(others, sample)
     others = others[np.argsort(-scores.confidences[others], kind="stable")[:_SUREST_ERRORS]]
     read = np.concatenate([sample, others])
-    areas = np.vstack([areas, _areas(space, found, others, words)[:, : areas.shape[1]]])
+    more = np.hstack([_looks(found, others) - usual >= _PLAIN_LOOK, _areas(space, found, others, words)])
+    areas = np.vstack([areas, more[:, : areas.shape[1]]])
 
-    results, entries, things = [], [], list(words)
+    results, entries, things = [], [], [*(Thing(look.name, look.concept) for look in LOOKS), *words]
     for each in failing:
         members = np.flatnonzero(each.rule.holds(areas) & (scores.truth[read] == each.output))
         members = read[
@@ -109,6 +121,18 @@ def _areas(space: Workspace, found: Survey, rows: np.ndarray, words: dict[Thing,
     for at, word, area in cells:
         areas[at, word] += area
     return areas
+
+
+def _looks(found: Survey, rows: np.ndarray) -> np.ndarray:
+    """[rows, LOOKS]: each image's colour casts, darkness and blur, in steps that the eye just notices."""
+
+    def one(row: int) -> np.ndarray:
+        try:
+            return measure(np.asarray(decode(found.images[row].source, _LOOK_SIDE)[0]))
+        except Unreadable:  # Finding its words has named it.
+            return np.full(len(LOOKS), np.nan)
+
+    return np.reshape(list(in_threads(one, rows, cores())), (-1, len(LOOKS))) / [look.least for look in LOOKS]
 
 
 @cache

@@ -20,7 +20,7 @@ def test_a_slice_is_named_by_its_words_and_measured_on_images_that_did_not_choos
         0, lambda shows, labels: np.where(shows[:, [3, 7]].any(1) & labels, 0.9, 0.02)
     )
     assert (found.output, set(found.rule.words), found.rule.shown) == (1, {3, 7}, True)
-    assert not choosing[found.inside].any() and len(found.inside) + len(found.outside) == 100
+    assert len(set(choosing[found.inside])) == 1 and len(found.inside) + len(found.outside) == 100
 
 
 def test_a_slice_may_be_what_images_lack():
