@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from .report import words
+from .report import groups, words
 from .terminal import (
     PATH,
     PlainErrors,
@@ -463,6 +463,8 @@ def explain(
 @click.option(
     "--split", metavar="NAME", help="train, val, test, extra or all. Default: test, else val, else all."
 )
+@click.option("--by", metavar="COLUMN", help="Measure each class with each value of this column.")
+@click.option("--slices/--no-slices", default=True, help="Without --by, find failing slices. Default: yes.")
 @click.option("--folds", type=click.IntRange(2, 100), help="Cross-validate a scene model's recipe.")
 @reports
 def evaluate(form: str | None, **given: Any) -> None:
@@ -470,7 +472,8 @@ def evaluate(form: str | None, **given: Any) -> None:
 
     Example: synsight evaluate rooms --json
     """
-    show(graph().evaluate(**given), form)
+    result = graph().evaluate(**given)
+    show(result if form else groups.brief(result), form)
 
 
 @main.command()

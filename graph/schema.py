@@ -62,6 +62,10 @@ PROPERTIES: dict[str, tuple[str, ...]] = {
         *("effect", "interval", "share", "p", "swaps", "prevalence", "elsewhere"),
         *("relation", "fact", "summary"),
     ),
+    "Slice": (
+        *("model", "dataset", "rank", "class", "words", "shown"),
+        *("images", "accuracy", "interval", "rest", "p"),
+    ),
     "Staged": (),  # not yet, or no longer, part of the graph; the next write deletes it
     "Retired": (),  # gone from its source, and kept for what a user added to it
 }

@@ -437,12 +437,19 @@ class Synsight(JobRunner, Generic[Rows]):
 
     @job
     def evaluate(
-        self, model: str, dataset: str | None = None, *, split: str | None = None, folds: int | None = None
+        self,
+        model: str,
+        dataset: str | None = None,
+        *,
+        split: str | None = None,
+        by: str | None = None,
+        slices: bool = True,
+        folds: int | None = None,
     ) -> Evaluation | BottleneckEvaluation:
         """A model's accuracy, and how true its reasons and names are."""
         from .evaluate import evaluate
 
-        return evaluate(self, model, dataset, split=split, folds=folds)
+        return evaluate(self, model, dataset, split=split, by=by, slices=slices, folds=folds)
 
     @job
     def audit(
