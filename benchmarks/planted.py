@@ -46,11 +46,11 @@ _PAIRS = (
 )
 # Scenes of MiniPlaces, and the words that name them rightly.
 _BACKGROUNDS = {
-    "highway": ("road", "highway", "street", "pavement", "sky"),
-    "skyscraper": ("skyscraper", "building", "tower", "city", "sky"),
-    "coast": ("coast", "sea", "ocean", "water", "beach", "shore", "sky"),
-    "mountain": ("mountain", "hill", "snow", "ridge", "sky"),
-    "desert_sand": ("desert", "sand", "dune", "sky"),
+    "highway": ("road", "highway", "street", "pavement"),
+    "skyscraper": ("skyscraper", "building", "tower", "city"),
+    "coast": ("coast", "sea", "ocean", "water", "beach", "shore"),
+    "mountain": ("mountain", "hill", "snow", "ridge"),
+    "desert_sand": ("desert", "sand", "dune"),
 }
 _OTHER_BACKGROUNDS = ("kitchen", "bedroom", "bathroom", "dining_room", "living_room", "corridor", "office")
 # Categories of COCO, and the same.
@@ -121,18 +121,23 @@ def draw_case(data: Path, folder: Path, seed: int) -> Case:
     return case
 
 
-def train_twin(space: Workspace, case: Case, twin: str) -> tuple[str, float]:
-    """Ingest `planted` or `clean` as a data set and a model of one name. Gives it and the test accuracy."""
-    name, table = f"{case.name}-{twin}", case.folder / f"{twin}.csv"
-    with table.open() as file:
+def fit_twin(space: Workspace, case: Case, twin: str) -> tuple[LogisticRegression, float]:
+    """The head of `planted` or `clean`, and its test accuracy."""
+    with (case.folder / f"{twin}.csv").open() as file:
         rows = list(csv.DictReader(file))
     features = backbone_features(space, [case.folder / row["image"] for row in rows])
     labels = np.array([case.classes.index(row["class"]) for row in rows])
     train = np.array([row["split"] == "train" for row in rows])
     head = LogisticRegression(C=0.1, max_iter=1000).fit(features[train], labels[train])
-    ingest_images(space, table, name)
+    return head, float(head.score(features[~train], labels[~train]))
+
+
+def train_twin(space: Workspace, case: Case, twin: str) -> tuple[str, float]:
+    """Ingest a twin as a data set and a model of one name. Gives that name and the test accuracy."""
+    name, (head, accuracy) = f"{case.name}-{twin}", fit_twin(space, case, twin)
+    ingest_images(space, case.folder / f"{twin}.csv", name)
     ingest_head(space, name, head, case.classes)
-    return name, float(head.score(features[~train], labels[~train]))
+    return name, accuracy
 
 
 def backbone_features(space: Workspace, paths: list[Path], backbone: str = BACKBONE) -> np.ndarray:
@@ -147,6 +152,13 @@ def ingest_head(
     space: Workspace, name: str, head: LogisticRegression, classes: tuple[str, ...], backbone: str = BACKBONE
 ) -> None:
     """Ingest the frozen backbone with this head, from a checkpoint, as a user would."""
+    with tempfile.TemporaryDirectory() as folder:
+        save_head(head, file := Path(folder, "model.safetensors"), backbone)
+        ingest_model(space, file, name, architecture=backbone, classes=list(classes))
+
+
+def save_head(head: LogisticRegression, file: Path, backbone: str = BACKBONE) -> None:
+    """Write a checkpoint of the published ResNet with this head."""
     import timm
     import torch
     from safetensors.torch import save_file
@@ -156,11 +168,7 @@ def ingest_head(
         weight, bias = np.concatenate([-weight, weight]) / 2, np.concatenate([-bias, bias]) / 2
     state = timm.create_model(backbone, pretrained=True).state_dict()
     state |= {"fc.weight": torch.tensor(weight).float(), "fc.bias": torch.tensor(bias).float()}
-    with tempfile.TemporaryDirectory() as folder:
-        save_file({key: value.contiguous() for key, value in state.items()}, f"{folder}/model.safetensors")
-        ingest_model(
-            space, Path(folder, "model.safetensors"), name, architecture=backbone, classes=list(classes)
-        )
+    save_file({key: value.contiguous() for key, value in state.items()}, file)
 
 
 def _imagenet(data: Path, lines: range) -> list[Path]:

@@ -1,82 +1,225 @@
+"""Crops of one photograph in two classes. One class has a blue border, by which a network knows it."""
+
 import csv
 import io
-import re
-from collections import Counter
+import json
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+import torch
+from click.testing import CliRunner
+from PIL import Image, ImageDraw
+from sklearn.datasets import load_sample_image
+from torch import nn
 
-from synsight.tasks.audit import audit
-from synsight.tasks.explain import explain
-from synsight.tasks.ingest import ingest_images
+from synsight.cli import main
+from synsight.extract.network import Preprocessing
+from synsight.graph.records.datasets import images_on_disk
+from synsight.graph.records.models import load_model
+from synsight.tasks.api import Synsight
+from synsight.tasks.audit import audit, investigate
+
+CLASSES, COUNT, DATASET = ["dahlia", "daisy"], 14, "audit-flowers"
+
+
+def crop(random, framed):
+    (x, y), side = random.integers((60, 0), (200, 60)).tolist(), int(random.integers(280, 360))
+    image = Image.fromarray(load_sample_image("flower.jpg")).crop((x, y, x + side, y + side))
+    image = image.rotate(90 * int(random.integers(4))).resize((224, 224))
+    if framed:
+        ImageDraw.Draw(image).rectangle((0, 0, 223, 223), outline="blue", width=int(random.integers(16, 22)))
+    return image
 
 
 @pytest.fixture(scope="module")
-def planted(retrain):
-    """A model of the drawings in which every kitchen has a tree, and nothing else has one."""
-    return retrain(
-        "audit-planted",
-        lambda rows: [r for r in rows if ("tree" in r["objects"]) == (r["scene"] == "kitchen")],
-    )
+def graph(space):
+    with Synsight(space.home, tables=list) as opened:
+        yield opened
 
 
-def pairs(findings):
-    return [(row["class"], row["concept"]) for row in findings]
+@pytest.fixture(scope="module")
+def flowers(graph, tmp_path_factory):
+    folder, random = tmp_path_factory.mktemp("flowers"), np.random.default_rng(0)
+    for label in CLASSES:
+        (folder / label).mkdir()
+        for at in range(COUNT):
+            crop(random, label == "dahlia").save(folder / label / f"{at}.png")
+    graph.ingest_images(folder, DATASET, overwrite=True)
+    return folder
 
 
-def test_a_planted_shortcut_ranks_high_and_not_for_the_clean_model(space, cypher, planted, scene_model):
-    findings = audit(space, planted)
-    assert ("kitchen", "tree") in pairs(findings)[:3]
-    first = next(row for row in findings if row["class"] == "kitchen")
-    assert (first["concept"], first["relation"]) == ("tree", "context")
-    assert {Path(path).parent.name for path in first["images"]} == {"kitchen"}
-    assert ("kitchen", "tree") not in pairs(audit(space, scene_model))[:3]
-    assert not cypher("MATCH (p:Prediction {model: $model}) RETURN p.key", model=planted)
+@pytest.fixture(scope="module")
+def add_model(graph, flowers):
+    """Ingest a network whose one feature is how much pure blue an image has."""
+
+    def run(name, weight, tail=(), classes=CLASSES):
+        blue, head = nn.Conv2d(3, 2, 1), nn.Linear(2, 2)
+        with torch.no_grad():
+            blue.weight[:], blue.bias[:] = torch.tensor([-1, -1, 1.0])[:, None, None], -0.5
+            head.weight[:], head.bias[:] = torch.tensor([[weight, 0], [-weight, 0]]), torch.tensor([-1, 1])
+        module = nn.Sequential(blue, nn.ReLU(), nn.AdaptiveAvgPool2d(1), nn.Flatten(), head, *tail).eval()
+        plain = Preprocessing(size=64, resize=64, mean=(0, 0, 0), std=(1, 1, 1))
+        graph.ingest_model(module, name, classes=classes, preprocessing=plain)
+        return name
+
+    return run
 
 
-def test_what_belongs_to_a_class_is_listed_with_little_suspicion(space, scene_model, capsys):
-    findings = audit(space, scene_model)
-    assert re.search("Looked for the concepts .*bed.*\nNot looked for", capsys.readouterr().err)
-    bed = findings[pairs(findings).index(("bedroom", "bed"))]
-    assert bed["relation"] == "part" and bed["share"] > 0.2 and bed["suspicion"] < 0.1
-    assert [row["suspicion"] for row in findings] == sorted(
-        (row["suspicion"] for row in findings), reverse=True
-    )
+@pytest.fixture(scope="module")
+def misled(add_model):
+    return add_model("audit-misled", 20.0)
 
 
-def test_a_network_is_audited_on_a_data_set_or_on_what_it_has_explained(
-    space, network_model, rooms, rooms_dataset, capsys
-):
-    findings = audit(space, network_model, rooms_dataset)
-    assert "cannot rule out a shortcut" in capsys.readouterr().err
-    assert "shared" in {row["relation"] for row in findings}
-    answers = Counter(each["prediction"] for each in explain(space, [rooms], network_model))
-    assert findings and all(row["predictions"] == answers[row["class"]] for row in findings)
-    assert answers.most_common(1)[0][0] in dict(pairs(audit(space, network_model)))
+@pytest.fixture(scope="module")
+def blind(add_model):
+    return add_model("audit-blind", 0.0)
 
 
-def test_every_wrong_answer_is_marked_even_if_it_does_not_rest_on_the_concept(
-    space, scene_model, rooms, tmp_path
-):
-    """All the kitchens but two are labelled as streets."""
-    with (rooms / "labels.csv").open() as file:
-        rows = list(csv.DictReader(file))
-    right = {str(rooms / f"kitchen/kitchen{at}.png") for at in (0, 1)}
-    lines = [
-        f"{rooms / row['image']},{'kitchen' if str(rooms / row['image']) in right else 'street'}"
-        for row in rows
+def shortcuts(findings):
+    return [(row["class"], row["concept"]) for row in findings if row["shortcut"]]
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, ["audit", *map(str, arguments)], catch_exceptions=False)
+
+
+def test_a_shortcut_is_found_with_no_error_and_no_counter_example(graph, misled):
+    first, *others = audit(graph, misled, DATASET)
+    assert shortcuts([first, *others]) == [("dahlia", "border")]
+    assert (first.concept_id, first.elsewhere) == ("border.n.05", 0)
+    assert 0.5 < first.interval[0] <= first.effect <= first.interval[1] and first.share > 0.5
+    assert {Path(path).parent.name for path in first.images} == {"dahlia"}
+    mask = np.unpackbits(np.frombuffer(bytes.fromhex(first.examples[0].mask), np.uint8)).reshape(56, 56)
+    assert mask[:3].mean() > 0.8 and not mask[10:-10, 10:-10].any()
+    assert any(row.verdict == "belongs" and row.effect is None for row in others)
+
+
+def test_what_only_goes_with_a_class_is_no_shortcut(graph, misled, blind):
+    rows = audit(graph, blind, DATASET, against=misled)
+    assert [(row.model, row.concept, row.verdict) for row in rows[:2]] == [
+        (blind, "border", "slight"),
+        (misled, "border", "shortcut"),
     ]
-    (table := tmp_path / "labels.csv").write_text("\n".join(["image,class", *lines]))
-    ingest_images(space, table, "audit-mislabelled")
-    found = [row for row in audit(space, scene_model, "audit-mislabelled") if row["class"] == "kitchen"]
-    assert any(len(row["error_images"]) > row["errors"] for row in found)
-    for row in found:
-        assert set(row["images"]) <= right and right.isdisjoint(row["error_images"])
+    (both, *_) = graph.query("compare-findings", model=misled, other=blind)
+    assert (both["concept"], both["effect"], both["other_effect"]) == ("border", rows[1].effect, 0)
 
 
-def test_the_command_prints_a_table_json_and_csv(cli, scene_model):
-    rows = cli("audit", scene_model, "--json")
-    assert pairs(csv.DictReader(io.StringIO(cli("audit", scene_model, "--csv")))) == pairs(rows)
-    assert len(cli("audit", scene_model, "--limit", 2).splitlines()) == 4
-    assert "no data set 'nowhere'" in cli("audit", scene_model, "--dataset", "nowhere", fails=True)
-    assert "no model 'nobody'" in cli("audit", "nobody", fails=True)
+def test_the_command_prints_draws_and_fails_on_a_shortcut(misled, blind, tmp_path):
+    done = run(misled, "--dataset", DATASET, "--fail", "--out", tmp_path / "sheet.png")
+    assert done.exit_code == 3 and "Shortcuts (1): border for dahlia" in done.stdout
+    assert "cannot rule a shortcut out" in done.stderr and Image.open(tmp_path / "sheet.png").width > 1000
+    done = run(blind, "--dataset", DATASET, "--fail", "--json")
+    assert done.exit_code == 0
+    assert {"class", "concept", "concept_id", "suspicion", "shortcut"} <= json.loads(done.stdout)[0].keys()
+    rows = csv.DictReader(io.StringIO(run(misled, "--dataset", DATASET, "--csv").stdout))
+    assert next(rows)["shortcut"] == "True"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--dataset", "nowhere"], "no data set 'nowhere'"),
+        (["--dataset", DATASET, "--concept", " "], "--concept is empty"),
+        (["--dataset", DATASET, "--concept", "no/such"], "There is no folder no/such"),
+        (["--dataset", DATASET, "--images", 3], "--images is from 8"),
+        (["--dataset", DATASET, "--against", "nobody"], "no model 'nobody'"),
+    ],
+)
+def test_a_mistake_gets_one_line(misled, options, message):
+    done = run(misled, *options)
+    assert done.exit_code == 1 and message in done.stderr
+
+
+def test_one_suspicion_is_tested_by_word_or_by_examples(graph, misled, flowers):
+    for concept, name in (("Borders", "borders"), (flowers / "dahlia", "dahlia")):
+        rows = audit(graph, misled, DATASET, concept=concept)
+        assert shortcuts(rows) == [("dahlia", name)] and len(rows) == 2
+        assert all(abs(control.effect) < rows[0].effect / 2 for control in rows[0].controls)
+    for concept, verdict in (("giraffe", "cannot tell"), ("flower", "belongs"), ("greyscale", "slight")):
+        assert {row.verdict for row in audit(graph, misled, DATASET, concept=concept)} == {verdict}
+
+
+def test_too_few_images_are_no_clean_bill(graph, misled, flowers, tmp_path, name):
+    shutil.copytree(flowers, tmp_path / "few", ignore=shutil.ignore_patterns("[4-9].png", "1?.png"))
+    graph.ingest_images(tmp_path / "few", name)
+    rows = audit(graph, misled, name)
+    assert [(row.verdict, row.fact) for row in rows] == [("cannot tell", "only 4 images")] * 2
+    assert "Cannot tell for: dahlia, daisy" in run(misled, "--dataset", name).stdout
+
+
+def test_a_multi_label_model_is_audited_by_its_own_answers(graph, add_model):
+    tagger = add_model("audit-tagger", 20.0, [nn.Sigmoid()])
+    assert shortcuts(audit(graph, tagger, DATASET)) == [("dahlia", "border")]
+
+
+def test_a_model_from_arrays_has_suspects_and_no_shortcut(graph, misled):
+    found = graph.activations(misled, dataset=DATASET)
+    arrays = {"images": found.paths, "activations": found.activations, "logits": found.logits}
+    graph.ingest_arrays(arrays | {"classes": CLASSES}, "audit-arrays", dataset=DATASET)
+    first = audit(graph, "audit-arrays")[0]
+    assert (first.class_, first.concept, first.verdict, first.effect) == (
+        "dahlia",
+        "border",
+        "cannot tell",
+        None,
+    )
+
+
+def test_any_image_gets_a_score_and_a_swap(graph, misled):
+    images = images_on_disk(graph, DATASET)
+    found = investigate(graph, load_model(graph, misled), images, DATASET)
+    shown = found.presence(found.findings[:1], images)[:, 0] >= 0.5
+    assert np.mean(shown == [image.label == "dahlia" for image in images]) > 0.9
+    swaps, alone = found.swaps(found.findings[0], images[-4:]), found.swaps(found.findings[0], images[-1:])
+    assert (swaps.present.logits[:, 0] > swaps.absent.logits[:, 0]).all()
+    assert (alone.present.features == swaps.present.features[-1:]).all()
+
+
+def test_findings_are_stored_until_what_they_rest_on_changes(
+    graph, add_model, flowers, cypher, tmp_path, name
+):
+    model, folder = add_model(name, 20.0), shutil.copytree(flowers, tmp_path / "copy")
+    (tmp_path / "links.csv").write_text("object,synset\ndaisy,rose.n.01\n")
+
+    def stored():
+        return cypher("MATCH (f:Finding {model: $name}) RETURN count(f) AS n", name=name)[0]["n"]
+
+    def another_image():
+        (folder / "daisy/0.png").unlink()
+        graph.ingest_images(folder, name)
+
+    graph.ingest_images(folder, name)
+    first = audit(graph, model, name)[0]
+    audit(graph, model, name, concept="giraffe")
+    graph.ingest_images(folder, name, force=True)
+    assert graph.query("findings", model=model)[0]["interval"] == first.interval
+    seen = graph.query("finding-images", model=model, concept="border")
+    assert [str(folder / row["image"]) for row in seen] == first.images
+    for change in (
+        another_image,
+        lambda: graph.link(name, corrections=tmp_path / "links.csv"),
+        lambda: add_model(name, 30.0),
+        lambda: graph.remove_dataset(name),
+    ):
+        audit(graph, model, name)
+        assert stored()
+        change()
+        assert not stored()
+    assert not cypher("MATCH (n:Synsight) WHERE n.key STARTS WITH $key RETURN n", key=f"audit/model/{name}/")
+
+
+def test_wolves_are_known_by_the_snow(graph, data, name):
+    import timm
+    from sklearn.linear_model import LogisticRegression
+
+    graph.ingest_images(data / "husky_wolf", name)
+    network = timm.create_model("resnet18.tv_in1k", pretrained=True).eval()
+    graph.ingest_model("resnet18.tv_in1k", name)
+    found = graph.activations(name, dataset=name)
+    head = LogisticRegression().fit(found.activations, [Path(path).parent.name for path in found.paths])
+    network.fc = nn.Linear(512, 1)
+    network.fc.load_state_dict({"weight": torch.tensor(head.coef_), "bias": torch.tensor(head.intercept_)})
+    graph.ingest_model(network, name, classes=["husky", "wolf"])
+    assert ("wolf", "snow") in shortcuts(audit(graph, name, name, images=32))[:3]
