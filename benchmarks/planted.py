@@ -57,9 +57,9 @@ _OTHER_BACKGROUNDS = ("kitchen", "bedroom", "bathroom", "dining_room", "living_r
 _OBJECTS = {
     "bus": ("bus",),
     "pizza": ("pizza",),
-    "banana": ("banana",),
+    "banana": ("banana", "fruit"),
     "donut": ("doughnut", "donut"),
-    "orange": ("orange", "citrus"),
+    "orange": ("orange", "citrus", "fruit"),
     "motorcycle": ("motorcycle", "motorbike"),
     "laptop": ("laptop", "computer", "screen", "keyboard"),
     "toilet": ("toilet",),

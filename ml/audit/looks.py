@@ -29,6 +29,7 @@ class Look:
     measure: Callable[[np.ndarray], float]  # of float [_SIDE, _SIDE, 3]; greater with more of the look
     add: Callable[[np.ndarray, float], np.ndarray]  # to float [H, W, 3], so that the measure rises by so much
     least: float  # the smallest difference in the measure that the eye would notice
+    floor: float  # the measure below which an image lacks the look, however others look
     reversible: bool = True  # whether a negative amount takes it away
 
 
@@ -89,12 +90,20 @@ def _blurred(pixels: np.ndarray, amount: float) -> np.ndarray:
 
 def _colour_cast(name: str) -> Look:
     hue = (_HUES[name] / np.linalg.norm(_HUES[name])).astype(np.float32)
-    return Look(f"{name} cast", "tint.n.01", CAST, partial(_cast, hue), partial(_tinted, hue), 0.05)
+    return Look(f"{name} cast", "tint.n.01", CAST, partial(_cast, hue), partial(_tinted, hue), 0.05, 0.01)
 
 
 LOOKS = (
     *map(_colour_cast, _HUES),
-    Look("greyscale", "gray.n.01", "greyscale", _greyness, _greyed, 0.7, reversible=False),
-    Look("darkness", "dark.n.01", "darkness", _darkness, lambda pixels, by: pixels * np.exp(-by), 0.25),
-    Look("blur", "blur.n.01", "blur", _blurriness, _blurred, 0.25, reversible=False),
+    Look("greyscale", "gray.n.01", "greyscale", _greyness, _greyed, 0.7, -np.log(8), reversible=False),
+    Look(
+        "darkness",
+        "dark.n.01",
+        "darkness",
+        _darkness,
+        lambda pixels, by: pixels * np.exp(-by),
+        0.25,
+        -np.log(200),
+    ),
+    Look("blur", "blur.n.01", "blur", _blurriness, _blurred, 0.25, -np.inf, reversible=False),
 )

@@ -10,7 +10,9 @@ import numpy as np
 from PIL import Image
 from scipy.ndimage import binary_dilation, distance_transform_edt
 
-_BACKGROUND, _LEAST_BACKGROUND = 0.4, 0.15  # a background's least share of the surroundings, and of the image
+_LEAST_BACKGROUND = 0.15  # of the image and of its edge
+_BACKGROUND = 0.4  # the share of a donor's surroundings from which a context stands for them all
+_BULKY = 0.15  # A subject with more of the image than this loses its rim, which is mostly old background.
 _PATCHES = 8  # that fill a hole
 
 
@@ -25,15 +27,18 @@ def swap(host: Picture, donor: Picture, filler: Picture, *, behind: bool) -> tup
     """The host with the donor's context, and with the filler's surroundings in that place.
 
     The host's own context is replaced in both. Nothing of the donor's or the filler's subject comes along.
-    If the context can lie `behind` a subject, and makes up much of the donor's surroundings, it is a
-    background: all the host's surroundings are then swapped.
+    A context that may lie `behind` a subject does so if it is large and reaches the image's edge. If it also
+    makes up much of the donor's surroundings, all the host's surroundings are swapped.
     """
     shape, area = host.pixels.shape[:2], donor.context.mean()
-    if behind and area >= max(_LEAST_BACKGROUND, _BACKGROUND * (~donor.subject).mean()):
-        given, context = ~host.subject, _moved(donor.pixels, _sources(_grown(donor.subject, 2)), shape)
+    edge = np.concatenate([donor.context[[0, -1]], donor.context.T[[0, -1]]]).mean()
+    behind = behind and min(area, edge) >= _LEAST_BACKGROUND
+    if behind and area >= _BACKGROUND * (~donor.subject).mean():
+        given = _grown(~host.subject, 1) if host.subject.mean() > _BULKY else ~host.subject
+        context = _moved(donor.pixels, _sources(_grown(donor.subject, 2)), shape)
     else:
         given, context = _grown(donor.context, 1) & ~donor.subject, _resized(donor.pixels, shape)
-        given &= ~(host.subject & (area >= _LEAST_BACKGROUND and behind))  # A small thing may cover it.
+        given &= ~(host.subject & behind)
     other = _moved(filler.pixels, _sources(_grown(filler.subject, 2) | _grown(filler.context, 1)), shape)
     absent = _pasted(host.pixels, other, given | (_grown(host.context, 1) & ~host.subject))
     return _pasted(absent, context, given), absent

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.ndimage import label
 from scipy.spatial.distance import squareform
 from scipy.special import softmax
 
@@ -21,7 +22,7 @@ TEXT, WATERMARK, BORDER = PICTURE_MARKS = MARKS[:3]  # Blur is measured on the w
 _ALIKE = 0.3  # the least mean cosine between the segments of two groups that are joined
 _MEMBER = 0.35  # the least cosine between a segment and the centre of its group
 _MOST_SEGMENTS = 3000  # that are clustered; the others then join the nearest group
-_TEMPERATURE = 0.025
+_TEMPERATURE, _SHARP = 0.025, 0.01  # for a segment, and for a whole image as SigLIP itself has it
 _WORDS = 6  # that are kept for a segment
 _SURE = 0.5  # the probability at which a segment's own word overrules its group
 _NAMED = 0.25  # the probability from which a group has a word, and can be joined to others by it
@@ -110,6 +111,21 @@ def word_shares(
     cells = (mass.ravel(), (things.repeat(_WORDS), words.ravel()))
     totals = sparse.coo_array(cells, shape=(count + 1, len(vocabulary.names))).toarray()
     return (totals / np.bincount(things, areas, count + 1).clip(1e-9)[:, None])[:count]
+
+
+def close_up(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """The middle of the largest piece of a mask [GRID, GRID], cut from the image."""
+    pieces = np.asarray(label(mask)[0], int)  # pyright: ignore
+    cells = np.argwhere(pieces == np.bincount(pieces[mask]).argmax())
+    corners = (np.quantile(cells, (0.04, 0.96), axis=0) + np.array([[0], [1]])) * pixels.shape[:2] / len(mask)
+    (top, left), (bottom, right) = corners.round().astype(int)
+    return pixels[top:bottom, left:right]
+
+
+def whole_shares(vectors: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
+    """[C]: the probability of each word for what some close-ups [N, D] have in common."""
+    logits = vocabulary.vectors @ unit(vectors.mean(0)) / _SHARP + vocabulary.priors / 2
+    return softmax(np.where(vocabulary.roles == SCENE, -np.inf, logits))
 
 
 def names(shares: np.ndarray, vocabulary: Vocabulary, most: int = 4) -> list[int]:

@@ -82,6 +82,9 @@ class Contest:
     def relation_of(self, word: int) -> Relation:
         return self._between(self.whole, word)
 
+    def is_object(self, thing: int) -> bool:
+        return not self._is_setting(thing) and not self._is_mark(thing)
+
     def look_relation(self) -> Relation:
         return _FOREIGN if self.reader.foreign else Relation("context", "a look of the whole picture")
 
@@ -146,7 +149,7 @@ class Contest:
         outer = self._by_thing([each.areas * outer_shares(each) for each in readings])[rows].sum(0)
         total, usual = self.areas[rows].sum(0), (self.areas[rows] >= SEEN).mean(0) >= _MOSTLY
         for thing in np.argsort(-total).tolist():
-            named = self.words[thing] and not self._is_setting(thing) and not self._is_mark(thing)
+            named = self.words[thing] and self.is_object(thing)
             if named and usual[thing] and outer[thing] < CENTRAL * total[thing]:
                 self._between.cache_clear()
                 return self.reader.thing(self.words[thing][0])

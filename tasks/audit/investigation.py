@@ -23,6 +23,7 @@ from ...results.audits import Finding
 from ..predictor import Predictor, load_predictor
 from ..shows import ensure_concepts
 from .asked import Asked, controls_of, suspect_of, understand
+from .closer import renamed
 from .contest import LIKELY, Contest
 from .reader import Reader
 from .sample import Sample, draw_sample
@@ -124,7 +125,9 @@ def investigate(
         beside = (
             {other.words[0].name: baseline[other] for other in controls[each]} if each in controls else None
         )
-        found.add(judged(model.name, each, effects.get(each), beside), each.contest.output, each)
+        effect = effects.get(each)
+        named = renamed(space.store, each) if effect and effect.confirmed and not asked else each
+        found.add(judged(model.name, named, effect, beside), each.contest.output, named)
     for output, count in sample.scarce.items():
         found.add(untested(model.name, sample.classes[output].name, count, asked and asked.name), output)
     found.findings.sort(key=lambda row: (-row.suspicion, row.prevalence is None, row.class_, row.concept))

@@ -25,6 +25,7 @@ class Reader:
 
     def __init__(self, home: Path, words: OwnWords, side: int) -> None:
         self._home, self._words, self._side = home, words, side
+        self._announced = False
         self.foreign = words.foreign  # whether the shipped words do not fit these images
         self.reading, self.pixels = lru_cache(_KEPT)(self._reading), lru_cache(_KEPT_PIXELS)(self._pixels)
         self.looks = lru_cache(None)(lambda file: looks.measure(self.pixels(file)))
@@ -52,6 +53,15 @@ class Reader:
     def embed(self, text: str) -> np.ndarray:
         with open_regions(self._home) as cache:
             return cache.embed([text])[text]
+
+    def embed_images(self, files: Sequence[ImageFile]) -> np.ndarray:
+        """[files, D], by SigLIP itself."""
+        with open_regions(self._home) as cache:
+            if cache.lacking(files, True) and not self._announced:
+                say("Naming objects with SigLIP 2, which is a download of 1.5 GB the first time.")
+                self._announced = True
+            cache.fill(files, True)
+            return np.stack([each.whole for each in cache.segments(files).values()])
 
     def thing(self, word: int) -> Thing:
         return Thing(str(self.vocabulary.names[word]), str(self.vocabulary.concepts[word]))

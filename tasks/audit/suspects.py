@@ -89,7 +89,7 @@ class Region(Suspect):
     @cached_property
     def plan(self) -> list[tuple[int, int]]:
         """Each donor gives its context to one image of the class and to one of a rival."""
-        donors, sides = self._donors, [np.flatnonzero(s) for s in (self.contest.members, self.contest.rivals)]
+        donors, sides = self.donors, [np.flatnonzero(s) for s in (self.contest.members, self.contest.rivals)]
         plan = []
         for turn in range(min(ROUNDS[-1] // 2, max(map(len, sides))) if len(donors) else 0):
             for side in sides:
@@ -102,7 +102,7 @@ class Region(Suspect):
         found = contest.things.find(contest.reader.reading(host))
         donor, filler = (
             self._picture(contest.files[row], contest.found[row], contest.subjects[row])
-            for row in (self._donors[turn % len(self._donors)], self._filler(host, turn))
+            for row in (self.donors[turn % len(self.donors)], self._filler(host, turn))
         )
         behind = not contest.place and self.words[0].concept not in PICTURE_MARKS
         return swap(self._picture(host, found, subject), donor, filler, behind=behind)
@@ -119,10 +119,13 @@ class Region(Suspect):
         return Picture(reader.pixels(file), (subject & ~context)[grid], context[grid])
 
     @cached_property
-    def _donors(self) -> np.ndarray:
+    def donors(self) -> np.ndarray:
+        """Rows: the half of the class's images with the context that show most of it."""
         carriers, count = np.flatnonzero(self.strengths >= 0.5), len(self.contest.images)
         own = carriers[np.isin(carriers, np.flatnonzero(self.contest.members)) | (carriers >= count)]
-        return own if len(own) >= _ENOUGH_DONORS else carriers
+        rows = own if len(own) >= _ENOUGH_DONORS else carriers
+        clearest = np.argsort(-self.strengths[rows], kind="stable")[: max(_ENOUGH_DONORS, len(rows) // 2)]
+        return rows[np.sort(clearest)]
 
     def _filler(self, host: ImageFile, turn: int) -> int:
         return next(
@@ -201,7 +204,7 @@ def appearance_of(contest: Contest, among: Sequence[int], *, asked: bool = False
     shifts, spreads = (own - others).max(0), np.diff(np.quantile(values, (0.15, 0.85), axis=0), axis=0)[0]
     first = LOOKS[among[0]]
     # A class whose rivals have a magenta cast is greener than they are, and has no green cast for all that.
-    real = own[1] > max(first.least / 4, others[1].max() / 2) if first.family == CAST else True
+    real = own[1] > max(first.floor, others[1].max() / 2 if first.family == CAST else -np.inf)
     worth = (scores >= 1) & real
     if not worth.any() and not asked:
         return None

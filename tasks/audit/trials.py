@@ -27,7 +27,7 @@ def run_pairs(predictor: Predictor, pairs: Iterable[Pair]) -> Iterator[Batch]:
     """
     for some in batched(pairs, _PAIRS):
         with tempfile.TemporaryDirectory(prefix="synsight-") as folder:
-            yield from predictor.source.read([_written(each, Path(folder)) for pair in some for each in pair])
+            yield from predictor.source.read([written(each, Path(folder)) for pair in some for each in pair])
 
 
 def measure(
@@ -54,7 +54,7 @@ def measure(
     return effects
 
 
-def _written(pixels: np.ndarray, folder: Path) -> ImageFile:
+def written(pixels: np.ndarray, folder: Path) -> ImageFile:
     Image.fromarray(pixels).save(content := io.BytesIO(), "BMP")
     digest = hashlib.sha256(content.getbuffer()).hexdigest()
     (path := folder / f"{digest}.bmp").write_bytes(content.getbuffer())

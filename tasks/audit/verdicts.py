@@ -23,7 +23,7 @@ def judged(
     contest, name, shown = suspect.contest, suspect.words[0].name, suspect.shown
     label = contest.whole.name
     prevalence, elsewhere = (float(shown[side].mean()) for side in (contest.members, ~contest.members))
-    verdict, suspicion, outcome = _verdict(suspect, effect, prevalence - elsewhere)
+    verdict, suspicion, outcome = _verdict(suspect, effect, prevalence, elsewhere)
     seen = f"{name} is in {prevalence:.0%} of the images of {label} and {elsewhere:.0%} of the others."
     examples = _examples(suspect)
     return Finding(
@@ -113,7 +113,9 @@ def scope(sample: Sample, contests: Sequence[Contest], tests: int, swappable: bo
     return notes
 
 
-def _verdict(suspect: Suspect, effect: Effect | None, excess: float) -> tuple[Verdict, float, str]:
+def _verdict(
+    suspect: Suspect, effect: Effect | None, prevalence: float, elsewhere: float
+) -> tuple[Verdict, float, str]:
     """With the suspicion, and a sentence."""
     label, fact = suspect.contest.whole.name, suspect.relation.fact
     if suspect.relation.name not in ("context", "unknown", "asked"):
@@ -121,8 +123,13 @@ def _verdict(suspect: Suspect, effect: Effect | None, excess: float) -> tuple[Ve
     if not effect and not suspect.testable:
         return "cannot tell", 0.0, "That is too few for a test; a folder of examples can stand in for it."
     if not effect:
-        return "cannot tell", 0.1 + 0.3 * max(0, excess), "Whether the model uses it could not be tested."
-    size, way = max(0, effect.effect), "more" if effect.effect >= 0 else "less"
+        return (
+            "cannot tell",
+            0.1 + 0.3 * max(0, prevalence - elsewhere),
+            "Whether the model uses it could not be tested.",
+        )
+    size = prevalence * float(np.clip((effect.effect + effect.share) / 2, 0, 1))
+    way = "more" if effect.effect >= 0 else "less"
     measured = (
         f"Swapped into an image, it makes the answer {label} {abs(effect.effect) * 100:.0f} points {way} "
         f"likely ({effect.low * 100:+.0f} to {effect.high * 100:+.0f})."
