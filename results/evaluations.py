@@ -104,7 +104,7 @@ class UnseenConcepts(Record):
 
 
 class AlignedEvaluation(Alignment, Evaluation):
-    first_fold: list[HitRates]  # both recipes on the same held-out outputs
+    first_fold: list[HitRates] | None = optional(default=None)  # only with `compare`
     unseen_auc: float | None = optional(default=None)
     unseen: UnseenConcepts | None = optional(default=None)
 
