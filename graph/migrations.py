@@ -23,7 +23,7 @@ NEW_ON_NODES = {
         "Feature": ("id",),
         "Prediction": ("positives", "unnamed", "estimated", "rival", "annotation"),
     },
-    3: {},
+    3: {"Feature": ("labelled_by",)},
 }
 NEW_ON_EDGES = {
     2: {"DETECTS": ("rank", "status"), "FIRES_ON": ("sha256",)},

@@ -41,7 +41,7 @@ PROPERTIES: dict[str, tuple[str, ...]] = {
     ),
     "Run": ("folder", "embedding"),
     "Output": ("index", "wnid"),
-    "Feature": ("id", "layer", "index", "column"),
+    "Feature": ("id", "layer", "index", "column", "labelled_by"),
     "Prediction": (
         "model",
         "label",
