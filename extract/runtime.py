@@ -102,7 +102,10 @@ def compiled(graph: Any, precision: str, streams: int) -> Callable[..., list[np.
         "INFERENCE_NUM_THREADS": cores(),
         "ENABLE_CPU_PINNING": False,
     }
-    model, local = import_openvino().Core().compile_model(graph, "CPU", settings), threading.local()
+    ov = import_openvino()
+    model, local = ov.Core().compile_model(graph, "CPU", settings), threading.local()
+    # OpenVINO sets up its view of numpy on the first use of `data`. Two threads that do so at once deadlock.
+    _ = [ov.Tensor(port.element_type, [1]).data for port in (*model.inputs, *model.outputs)]
 
     def run(*arrays: np.ndarray) -> list[np.ndarray]:
         if not hasattr(local, "request"):
