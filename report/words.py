@@ -2,17 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .tables import as_table, printable
-
-if TYPE_CHECKING:
-    from ..results.findings import Finding
 
 _FOR, _AGAINST, _ANCESTORS = 6, 3, 3
 _SLIGHT = 0.02  # A region is not shown below this share of all the evidence.
 _VAGUE = {"entity", "physical entity", "abstraction", "thing", "object", "whole", "matter", "causal agent"}
-_DETAILS = ("separation", "concept_id", "verified", "images", "error_images")
 
 
 def describe(explanation: Mapping[str, Any], features: bool = False) -> str:
@@ -133,7 +129,8 @@ def contrast(explanation: Mapping[str, Any], chance_format: str = ".2f") -> list
         return [f"Above 0.5: {above}." if above else "No output is above 0.5."]
     leads = ", ".join(f"{reason['name']} (+{reason['lead']:.2f})" for reason in second["reasons"][:3])
     chance = format(second["confidence"], chance_format)
-    sentences = [f"Not {second['name']} ({chance}), because of {leads or 'the bias'}."]
+    cause = f"because of {leads}" if leads else f"by {second['margin']:.2f}"
+    sentences = [f"Not {second['name']} ({chance}), {cause}."]
     if flip := explanation["flip"]:
         changes = " and ".join(f"{change['name']}={change['to']:.2g}" for change in flip["changes"])
         sentences.append(f"With {changes} it would be {flip['becomes']}.")
@@ -156,9 +153,3 @@ def tally(predictions: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         "unfamiliar": sum(bool(prediction["unfamiliar"]) for prediction in predictions),
     }
     return {"explained": len(predictions), **{name: count for name, count in counts.items() if count}}
-
-
-def brief(finding: "Finding") -> dict[str, Any]:
-    """The columns of an audit that fit a terminal."""
-    shown = {name: value for name, value in finding.items() if name not in _DETAILS}
-    return shown | {"concept": finding.concept + ("" if finding.verified else "?")}

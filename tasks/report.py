@@ -1,161 +1,94 @@
-"""One HTML file about a model, to send to a colleague."""
+"""One HTML file about a model, to send to a colleague: the explorer's views, frozen."""
 
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import replace
-from itertools import islice
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from ..core.files import whole
 from ..core.progress import progress, warn
+from ..errors import Cancelled, SynsightError
 from ..extract.images import Unreadable
-from ..graph.records.datasets import Image
-from ..graph.records.models import Model, load_model
+from ..graph.records.audits import audit_basis
+from ..graph.records.models import load_model
 from ..graph.workspace import Workspace
-from ..knowledge.matching import truths
-from ..ml.confusion import confusion
-from ..ml.overview import Overview
-from ..ml.scoring import Scores, SingleLabel
-from ..report.page import render
-from ..report.pictures import Card
-from ..report.words import brief
+from ..report.page import Wanted, frozen
+from ..report.pictures import data_uri
 from ..results.evaluations import ReportWritten
-from ..results.findings import Finding
-from .accuracy import accuracy
-from .audit import has_names, run_audit
-from .card import make_card, region_card
+from .audit import audit
 from .destination import destination
-from .explain import explanations_of
-from .gallery import MOST_POINTS, Album, gallery, image_map, model_map
-from .predictor import load_predictor
-from .survey import Survey, survey
+from .slices import find_slices
+from .survey import own_dataset, survey
+from .views import view
+from .views.pictures import find_images, picture
+from .views.study import Study, make_study
 
-CARDS = 12
-SUSPECTS = 15  # findings that are shown with their images
-MOST_FINDINGS = 8000
-MOST_CLASSES = 1000  # in the table
-_WORTH_A_LOOK = 0.05  # the least suspicion of a finding that is shown with its images
-_CARD_SIZES = (420, 160)
-_CONFUSIONS, _EXAMPLES = 10, 3
+PICTURE_BYTES = 11_000_000
+MOST_POINTS = 1000  # on the map of images
+_HEADLINE = ("on", "images", "accuracy", "interval", "baseline", "mean_average_precision")
 
 
 def report(space: Workspace, model: str, out: str | Path, dataset: str | None = None) -> ReportWritten:
-    """Metrics, explanations, the audit, features and maps, on the images that `audit` takes.
+    """Findings, slices, accuracy, cards, features and maps, of a data set or of what the model has explained.
 
-    What those cannot give is left out, with a sentence in its place. Stores nothing in the graph.
+    It stores the findings and slices, and no prediction. A view that the images cannot fill says so.
     """
     out, loaded = destination(space, out, ".html", ".htm"), load_model(space, model)
-    found = survey(space, loaded, dataset)
-    images = found.images
-    overview = Overview(len(loaded.features), np.random.default_rng(0).permutation(len(images))[:MOST_POINTS])
-    for verdicts in load_predictor(space, loaded).predict([image.source for image in images]):
-        found.scores.add(verdicts.rows, verdicts.logits)
-        overview.add(verdicts.rows, verdicts.activations, verdicts.contributions[:, 0])
-
-    album = Album({label: loaded.outputs[at].name for label, at in truths(loaded, found.listed).items()})
-    measured = accuracy(space, loaded, found)
-    errors = _errors(loaded, found, measured.rows, album) if len(measured.rows) else None
-    preferred = np.isin(np.arange(len(images)), measured.rows) if errors else ~measured.learnt
-    cards = _cards(space, loaded, found, _examples(found.scores, preferred))
-    audited = run_audit(space, loaded, found) if images and has_names(loaded) else None
-    findings = audited.findings if audited else []
-    by_path = {str(image.file): image for image in images}
-    suspects = [
-        _suspect(row, by_path, album) for row in findings[:SUSPECTS] if row.suspicion >= _WORTH_A_LOOK
+    dataset = dataset or own_dataset(space, loaded)
+    basis = audit_basis(space, loaded, dataset) if dataset else ""
+    study = make_study(space, loaded, survey(space, loaded, dataset), MOST_POINTS)
+    if dataset:
+        _audit(space, study, dataset, basis)
+    views = [
+        view(space, name, arguments | {"model": model}, study)
+        for name, arguments in progress("Drawing views", list(_pages(study)))
     ]
-    maps = image_map(loaded, overview, found, album) + model_map(space, loaded, overview)
-    features = gallery(space, loaded, overview, images, album)
-
-    page = render(
-        model=loaded,
-        dataset=found.dataset,
-        images=len(images),
-        multilabel=found.scores.task == "multilabel",
-        metrics=measured.figures,
-        notes=measured.notes,
-        errors=errors,
-        cards=cards,
-        audit=audited,
-        suspects=suspects,
-        maps=maps,
-        album_full=album.full,
-        data=features
-        | {"findings": list(map(_listed, findings[:MOST_FINDINGS])), "pictures": album.pictures},
-    ).encode(errors="replace")
+    page = frozen(views, partial(_album, space)).encode(errors="replace")
     with whole(out) as draft:
         draft.write_bytes(page)
-    headline = ("on", "images", "accuracy", "interval", "baseline", "mean_average_precision")
+    content = {each.name: each.content for each in views}
     return ReportWritten(
         model=model,
-        dataset=found.dataset,
-        photographs=len(images),
-        **{name: measured.figures[name] for name in headline if name in measured.figures},
-        cards=len(cards),
-        features=len(features["features"]),
-        findings=len(findings),
+        dataset=dataset,
+        photographs=len(study.found.images),
+        **{name: value for name, value in study.measured.figures.items() if name in _HEADLINE},
+        cards=sum(each.name == "image" for each in views),
+        features=len(content["features"]["features"]),
+        findings=len(audited["found"]) if (audited := content["audit"]["audit"]) else 0,
         file=str(out),
         bytes=len(page),
     )
 
 
-def _errors(model: Model, found: Survey, rows: np.ndarray, album: Album) -> dict[str, Any]:
-    """The table of classes; and where outputs compete, the confusion matrix and the commonest confusions."""
-    scores, names = found.scores, [output.name for output in model.outputs]
-    classes = [row | {"class": names[row["class"]]} for row in scores.classes(rows)]
-    table = {"classes": classes[:MOST_CLASSES], "count": len(classes)}
-    if not isinstance(scores, SingleLabel):
-        return table
-    wrong = rows[scores.wrong[rows]]
-    labels, answers, confusions = scores.truth[wrong], scores.winners[wrong], []
-    pairs = Counter(sorted(zip(labels.tolist(), answers.tolist(), strict=True)))
-    for (label, answer), count in pairs.most_common(_CONFUSIONS):
-        examples = wrong[(labels == label) & (answers == answer)][:_EXAMPLES]
-        pictures = album.places(found.images[row] for row in examples)
-        confusions.append({"label": names[label], "answer": names[answer], "n": count, "pictures": pictures})
-    matrix = confusion(scores.truth[rows], scores.winners[rows])
-    return table | {"confusions": confusions, "matrix": matrix}
-
-
-def _examples(scores: Scores, preferred: np.ndarray) -> list[int]:
-    """A sample of the answers, then the most confident errors: of many classes, and `preferred` first."""
-    order, wrong = np.random.default_rng(0).permutation(np.flatnonzero(scores.winners >= 0)), scores.wrong
-    order = order[np.lexsort((np.where(wrong, -scores.confidences, 0)[order], ~preferred[order]))]
-
-    def varied(rows: np.ndarray, count: int) -> list[int]:
-        first = np.sort(np.unique(scores.winners[rows], return_index=True)[1])
-        return list(islice(dict.fromkeys([*rows[first].tolist(), *rows[:count].tolist()]), count))
-
-    errors = varied(order[wrong[order]], CARDS // 2)
-    return varied(order[~wrong[order]], CARDS - len(errors)) + errors
-
-
-def _cards(space: Workspace, model: Model, found: Survey, rows: list[int]) -> list[Card]:
-    cards, predictor, scores = [], load_predictor(space, model), found.scores
-    by_path = {str(found.images[row].file): row for row in rows}
-    for each in progress("Drawing cards", explanations_of(space, model, [found.images[row] for row in rows])):
-        image = found.images[row := by_path[each["path"]]]
+def _audit(space: Workspace, study: Study, dataset: str, basis: str) -> None:
+    """Look for shortcuts and slices, unless the graph has them. The report goes on without either."""
+    model, stored = study.model, view(space, "model", {"model": study.model.name}, study).content
+    for kind, job in (
+        ("audit", lambda: audit(space, model.name, dataset)),
+        ("slices", lambda: find_slices(space, model, study.found, study.measured.rows, basis)),
+    ):
         try:
-            card = region_card(space, model, predictor, image, each, *_CARD_SIZES)
-            card = card or make_card(model, predictor, image.source, each, *_CARD_SIZES)
-        except Unreadable as error:
-            warn(f"{error} It gets no card.")
-            continue
-        if scores.scored[row]:  # An explanation does not judge a multi-label answer, and the scores do.
-            label = ", ".join(model.outputs[at].name for at in scores.true_outputs(row)) or "none"
-            card = replace(card, explanation={**each, "label": label, "correct": not scores.wrong[row]})
-        cards.append(card)
-    return cards
+            if not stored[kind]:
+                job()
+        except Cancelled:
+            raise
+        except SynsightError as error:
+            study.measured.notes.append(f"The report has no {kind}. {error}")
+            warn(study.measured.notes[-1])
 
 
-def _suspect(row: Finding, by_path: Mapping[str, Image], album: Album) -> dict[str, Any]:
-    return brief(row) | {
-        name: album.places(by_path[path] for path in row[name][: _EXAMPLES + 1])
-        for name in ("images", "error_images")
-    }
+def _pages(study: Study) -> Iterator[tuple[str, dict[str, str]]]:
+    """The views and their arguments. Pictures are given out in this order, until their budget is spent."""
+    yield from ((name, {}) for name in ("model", "audit", "slices", "accuracy", "confusions", "examples"))
+    yield from (("image", {"key": study.found.images[row].key}) for row in study.examples)
+    yield from (("map", {}), ("map", {"of": "model"}), ("features", {}), ("terms", {}))
 
 
-def _listed(row: Finding) -> list[Any]:
-    return [round(value, 3) if isinstance(value, float) else value for value in brief(row).values()]
+def _album(space: Workspace, wanted: Wanted) -> dict[str, str]:
+    images, pictures, left = find_images(space, {key for key, _, _ in wanted.values()}), {}, PICTURE_BYTES
+    for name, (key, mark, size) in progress("Making pictures", wanted.items()):
+        if left > 0 and key in images:
+            with suppress(Unreadable):
+                pictures[name] = data_uri(picture(space, images[key], size, mark), 55)
+                left -= len(pictures[name])
+    return pictures

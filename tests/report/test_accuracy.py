@@ -59,7 +59,6 @@ def test_the_report_has_the_same_headline_and_a_matrix_of_that_split(space, netw
     assert (found["on"], found["images"], found["accuracy"]) == ("test split", 8, 0.25)
     assert "<b>the test split</b>: 8 labelled" in text and "teapot (2)" in text
     assert re.findall(r'class="total">(\d+)', text) == ["5", "2", "1"]
-    assert "nothing here speaks for or against a shortcut" in text
 
 
 def test_a_split_can_be_asked_for(space, network, capsys):

@@ -1,4 +1,4 @@
-"""Binary and multi-label networks, from evaluate to the audit, the report and a card."""
+"""Binary and multi-label networks, from evaluate to the report and a card."""
 
 import re
 
@@ -8,7 +8,6 @@ from PIL import Image
 from scipy.special import expit
 from torch import nn
 
-from synsight.tasks.audit import audit
 from synsight.tasks.card import draw_card
 from synsight.tasks.evaluate import evaluate
 from synsight.tasks.explain import explain
@@ -48,8 +47,7 @@ def test_each_output_of_a_multi_label_model_is_scored_against_the_objects(space,
 def test_a_multi_label_report_has_no_competition_and_marks_its_errors(space, tagger, tmp_path):
     report(space, tagger[0], out := tmp_path / "report.html")
     text = out.read_text(encoding="utf-8")
-    assert "mean average precision" in text and "logit would fall below 0" in text
-    assert "<code>synsight train align</code>" in text
+    assert "mean average precision" in text
     assert "Confusion matrix" not in text and "runner-up" not in text
     assert sorted(re.findall(r"wrong: the label is ([^<]*)", text)) == ["cat", "cat, horse"]
     assert text.count("none of its labels; this is the nearest") == 2
@@ -57,16 +55,7 @@ def test_a_multi_label_report_has_no_competition_and_marks_its_errors(space, tag
     assert Image.open(tmp_path / "card.png").width == 1440
 
 
-def test_every_output_above_a_half_is_audited(space, tagger):
-    own = {row["class"]: row for row in audit(space, tagger[0]) if row["concept"] == row["class"]}
-    counts = {name: (row["predictions"], row["resting"], row["errors"]) for name, row in own.items()}
-    assert counts == {"cat": (7, 7, 0), "dog": (7, 7, 1), "horse": (3, 3, 0)}
-    assert own["dog"]["error_images"] == [str(tagger[1] / "11.png")]
-
-
-def test_a_binary_model_has_its_own_confidence_and_is_never_cleared(
-    space, paint, add_network, tmp_path, capsys
-):
+def test_a_binary_model_has_its_own_confidence_and_is_never_cleared(space, paint, add_network, tmp_path):
     """Wolves are known by a blue that nothing names, and one husky has it too."""
     for at in range(6):
         paint(tmp_path / "set/wolf" / f"{at}.png", 2)
@@ -79,10 +68,5 @@ def test_a_binary_model_has_its_own_confidence_and_is_never_cleared(
     assert (found["accuracy"], found["baseline"]) == (11 / 12, 0.5)
     assert found["calibration_error"] == pytest.approx(11 / 12 - confidence, abs=0.01)
 
-    train_align(space, model, evidence=())
-    capsys.readouterr()
-    audit(space, model)
-    said = capsys.readouterr().err
     report(space, model, out := tmp_path / "report.html")
-    for text in (said, out.read_text(encoding="utf-8")):
-        assert re.search("Looked for (nothing|no background)", text) and "cannot rule out a shortcut" in text
+    assert "Cannot tell for 2 classes" in out.read_text(encoding="utf-8")

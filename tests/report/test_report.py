@@ -7,13 +7,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from synsight.errors import SynsightError
 from synsight.graph.records.models import load_model
 from synsight.graph.records.publish import draft_folder
 from synsight.ml.overview import Overview
+from synsight.report import chart
 from synsight.report.pictures import heat_map
-from synsight.tasks import gallery
-from synsight.tasks.audit import audit
+from synsight.tasks import report as reports
 from synsight.tasks.evaluate import evaluate
 from synsight.tasks.explain import explain
 from synsight.tasks.report import report
@@ -44,8 +43,8 @@ def page(cli, marked_up, tmp_path_factory):
     return out, cli("report", marked_up, "--out", out, "--json")
 
 
-def data_of(out):
-    return json.loads(re.search(r'id="data">(.*?)</script>', out.read_text(encoding="utf-8"))[1])
+def pictures_of(out):
+    return json.loads(re.search(r'id="pictures">(.*?)</script>', out.read_text(encoding="utf-8"))[1])
 
 
 def test_it_agrees_with_evaluate_and_keeps_this_machine_to_itself(
@@ -62,48 +61,60 @@ def test_it_agrees_with_evaluate_and_keeps_this_machine_to_itself(
     assert not cypher("MATCH (p:Prediction {model: $model}) RETURN p.key", model=marked_up)
 
 
-def test_it_opens_offline_searches_and_keeps_labels_as_text(page):
+def test_it_opens_offline_and_its_lists_maps_and_pictures_lead_somewhere(page):
     playwright = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium")):
         pytest.skip("chromium is not installed")
     (out, result), requests, complaints = page, [], []
     with playwright.sync_playwright() as driver, driver.chromium.launch(executable_path=chromium) as browser:
-        tab = browser.new_page(offline=True)
+        tab = browser.new_page(offline=True, viewport={"width": 390, "height": 800})
         tab.set_default_timeout(120_000)
         tab.on("request", lambda request: requests.append(request.url))
         tab.on("console", lambda message: complaints.append(message.text))
         tab.on("pageerror", complaints.append)
+
+        def go(name):
+            tab.click(f"nav a:text-is('{name}')")
+            tab.wait_for_selector(f"nav a[aria-current]:text-is('{name}')")
+
         tab.goto(out.as_uri())
-        features = tab.locator("#features-list article")
+        assert [title.split()[0] for title in tab.locator("h2").all_inner_texts()] == ["Shortcuts", "Failing"]
+        for name in tab.locator("nav a").all_inner_texts():
+            go(name)
+            assert tab.evaluate("document.documentElement.scrollWidth") == 390, name
+
+        go("Features")
+        features = tab.locator("[data-items] article")
         assert features.count() == result["features"]
-        tab.fill("#features-search", "CONCEPTS/refrigerator")
-        assert features.count() == 1 and features.locator("img").count() == 4
-        tab.fill("#features-search", "window.hit")
-        assert SCENE in features.first.inner_text()
-        tab.fill("#findings-search", "</script>")
-        assert set(tab.locator("#findings-list td:first-child").all_inner_texts()) == {SCENE}
-        assert SCENE in tab.inner_text("#explanations")
+        tab.fill("[name=q]", "window.hit")
+        assert OBJECT in features.first.inner_text()
+        tab.fill("[name=q]", "Appliances")  # which no feature's name has in it
+        found = features.locator("h3").all_inner_texts()
+        assert any("refrigerator" in name for name in found) and not any("tree" in name for name in found)
+        go("Terms")
+        tab.go_back()
+        features.first.wait_for()
+        assert tab.input_value("[name=q]") == "Appliances" and features.count() == len(found)
+
+        go("Map")
+        tab.fill("[name=q]", "street0.png")
+        tab.press("canvas", "ArrowRight")
+        assert "Answer: street. Label: kitchen." in tab.inner_text(".tip")
+        tab.press("canvas", "Enter")
+        assert tab.inner_text(".why-not").startswith("Not kitchen (")
+        tab.click(".photo")
+        assert tab.eval_on_selector("dialog[open] img", "img => img.decode().then(() => img.width)") > 300
         assert tab.evaluate("window.hit") is None
-        assert (
-            tab.evaluate("Promise.all([...document.images].map(i => i.decode())).then(all => all.length)")
-            > 50
-        )
-        tab.locator("circle").first.dispatch_event("pointerover")
-        assert ".png" in tab.inner_text("#tip")
-    assert [url for url in requests if not url.startswith("data:")] == [out.as_uri()]
+    assert {url.split("#")[0] for url in requests if not url.startswith("data:")} == {out.as_uri()}
     assert not complaints
 
 
-def test_a_network_s_thumbnails_stop_at_their_budget(
-    space, network_model, rooms_dataset, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(gallery, "THUMBNAIL_BYTES", 10_000)
-    monkeypatch.setattr(gallery, "MOST_POINTS", 40)
-    result = report(space, network_model, out := tmp_path / "net.html", rooms_dataset)
-    assert (result["features"], result["accuracy"]) == (512, None)
-    assert 10_000 <= sum(len(uri + caption) for uri, caption in data_of(out)["pictures"]) < 15_000
-    assert "To keep this file small" in (text := out.read_text(encoding="utf-8"))
-    assert "Features and classes" in text
+def test_pictures_stop_at_their_budget(space, marked_up, tmp_path, monkeypatch):
+    monkeypatch.setattr(reports, "PICTURE_BYTES", 10_000)
+    report(space, marked_up, out := tmp_path / "small.html")
+    *first, last = map(len, pictures_of(out).values())
+    assert sum(first) < 10_000 <= sum(first) + last
+    assert "To keep this file small" in out.read_text(encoding="utf-8")
 
 
 def test_a_model_with_no_data_set_says_what_is_left_out(space, scene_model, rooms, tmp_path):
@@ -111,16 +122,15 @@ def test_a_model_with_no_data_set_says_what_is_left_out(space, scene_model, room
     with draft_folder(space) as folder:
         bare = replace(model, name="report-bare", folder=folder, dataset=None, run="")
         storage.store(space, bare, storage.scene_model(model), {})
-    with pytest.raises(SynsightError, match="--dataset"):
-        audit(space, bare.name)
     assert report(space, bare.name, out)["cards"] == 0
-    assert "There is no image to explain" in out.read_text(encoding="utf-8")
+    text = out.read_text(encoding="utf-8")
+    assert "There is no image to explain" in text and "nothing here speaks for or against a shortcut" in text
 
     Image.open(rooms / "kitchen" / "kitchen0.png").rotate(90).save(photo := tmp_path / "mine.png")
     explain(space, [photo], bare.name)
     assert report(space, bare.name, out)["cards"] == 1
     text = out.read_text(encoding="utf-8")
-    assert all(f"There {each}" in text for each in ("is no accuracy", "are no top images", "is no map"))
+    assert all(f"There {each}" in text for each in ("is no accuracy", "is no map"))
     assert "mine.png" in text and tmp_path.name not in text
     photo.unlink()
     assert report(space, bare.name, out)["cards"] == 0
@@ -149,6 +159,14 @@ def test_a_heat_map_lights_its_cell_within_the_box():
     light = np.asarray(heat_map(photo, heat, (0.25, 0, 0.75, 1)))[..., 0].astype(int)
     assert light[20, 130] > light[80, 130] + 80
     assert light[20, 180] == light[80, 60] == np.asarray(heat_map(photo, heat * 0, (0, 0, 1, 1)))[0, 0, 0]
+
+
+def test_points_beyond_the_landmarks_join_their_own_cluster(monkeypatch):
+    monkeypatch.setattr(chart, "_LANDMARKS", 45)
+    clusters = np.arange(300) % 3
+    places = np.array(chart.layout(np.eye(8)[clusters] + np.random.default_rng(0).normal(0, 0.05, (300, 8))))
+    middles = np.array([places[clusters == each].mean(axis=0) for each in range(3)])
+    assert (np.linalg.norm(places[:, None] - middles, axis=2).argmin(axis=1) == clusters).all()
 
 
 def test_top_images_do_not_depend_on_batches():

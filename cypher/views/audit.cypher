@@ -1,0 +1,12 @@
+// What the last audit of a model found in a data set: its findings or its slices, the worst first.
+MATCH (:Model:Synsight {name: $model})<-[:AUDITS]-(a:Audit:Synsight {dataset: $dataset, kind: $kind})
+RETURN a.notes AS notes, COLLECT {
+  MATCH (a)-[:FOUND]->(f:Synsight)
+  WITH f ORDER BY f.rank LIMIT $limit
+  RETURN f {.*, concepts: COLLECT {
+    MATCH (f)-[names:NAMES]->(c:Concept) RETURN c.id ORDER BY names.rank
+  }, examples: COLLECT {
+    MATCH (f)-[seen:SEEN_IN]->(i:Image) WHERE f.rank <= $pictured AND seen.rank <= 6
+    RETURN i {.key, .name, mask: seen.mask, area: seen.area, correct: seen.correct} ORDER BY seen.rank
+  }}
+} AS found
