@@ -508,11 +508,30 @@ def audit(form: str | None, limit: int | None, fail: bool, **given: Any) -> None
 @surveyed
 @reports
 def report(form: str | None, **given: Any) -> None:
-    """Write metrics, explanations, features and the audit as one HTML file.
+    """Write findings, slices, accuracy, cards, features and maps as one HTML file.
 
     Example: synsight report places --out report.html
     """
     show(graph().report(**given), form)
+
+
+@main.command()
+@click.option("--port", type=click.IntRange(0, 65535), help="Default: 7476, or any if that is taken.")
+@click.option("--no-open", is_flag=True, help="Only print the address.")
+def explore(port: int | None, no_open: bool) -> None:
+    """Open a local web page that shows the graph, and any query's answer, as pictures.
+
+    Example: synsight explore
+    """
+    from .web.server import Explorer
+
+    explorer = Explorer(graph(), port)
+    click.echo("Preparing the views. Ctrl-C stops the explorer.", err=True)
+    explorer.warm_up(seconds=10)
+    click.echo(explorer.address)
+    if sys.stdout.isatty() and not no_open:
+        click.launch(explorer.address)
+    explorer.run()
 
 
 @main.command()

@@ -26,6 +26,7 @@ SUITES = (
     "cards",
     "explaining",
     "copies",
+    "explorer",
     "scale",
 )
 

@@ -12,6 +12,7 @@ from ..results.evaluations import BottleneckEvaluation, Evaluation, ReportWritte
 from ..results.explanations import Activations, Answer, Explanation, Score
 from ..results.loading import ConceptNetLoaded, DatasetLoaded, ModelLoaded, NameLink, Status, WordNetLoaded
 from ..results.training import Alignment, BottleneckTrained, SceneTaught
+from ..results.views import View
 from .arguments import (
     Classes,
     Confirm,
@@ -470,7 +471,7 @@ class Synsight(JobRunner, Generic[Rows]):
 
     @job
     def report(self, model: str, out: Place, dataset: str | None = None) -> ReportWritten:
-        """Write metrics, explanations, features and the audit as one HTML file."""
+        """Write findings, slices, accuracy, cards, features and maps as one HTML file."""
         from .report import report
 
         return report(self, model, out, dataset)
@@ -539,6 +540,25 @@ class Synsight(JobRunner, Generic[Rows]):
         from ..graph.subgraph import py2neo_subgraph
 
         return py2neo_subgraph(self.store, text, parameters or {})
+
+    # Showing
+
+    @job
+    def view(self, name: str, arguments: Mapping[str, str] | None = None) -> View:
+        """The content of one of the explorer's pages. `arguments` are those in its address."""
+        from .views import view
+
+        return view(self, name, arguments or {})
+
+    @job
+    def picture(self, key: str, size: int = 320, mark: str = "") -> "Image.Image":
+        """The graph's image with this key, at most `size` pixels a side.
+
+        `mark` points something out: a point such as "0.3,0.5", a finding's mask, or a concept's id.
+        """
+        from .views.pictures import find_image, picture
+
+        return picture(self, find_image(self, key), size, mark)
 
     # The server
 
