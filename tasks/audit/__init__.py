@@ -96,11 +96,3 @@ def _entry(found: Investigation, finding: Finding) -> Entry:
             for each in finding.examples
         ],
     )
-
-
-def has_names(_: Model) -> bool:
-    """The report leaves the audit out until it reads findings from the graph."""
-    return False
-
-
-run_audit = investigate

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...core.progress import progress
+from ...core.progress import progress, say
 from ...errors import SynsightError
 from ...extract.images import ImageFile
 from ...extract.network import sides
@@ -17,6 +17,7 @@ from ...graph.records.shows import dataset_words
 from ...graph.workspace import Workspace
 from ...knowledge.matching import truths
 from ...knowledge.relations import Relations
+from ...ml.audit.evidence import ROUNDS
 from ...ml.audit.subject import SEEN
 from ...ml.audit.things import Things, group
 from ...results.audits import Finding
@@ -31,6 +32,7 @@ from .suspects import Appearance, Suspect, region_of, suspects_of
 from .trials import measure, run_pairs
 from .verdicts import judged, scope, untested
 
+_MANY = 10  # tests, above which their cost is announced
 _MOST_OWN = 2  # things that are listed as belonging to a class
 
 
@@ -116,6 +118,9 @@ def investigate(
         suspects = [each for contest in contests for each in (*suspects_of(contest), *_own_things(contest))]
     open_ = [each for each in suspects if each.relation.name in ("context", "unknown", "asked")]
     tested = [each for each in open_ if predictor.runs and each.testable]
+    if len(tested) > _MANY:
+        least, most = (2 * len(tested) * swaps for swaps in (ROUNDS[0], ROUNDS[-1]))
+        say(f"Testing {len(tested):,} suspects: the model reads {least:,} to {most:,} edited images, once.")
     effects = measure(predictor, tested, sample.multilabel)
     controls = {each: controls_of(each.contest, each) for each in tested if asked}
     baseline = measure(predictor, [each for own in controls.values() for each in own], sample.multilabel, 1)

@@ -39,7 +39,7 @@ class Sample:
         own = self.members[output]
         others = np.setdiff1d(np.arange(len(self.images)), own)
         others = others[np.argsort(self._hashes[others], kind="stable")]
-        closeness = self.logits[own].mean(0) - self.logits.mean(0)
+        closeness = self.logits[own].mean(0) - self._mean_logits
         rivals = sorted(self.members.keys() - {output}, key=lambda rival: -closeness[rival])
         if len(rivals) <= _NEAREST:
             return own, others[: max(len(own), _MOST)], others[:0]
@@ -55,6 +55,10 @@ class Sample:
             for row in rows.tolist():
                 found[row].append(output)
         return found
+
+    @cached_property
+    def _mean_logits(self) -> np.ndarray:
+        return self.logits.mean(0)
 
     @cached_property
     def _hashes(self) -> np.ndarray:
