@@ -144,6 +144,7 @@ class BottleneckEvaluation(Result):
     shuffled_accuracy: float | None
     binary_accuracy: float | None
     five_concepts_accuracy: float | None
+    random_words_accuracy: float | None = optional(default=None)  # at five concepts a class
     true_concepts_accuracy: float | None
     reasons_annotated: float | None
     concepts_tested: int
