@@ -93,6 +93,7 @@ def publish(
             if weights is not None and len(model.features) <= embeddings.WIDEST_INDEX:
                 embeddings.write(space.store, embedding, model.output_keys, weights)
             forget_predictions(transaction, model.name)
+            transaction.run("models/disown", model=model.key, run=run)
             pending.switch(transaction)
     return load_model(space, model.name)
 

@@ -1,6 +1,6 @@
 """Put a network into the graph: its outputs, its features, and the edges between them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from ...errors import SynsightError
 from ...extract import load, run
 from ...extract.images import ImageFile
 from ...extract.network import Network
+from ...graph.change import Edges
 from ...graph.records.datasets import images_on_disk
 from ...graph.records.models import Feature, Model, Output
 from ...graph.records.publish import publish
@@ -82,10 +83,13 @@ def register(
     folder: Path,
     probe: Probe | None,
     arrays: tuple[ActivationSource, Linear] | None = None,
+    *,
+    more: Sequence[Edges] = (),
+    settings: Mapping[str, Any] | None = None,
 ) -> ModelLoaded:
     """Publish a network whose files are in the draft `folder`. Without a probe, the head gives the edges.
 
-    `arrays` stand in for a network that cannot be run.
+    `arrays` stand in for a network that cannot be run. `more` edges and `settings` are stored with the model.
     """
     head = (arrays[1].weight, arrays[1].bias) if arrays else load.head(network, space.home)
     if probe:
@@ -111,12 +115,12 @@ def register(
         for layer in network.layers
         for index in range(layer.width)
     ]
-    settings = {"edges": edges, "images": count}
+    settings = {"edges": edges, "images": count, **(settings or {})}
     model = Model(
         name, "arrays" if arrays else "network", network, features, outputs, folder, settings, dataset=dataset
     )
     strongest = supports(model, wiring.strengths, properties)
-    publish(space, model, [strongest], weights=head[0] if head else None)
+    publish(space, model, [strongest, *more], weights=head[0] if head else None)
 
     if constant := [features[at].name for at in np.flatnonzero(wiring.deviation == 0)]:
         warn(f"{len(constant):,} features are constant on {dataset!r}, and get no edge: {some(constant)}.")

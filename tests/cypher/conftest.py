@@ -14,7 +14,7 @@ from synsight.graph.records.datasets import images
 from synsight.graph.records.models import Feature, Model, Output
 from synsight.graph.records.predictions import predictions, record
 from synsight.graph.records.publish import draft_folder, publish, publish_alignment
-from synsight.graph.schema import dataset_key, synset_key
+from synsight.graph.schema import dataset_key, model_key, synset_key
 from synsight.knowledge.matching import truths
 from synsight.ml.heads import Verdicts
 from synsight.tasks.api import Synsight
@@ -92,7 +92,7 @@ class Maker:
             writer.stage(self.space.store, change).switch(transaction)
         writer.add_indexes(self.space.store, ["Image"])
 
-    def model(self, name, weights=WEIGHTS, classes=tuple(CLASSES)):
+    def model(self, name, weights=WEIGHTS, classes=tuple(CLASSES), edges=()):
         features = [Feature(f"pooled/{at}", "pooled", at, each) for at, each in enumerate(FEATURES)]
         outputs = [
             Output(str(at), *each) for at, each in enumerate(zip(classes, CLASSES.values(), strict=True))
@@ -103,7 +103,7 @@ class Maker:
             ends, starts = np.nonzero(weights > 0)
             starts_ends = [model.feature_keys[at] for at in starts], [model.output_keys[at] for at in ends]
             supports = Edges("SUPPORTS", "model", *starts_ends, {"weight": weights[ends, starts].tolist()})
-            return publish(self.space, model, [supports], weights=weights)
+            return publish(self.space, model, [supports, *edges], weights=weights)
 
     def align(self, model):
         """Everything lies on a circle: each feature a degree from its concept, each output near a feature."""
@@ -171,7 +171,9 @@ def homes(make):
     make.explain(model, "houses")
     better = WEIGHTS.copy()
     better[2, 2] = 3
-    new = make.model("new homes", better, ("Bedroom", "Dining Room", "cookhouse", "007"))
+    facts = {"run": [model.run], "without": [["table"]], "verdict": ["repaired"], "worst_after": [0.75]}
+    parent = Edges("REPAIRED_FROM", "model", [model_key("new homes")], [model.key], facts)
+    new = make.model("new homes", better, ("Bedroom", "Dining Room", "cookhouse", "007"), [parent])
     make.explain(new, "houses", better)
     make.finding(model, "houses", "slight", 0.02)
     make.finding(new, "houses", "shortcut", 0.4)
