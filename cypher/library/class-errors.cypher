@@ -12,6 +12,7 @@ MATCH (p)-[:ABOUT]->(image:Image:Synsight)-[:IN]->(d:Dataset:Synsight) WHERE $da
 WITH p, image, d, outputs[p.truth] AS truth ORDER BY p.confidence DESC, image.path LIMIT toInteger($limit)
 RETURN image.path AS image, d.name AS dataset, truth.name AS label, p.name AS prediction, p.confidence AS confidence,
 head(COLLECT {
-  MATCH (p)-[r:RELIES_ON|BECAUSE {source: 'explain'}]->(f:Synsight&(Concept|Feature)) WHERE r.contribution > 0
-  RETURN coalesce(r.name, f.name) ORDER BY f:Feature, r.contribution DESC, f LIMIT 1
+  MATCH (p)-[r:RELIES_ON|BECAUSE {source: 'explain'}]->(f:Synsight&(Concept|Feature))
+  WITH *, coalesce(r.lead, r.contribution) AS push ORDER BY f:Feature, push DESC, f LIMIT 1 WHERE push > 0
+  RETURN coalesce(r.name, f.name)
 }) AS reason

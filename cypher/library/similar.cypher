@@ -4,7 +4,9 @@
 // $limit: count = 10
 MATCH (m:Model:Synsight {name: $model})
 MATCH (image:Image:Synsight) WHERE image.key = $image OR image.name = $image
-WITH m, image, image[m.embedding] AS vector WHERE any(x IN vector WHERE x <> 0)
+// A name that fits several explained images gives no rows.
+WITH m, collect(CASE WHEN image[m.embedding] IS NOT NULL THEN image END) AS found WHERE size(found) = 1
+WITH m, found[0] AS image, found[0][m.embedding] AS vector WHERE any(x IN vector WHERE x <> 0)
 // The index is approximate, so more are asked for and then measured exactly.
 CALL db.index.vector.queryNodes(m.embedding + '_Image', 2 * toInteger($limit) + 20, vector) YIELD node AS near
 WITH * WHERE near <> image AND near:Synsight

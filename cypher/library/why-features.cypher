@@ -2,10 +2,12 @@
 // $model: model
 // $image: image
 // $limit: count = 20
+// A name may fit several images. Their rows stay apart, each under its key.
 MATCH (image:Image:Synsight) WHERE image.key = $image OR image.name = $image
 MATCH (image)<-[:ABOUT]-(p:Prediction:Synsight {model: $model})-[b:BECAUSE]->(f:Feature:Synsight)
 WITH image, p, b, f ORDER BY abs(b.contribution) DESC, f.column LIMIT toInteger($limit)
 OPTIONAL MATCH (f)-[:DETECTS {rank: 1}]->(c:Concept:Synsight)
-RETURN image.name AS image, p.name AS prediction, p.confidence AS confidence, f.id AS feature, f.name AS name,
+RETURN CASE $image WHEN image.key THEN image.name ELSE image.key END AS image,
+       p.name AS prediction, p.confidence AS confidence, f.id AS feature, f.name AS name,
        c.id AS concept, b.activation AS activation, b.contribution AS contribution
-ORDER BY contribution DESC, feature
+ORDER BY image, contribution DESC, feature

@@ -5,6 +5,8 @@
 // $limit: count = 20
 MATCH (image:Image:Synsight) WHERE image.key = $image OR image.name = $image
 MATCH (image)<-[:ABOUT]-(:Prediction:Synsight {model: $model})-[:PREDICTS]->(answer:Output:Synsight)
+// A name that fits several explained images gives no rows.
+WITH collect([image, answer]) AS found WHERE size(found) = 1 WITH found[0][0] AS image, found[0][1] AS answer
 MATCH (answer)-[:OF]->(m:Model:Synsight)
 MATCH (m)<-[:OF]-(output:Output:Synsight) WHERE $class IN [output.key, output.name]
 // An image's embedding is its activations, and an output's is its weights.

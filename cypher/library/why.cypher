@@ -2,6 +2,7 @@
 // $model: model
 // $image: image
 // $limit: count = 20
+// A name may fit several images. Their rows stay apart, each under its key.
 MATCH (image:Image:Synsight) WHERE image.key = $image OR image.name = $image
 MATCH (image)<-[:ABOUT]-(p:Prediction:Synsight {model: $model})
 WITH image, p, EXISTS { (p)-[:RELIES_ON {source: 'explain'}]->() } AS by_region
@@ -10,7 +11,8 @@ WHERE by_region = reason:Concept
 WITH * ORDER BY abs(r.contribution) DESC, reason.column LIMIT toInteger($limit)
 // A region's edge ends at its concept, and a feature is one step from its own.
 OPTIONAL MATCH (reason)-[:DETECTS {rank: 1}]->{0,1}(c:Concept:Synsight)
-RETURN image.name AS image, p.name AS prediction, p.confidence AS confidence,
+RETURN CASE $image WHEN image.key THEN image.name ELSE image.key END AS image,
+       p.name AS prediction, p.confidence AS confidence,
        CASE WHEN reason:Feature THEN reason.id END AS feature, coalesce(r.name, reason.name) AS name,
-       c.id AS concept, r.activation AS activation, r.contribution AS contribution
-ORDER BY contribution DESC, feature
+       c.id AS concept, r.activation AS activation, r.contribution AS contribution, r.lead AS lead
+ORDER BY image, contribution DESC, feature

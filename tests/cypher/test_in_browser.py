@@ -11,7 +11,8 @@ from synsight.tasks.query import library, query
 
 PAGE = (Path(__file__).parents[2] / "docs" / "queries.md").read_text(encoding="utf-8")
 (PARAMETERS,) = re.findall(r"^:param .*", PAGE, re.MULTILINE)
-OWN_VALUES = {"differ": ("'bedroom'", "'new homes'"), "predicted": ("'furniture'", "'room'")}
+OWN_VALUES = dict.fromkeys(("compare-findings", "differ"), ("'bedroom'", "'new homes'"))
+OWN_VALUES["predicted"] = ("'furniture'", "'room'")
 
 
 def test_each_named_query_gives_its_rows_in_browser(server, space, homes, examples):

@@ -57,6 +57,37 @@ def test_a_data_set_narrows_the_totals(ask, make, model, flats):
     assert ask("classes", "class labelled", model=NAME, dataset=flats, limit=1) == [("bedroom", 3)]
 
 
+def test_an_error_is_put_down_to_the_region_that_favours_the_wrong_answer(ask, cypher, make, model):
+    make.explain(model, "houses", part=slice(4))  # b3.jpg is wrong
+    cypher(
+        """MATCH (p:Prediction {model: $model, correct: false})
+        UNWIND [['chair', 9, -0.5], ['table', 2, 1.5]] AS region MATCH (c:Synset {id: region[0] + '.n.01'})
+        CREATE (p)-[:RELIES_ON {
+          source: 'explain', name: region[0], contribution: region[1], lead: region[2]
+        }]->(c)""",
+        model=NAME,
+    )
+    assert ask("errors", "name errors", model=NAME) == [("table", 1)]
+    assert ask("class-errors", "reason", model=NAME, of="bedroom") == ["table"]
+    assert ask("concept-errors", "reason", model=NAME, concept="table.n.01") == ["table"]
+    assert ask("concept-errors", model=NAME, concept="chair.n.01") == []
+    cypher("MATCH (:Prediction {model: $model})-[r:RELIES_ON]->() SET r.lead = -1", model=NAME)
+    assert ask("errors", "name errors", model=NAME) == [("unnamed", 1)]
+
+
+def test_a_pasted_query_does_not_mix_images_of_one_name(cypher, homes):
+    def pasted(name, image):
+        return cypher(
+            files.load(f"library/{name}"), model="homes", image=image, limit=20, **{"class": "kitchen"}
+        )
+
+    keys = [f"dataset/houses/image/{folder}/twin.jpg" for folder in ("007", "loose")]
+    for name in ("why", "why-features"):
+        assert [row["image"] for row in pasted(name, "twin.jpg")] == keys
+    for name in ("why-not", "similar"):
+        assert pasted(name, "twin.jpg") == [] != pasted(name, keys[0])
+
+
 def test_a_concept_that_two_outputs_share_does_not_make_them_one_class(ask, cypher, make, model):
     make.explain(model, "houses")
     assert len(ask("differ", model=NAME, other="new homes")) == 2

@@ -90,12 +90,11 @@ def test_a_data_set_gains_regions_once_annotated_and_the_queries_follow(
     for rows in ask("why", "image=flower.jpg"), ask("rests-on", f"class={answers[1]['prediction']}"):
         found = [(row["feature"], row["name"], pytest.approx(row["contribution"], abs=1e-5)) for row in rows]
         assert expected == found
-    assert ask("why-features", "image=flower.jpg") == by_feature
-    assert {row["concept"] for row in ask("errors")} == {
-        row["regions"][0]["concept"] for row in first.values()
-    }
-    (error,) = ask("concept-errors", f"concept={regions[0]['concept']}")
-    assert (error["image"], error["reason"]) == ("daisy/flower.jpg", regions[0]["name"])
+    assert [row | {"lead": None} for row in ask("why-features", "image=flower.jpg")] == by_feature
+    misled = {image: max(row["regions"], key=lambda each: each["lead"]) for image, row in first.items()}
+    assert {row["concept"] for row in ask("errors")} == {each["concept"] for each in misled.values()}
+    (error,) = ask("concept-errors", f"concept={misled['flower.jpg']['concept']}")
+    assert (error["image"], error["reason"]) == ("daisy/flower.jpg", misled["flower.jpg"]["name"])
 
     cli("explain", "--dataset", name, "--model", model)
     assert stored() == first
