@@ -7,7 +7,7 @@
 MATCH (:Model:Synsight {name: $model})<-[:OF]-(output:Output:Synsight)<-[:CONCERNS]-(f:Finding:Synsight)
 WHERE ($class IS NULL OR $class IN [output.key, output.name])
   AND ($concept IS NULL OR EXISTS {
-    (f)-[:NAMES]->(:Concept)-[:IS_A*0..12]->(c:Concept:Synsight) WHERE c.id IN $concept OR c.name = $concept
+    (f)-[:NAMES]->(:Concept)-[:IS_A*0..12]->(c:Concept:Synsight) WHERE c.id IN [] + $concept OR c.name = $concept
   })
 MATCH (f)-[seen:SEEN_IN]->(image:Image:Synsight)
 RETURN image.path AS image, f.dataset AS dataset, output.name AS class, f.concept AS concept, f.verdict AS verdict,
