@@ -182,7 +182,7 @@ class _Judge:
         """Only the examples that are `fair` [N] count. Real and swapped ones form separate groups."""
         real, labels, owners = fair & (examples.swapped < 0), examples.labels, examples.owners
         # An image that goes against every shortcut at once is the surest counter-example, so real images are
-        # grouped by all their contexts together. Classes without a shortcut are pooled, except in the control.
+        # grouped by all their contexts together. Classes with no shortcut are pooled, but in the control.
         sides = np.where(np.isin(labels, owners) | (len(owners) == 0), labels, -1)
         numbers = group_numbers(sides, examples.contexts)
         cells = context_groups(labels, examples.contexts, owners).reshape(len(labels), 4 * len(owners))
@@ -205,7 +205,7 @@ class _Judge:
         return float(best.fun), factor, factor * logits
 
     def biases(self, logits: np.ndarray) -> np.ndarray:
-        """[outputs]: the shifts that minimise the worst group's error rate, with an eye to the overall one."""
+        """[outputs]: the shifts that minimise the worst group's error rate plus some of the overall one."""
         rows = np.arange(len(logits))
 
         def cost(shifts: np.ndarray) -> tuple[float, np.ndarray]:

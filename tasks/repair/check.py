@@ -102,7 +102,7 @@ def _verdict(
         return "no gain", f"The new head shows no gain: on held-out images, {change}."
     lack = "The held-out images do not prove a gain" if could_show else "No held-out image can show a gain"
     return "unproven", (
-        f"{lack}: {change}. Only images whose context Synsight swapped show one, from {before.swapped:.0%} to "
+        f"{lack}: {change}. Only images with a swapped context show one, from {before.swapped:.0%} to "
         f"{after.swapped:.0%}. Collect the images that are listed before you rely on it."
     )
 

@@ -36,7 +36,8 @@ def gather(
         presence[rows], known[rows] = found.presence(shortcuts, [fitting.images[row] for row in rows]), True
         return spread_presence(examples.features, presence, known)
 
-    probe = look(np.flatnonzero([image.key in sampled for image in fitting.images]))
+    audited = np.flatnonzero([image.key in sampled for image in fitting.images])
+    probe = look(np.union1d(audited, examples.origins[real:]))  # Both kinds have been read already.
     unread = np.flatnonzero(~known[:real, 0])
     if len(unread):
         guesses = probe.logits(examples.features[unread])
