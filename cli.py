@@ -504,6 +504,27 @@ def audit(form: str | None, limit: int | None, fail: bool, **given: Any) -> None
 
 @main.command()
 @click.argument("model")
+@click.option(
+    "--dataset", required=True, metavar="DATASET", help="Labelled images, to fit on and to check on."
+)
+@click.option("--name", required=True, metavar="MODEL", help="The repaired model's name in the graph.")
+@click.option("--concept", metavar="WORD", help="The context to do without. Default: what the audit finds.")
+@click.option("--out", type=PATH, metavar="FILE.safetensors", help="Also write its weights.")
+@click.option("--fit-on", metavar="SPLIT", help="train or val. Default: all that is not held out.")
+@click.option("--by", metavar="COLUMN", help="Report by this column's groups. It takes no part in fitting.")
+@click.option("--force", is_flag=True, help="Keep the new head even if it shows no gain.")
+@reports
+def repair(form: str | None, **given: Any) -> None:
+    """Refit a network's head so that it no longer needs its shortcuts.
+
+    Example: synsight repair birds --dataset mine --name birds-2 --out birds-2.safetensors
+    """
+    result = graph().repair(**given)
+    show(result if form else groups.brief_repair(result), form)
+
+
+@main.command()
+@click.argument("model")
 @click.option("--out", type=PATH, required=True, metavar="FILE", help="The HTML file to write.")
 @surveyed
 @reports

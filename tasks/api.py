@@ -11,6 +11,7 @@ from ..results.audits import Finding
 from ..results.evaluations import BottleneckEvaluation, Evaluation, ReportWritten, Reproduction
 from ..results.explanations import Activations, Answer, Explanation, Score
 from ..results.loading import ConceptNetLoaded, DatasetLoaded, ModelLoaded, NameLink, Status, WordNetLoaded
+from ..results.repairs import Repair
 from ..results.training import Alignment, BottleneckTrained, SceneTaught
 from ..results.views import View
 from .arguments import (
@@ -468,6 +469,24 @@ class Synsight(JobRunner, Generic[Rows]):
 
         found = audit(self, model, dataset, concept=concept, against=against, images=images, out=out)
         return self._table(found, Finding.columns())
+
+    @job
+    def repair(
+        self,
+        model: str,
+        dataset: str,
+        name: str,
+        *,
+        concept: str | Path | None = None,
+        out: Place | None = None,
+        fit_on: str | None = None,
+        by: str | None = None,
+        force: bool = False,
+    ) -> Repair:
+        """Refit a network's head so that it no longer needs its shortcuts, and check the result."""
+        from .repair import repair
+
+        return repair(self, model, dataset, name, concept=concept, out=out, fit_on=fit_on, by=by, force=force)
 
     @job
     def report(self, model: str, out: Place, dataset: str | None = None) -> ReportWritten:
