@@ -12,6 +12,9 @@ from .schema import FORMAT
 if TYPE_CHECKING:
     from .store import Transaction
 
+# The labels and the edge sources that each format starts to use. Whatever has one already is a user's.
+NEW_LABELS = {2: (), 3: ("Audit", "Finding", "Slice")}
+NEW_SOURCES = {2: ("annotate",), 3: ("audit",)}
 # The properties that each format starts to use, by the label or edge type that has them. Any value found
 # under such a name is a user's, and is moved aside before the format's steps run.
 NEW_ON_NODES = {
@@ -36,16 +39,25 @@ def migrate(transaction: "Transaction") -> None:
     (found,) = transaction.run("store/format")
     for version in range(found["format"] + 1, FORMAT + 1):
         say(f"Upgrading the graph to format {version}.")
-        for query, new in (("nodes", NEW_ON_NODES[version]), ("edges", NEW_ON_EDGES[version])):
-            for owner, names in new.items():
-                for name in names:
-                    _set_aside(transaction, query, owner, name)
+        set_aside(transaction, version)
         for step in sorted((cypher.FOLDER / "migrations" / str(version)).glob("*.cypher")):
             transaction.run(f"migrations/{version}/{step.stem}")
         transaction.run("store/set_format", format=version)
 
 
-def _set_aside(transaction: "Transaction", query: str, owner: str, name: str) -> None:
-    (moved,) = transaction.run(f"migrations/set_aside_{query}", {"owner": owner}, name=name)
-    if moved["count"]:
-        warn(f"Synsight now uses {owner}.{name}. Your {moved['count']:,} values are in {owner}.user_{name}.")
+def set_aside(transaction: "Transaction", version: int) -> None:
+    """Give the prefix user_ to whatever a user has called by a name that this format takes."""
+
+    def move(query: str, what: str, name: str, **parts: str) -> None:
+        (moved,) = transaction.run(f"migrations/set_aside_{query}", parts, name=name)
+        if moved["count"]:
+            warn(f"Synsight now uses {what}{name}. Your {moved['count']:,} uses of it are {what}user_{name}.")
+
+    for label in NEW_LABELS[version]:
+        move("label", "the label ", label, owner=label, renamed=f"user_{label}")
+    for source in NEW_SOURCES[version]:
+        move("source", "the edge source ", source)
+    for query, new in (("nodes", NEW_ON_NODES[version]), ("edges", NEW_ON_EDGES[version])):
+        for owner, names in new.items():
+            for name in names:
+                move(query, f"{owner}.", name, owner=owner)

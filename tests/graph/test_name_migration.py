@@ -1,6 +1,8 @@
 import pytest
 
 from synsight import cypher as queries
+from synsight.graph.migrations import set_aside
+from synsight.graph.store import Transaction
 
 PASSED, FAILED = {"verified": True, "images": 9, "p": 0.001}, {"verified": False, "images": 9, "p": 0.4}
 UNTESTED = {"verified": False}
@@ -51,10 +53,16 @@ def test_the_first_name_is_the_one_that_the_caption_showed(space, source, captio
         transaction.rollback()
 
 
-def test_a_users_edge_with_a_source_that_synsight_starts_to_use_stays_theirs(space):
+def test_names_that_synsight_starts_to_use_stay_the_users(space):
     with space.store.session(write=True) as session, session.begin_transaction() as transaction:
-        transaction.run("CREATE (:Synsight {key: 'old/image'})-[:SHOWS {source: 'annotate'}]->(:Mine)")
-        transaction.run(queries.load("migrations/2/sources"))
-        found = transaction.run("MATCH (:Synsight {key: 'old/image'})-[edge]->() RETURN edge.source")
-        assert found.value() == ["user_annotate"]
+        transaction.run(
+            "CREATE (:Synsight:Feature:Finding {key: 'old/feature', labelled_by: 'Zoé'})"
+            "-[:FOUND {source: 'audit'}]->(:Finding)"
+        )
+        set_aside(Transaction(transaction), 3)
+        found = transaction.run(
+            "MATCH (ours:Synsight {key: 'old/feature'})-[edge]->(theirs) "
+            "RETURN ours:Finding, ours:user_Finding, ours.user_labelled_by, edge.source, labels(theirs)"
+        )
+        assert found.values() == [[False, True, "Zoé", "user_audit", ["Finding"]]]
         transaction.rollback()
