@@ -52,7 +52,7 @@ def report(space: Workspace, model: str, out: str | Path, dataset: str | None = 
         dataset=dataset,
         photographs=len(study.found.images),
         **{name: value for name, value in study.measured.figures.items() if name in _HEADLINE},
-        cards=sum(each.name == "image" for each in views),
+        cards=sum("card" in each.content for each in views),
         features=len(content["features"]["features"]),
         findings=len(audited["found"]) if (audited := content["audit"]["audit"]) else 0,
         file=str(out),

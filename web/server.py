@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import waitress
 
 from ..errors import SynsightError
+from ..report import page
 from .app import MOST_BYTES, create_app
 from .guard import HOST, guard
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from ..tasks.api import Synsight
 
 USUAL_PORT = 7476
-_WARMED = ("model", "features", "map", "audit", "confusions", "home")
+_WARMED = ("model", "features", "accuracy", "confusions", "map")
 
 
 class Explorer:
@@ -40,16 +41,27 @@ class Explorer:
 
     def warm_up(self, seconds: float) -> None:
         """Work out each model's slow views in the background, and wait up to `seconds` for that."""
-
-        def work() -> None:
-            for model in self._graph.status().models or ():
-                for name in _WARMED:
-                    with suppress(SynsightError):  # The page will say so.
-                        self._graph.view(name, {"model": model, "whole": "1"})
-
-        thread = threading.Thread(target=work, daemon=True)
+        thread = threading.Thread(target=self._visit_views, daemon=True)
         thread.start()
         thread.join(seconds)
+
+    def _visit_views(self) -> None:
+        """Neo4j plans each query, and Jinja compiles each template, when it is first used."""
+
+        def visit(name: str, **arguments: str) -> dict[str, Any]:
+            with suppress(SynsightError):  # The page will say so.
+                page.live(view := self._graph.view(name, arguments))
+                return view.content
+            return {}
+
+        visit("home")
+        for model in ("", *(self._graph.status().models or ())):  # The one that opens by default comes first.
+            for tile in (visit("examples", model=model, whole="1").get("tiles") or [])[:1]:
+                visit("image", model=model, key=tile.key)
+            for name in _WARMED:
+                visit(name, model=model, whole="1")
+            visit("concept", model=model, word="dog")
+            visit("query", model=model, q="features")
 
     def run(self) -> None:
         self._server.run()

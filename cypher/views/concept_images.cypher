@@ -6,9 +6,10 @@ CALL (kind) {
   RETURN image, label, '' AS mark, 2 AS score LIMIT $limit
   UNION ALL
   MATCH (kind)<-[seen:SHOWS]-(image:Image&Synsight)
-  RETURN image, null AS label, kind.id AS mark, seen.score AS score LIMIT 100
+  WITH image, seen LIMIT 200
+  RETURN image, null AS label, kind.id AS mark, seen.score AS score ORDER BY score DESC LIMIT $limit
 }
-WITH * LIMIT 1000
+WITH * LIMIT 20 * $limit
 // Each kind has its turn, with its surest image first.
 WITH * ORDER BY score DESC
 WITH kind, collect(image {.key, .name, mark, label: CASE WHEN label.name =~ 'n\\d{8}' THEN kind.name

@@ -158,7 +158,8 @@ def test_a_heat_map_lights_its_cell_within_the_box():
     heat, photo = np.array([[0.0, 1], [0, 0]]), Image.new("RGB", (200, 100), "grey")
     light = np.asarray(heat_map(photo, heat, (0.25, 0, 0.75, 1)))[..., 0].astype(int)
     assert light[20, 130] > light[80, 130] + 80
-    assert light[20, 180] == light[80, 60] == np.asarray(heat_map(photo, heat * 0, (0, 0, 1, 1)))[0, 0, 0]
+    dark = np.asarray(heat_map(photo, heat * 0, (0, 0, 1, 1)))[0, 0, 0]
+    assert light[20, 180] == dark and light[80, 60] == pytest.approx(dark, abs=1)  # an 8-bit mask's rounding
 
 
 def test_points_beyond_the_landmarks_join_their_own_cluster(monkeypatch):

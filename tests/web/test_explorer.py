@@ -220,7 +220,7 @@ def test_in_chromium_from_a_query_to_a_card_and_a_new_image(address, visitor, ne
         tab.set_input_files("#drop [type=file]", load_sample_images().filenames[0], no_wait_after=True)
         tab.wait_for_selector("[data-layer=Evidence]", state="attached")
         tab.locator("[name^='hide.']").first.check()
-        before, after = tab.locator(".outcome tr").nth(1).locator(".n").all_inner_texts()
+        before, after = tab.inner_text(".outcome tr:nth-child(2)").split()[-2:]
         assert before != after and tab.evaluate("window.hit") is None
     cypher(
         "MATCH (i:Image {name: 'china.jpg'})<-[:ABOUT]-(p) WHERE i.path CONTAINS $home DETACH DELETE i, p",
