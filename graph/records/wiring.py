@@ -1,5 +1,6 @@
 """The edges from features to outputs: all of them in a file, and each output's strongest in the graph."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,8 +54,12 @@ def supports(model: Model, strengths: np.ndarray, properties: Mapping[str, np.nd
         "model",
         [feature_keys[at] for at in features],
         [output_keys[at] for at in outputs],
-        {name: values[outputs, features].tolist() for name, values in properties.items()},
+        {name: _known(values[outputs, features]) for name, values in properties.items()},
     )
+
+
+def _known(values: np.ndarray) -> list[float | None]:
+    return [None if math.isnan(value) else value for value in values.tolist()]
 
 
 def load_wiring(space: Workspace, model: Model) -> Wiring:
