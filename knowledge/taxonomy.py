@@ -1,19 +1,23 @@
-"""The knowledge graph, read by Cypher into matrices."""
+"""The knowledge graph, read by Cypher into matrices and into PyG's `Data`."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .. import cypher
 from ..errors import SynsightError
+from ..graph import subgraph
 from ..graph.records.models import Model
-from ..graph.schema import concept_key
+from ..graph.schema import WORDNET, concept_key
 from ..graph.workspace import Workspace
 from ..ml.align.knowledge import Knowledge, links, present
 from .wordnet import require_wordnet
 
-BATCH = 50_000  # concepts whose edges are read at once
+if TYPE_CHECKING:
+    from torch_geometric.data import Data
 
 
 @dataclass(frozen=True)
@@ -36,35 +40,63 @@ class Concepts:
         return self.ids[number] if self.ids[number] in self.labels else concept_key(self.ids[number])
 
 
-def read_concepts(space: Workspace) -> Concepts:
+def read_knowledge(space: Workspace, query: str | None = None) -> "tuple[Concepts, Data]":
+    """All concepts, and an aligner's graph: the edges that `query` returns as `r`, or all between concepts.
+
+    The graph's first nodes are the concepts, in their order, whether or not they have an edge in it.
+    """
+    from ..ml.align.graph import matrices
+
     require_wordnet(space)
     found = space.store.columns("features/concepts")
     order = sorted(range(len(found["ids"])), key=found["ids"].__getitem__)
-    nodes, ids, names, lemmas = ([column[at] for at in order] for column in found.values())
-    size, number = len(ids), np.full(max(nodes) + 1, -1, np.int32)
-    number[nodes] = np.arange(size)
-
-    empty = links([], [], size)
-    edges = {}
-    for start in range(0, size, BATCH):
-        for row in space.store.rows("features/relations", nodes=sorted(nodes)[start : start + BATCH]):
-            kind = (row["from_synset"], row["type"], row["to_synset"])
-            part = links(number[row["heads"]], number[row["tails"]], size, row["weights"])
-            edges[kind] = edges.get(kind, empty) + part
-
-    terms = {names[at]: at for at, concept in enumerate(ids) if concept.startswith("/")}
-    spelt = [
-        (at, terms[word]) for at, own in enumerate(lemmas) for word in map(str.lower, own) if word in terms
-    ]
-    words = np.array(spelt + [(at, at) for at in terms.values()], np.int32).reshape(-1, 2)
-    knowledge = Knowledge(
-        present(edges.get((True, "IS_A", True), empty)),
-        present(edges.get((True, "HAS_PART", True), empty)),
-        present(links(words[:, 0], words[:, 1], size)),
-        present(edges.get((False, "MEANS", True), empty)),
-        {type: edges[head, type, tail] for head, type, tail in sorted(edges) if not head and not tail},
+    ids, names, lemmas, glosses = ([column[at] for at in order] for column in found.values())
+    nodes = _Nodes([concept_key(each) for each in ids], names, lemmas, glosses)
+    whole = nodes.graph(space, cypher.load("features/knowledge"), every=True)
+    return Concepts(ids, names, matrices(whole)), whole if query is None else nodes.graph(
+        space, query, every=False
     )
-    return Concepts(ids, names, knowledge)
+
+
+@dataclass(frozen=True)
+class _Nodes:
+    keys: list[str]
+    names: list[str]
+    lemmas: list[list[str]]  # empty for a term
+    glosses: list[str]
+
+    def graph(self, space: Workspace, query: str, *, every: bool) -> "Data":
+        """Unless `every`, a concept with no edge in the subgraph gets no definition and no terms."""
+        from ..ml.align.graph import SPELT_AS, knowledge_graph
+
+        found, count = subgraph.arrays(space.store, query, {}, "weight", None), len(self.keys)
+        index = {key: at for at, key in enumerate(self.keys)}
+        number = np.array([index.get(key, -1) if isinstance(key, str) else -1 for key in found.keys])
+        others = np.flatnonzero(number < 0)  # such as a user's own nodes
+        number[others], size = count + np.arange(len(others)), count + len(others)
+        heads, tails = number[found.edge_index]
+        if not np.isfinite(found.edge_weight).all():
+            raise SynsightError(
+                "An edge of the knowledge graph has a `weight` that is not finite; correct it."
+            )
+        chosen = {name: found.edge_type == at for at, name in enumerate(found.types)}
+        edges = {
+            name: links(heads[own], tails[own], size, found.edge_weight[own]) for name, own in chosen.items()
+        }
+
+        synsets = np.r_[[key.startswith(WORDNET) for key in self.keys], np.zeros(len(others), bool)]
+        inside = np.isin(np.arange(size), np.arange(count) if every else number[number < count])
+        terms = {self.names[at]: at for at in np.flatnonzero(inside & ~synsets).tolist()}
+        texts, spelt = {}, []
+        for at in np.flatnonzero(inside & synsets).tolist():
+            texts[at] = " ".join(self.lemmas[at]), self.glosses[at]
+            spelt += [(at, terms[word]) for word in map(str.lower, self.lemmas[at]) if word in terms]
+        edges[SPELT_AS] = present(links(*np.array(spelt, np.int32).reshape(-1, 2).T, size))
+        keys, names = (
+            [*own, *(theirs[at] for at in others)]
+            for own, theirs in ((self.keys, found.keys), (self.names, found.names))
+        )
+        return knowledge_graph(edges, synsets, texts, key=keys, name=names)
 
 
 def anchors_of(model: Model, concepts: Concepts) -> tuple[np.ndarray, np.ndarray]:

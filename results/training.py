@@ -40,6 +40,9 @@ class Alignment(Result):
     model: str
     recipe: str
     seed: int
+    similarity: str | None = optional(default=None)  # of the space: cosine or euclidean
+    knowledge: str | None = optional(default=None)  # the user's own query
+    weights: dict[str, float] | None = optional(default=None)  # that the default learnt for its views
     # The settings of the paper's recipe.
     relation: str | None = optional(default=None)
     matching: str | None = optional(default=None)

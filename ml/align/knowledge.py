@@ -19,7 +19,7 @@ class Knowledge:
     has_part: Matrix  # synset to part
     words: Matrix  # synset to each term that spells one of its lemmas; term to itself
     means: Matrix  # term to its usual synset
-    relations: dict[str, Matrix]  # ConceptNet's weighted edges, by type
+    relations: dict[str, Matrix]  # all other weighted edges, such as ConceptNet's, by type
 
     @property
     def size(self) -> int:
@@ -59,7 +59,7 @@ class Knowledge:
 
 
 def links(
-    heads: np.ndarray | list, tails: np.ndarray | list, size: int, weights: list | None = None
+    heads: np.ndarray | list, tails: np.ndarray | list, size: int, weights: np.ndarray | list | None = None
 ) -> Matrix:
     values = np.ones(len(heads), np.float32) if weights is None else np.asarray(weights, np.float32)
     return Matrix((values, (np.asarray(heads, np.int32), np.asarray(tails, np.int32))), shape=(size, size))

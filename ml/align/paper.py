@@ -1,11 +1,18 @@
 """Liu et al.'s recipe: two graphs with matching numbers of edges, put in one space by GCN-Align."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
+import torch
 from scipy import sparse
+from torch_geometric.data import Data
 
 from ...errors import SynsightError
+from .aligner import Aligner, Vectors
+from .gcn import gcn_align
+from .graph import matrices
 from .knowledge import Knowledge, Matrix, links, spread
 
 MATCHINGS = ("total", "kg-to-cnn", "cnn-to-kg")
@@ -16,6 +23,96 @@ FADE = 0.8  # for each hop to an ancestor
 
 class EmptySubgraph(SynsightError):
     """One of the two graphs has no edge."""
+
+
+@dataclass(frozen=True)
+class PaperSettings:
+    relation: str = "IsA"
+    matching: str = "total"  # the one behind the published 43%
+    share: float = 1.0
+    wordnet: bool = True
+    inherit: bool = False
+    epochs: int = 2000
+
+    def __post_init__(self) -> None:
+        for value, known in ((self.relation, RELATIONS), (self.matching, MATCHINGS)):
+            if value not in known:
+                raise SynsightError(f"The paper's recipe has no {value!r}; choose from {', '.join(known)}.")
+        if not 0 < self.share <= 1 or self.epochs < 1:
+            raise SynsightError(
+                "The share of edges must be above 0 and at most 1, and the epochs at least 1."
+            )
+
+
+class GCNAlign(Aligner):
+    """As in the paper, the outputs of `data.copied` take edges and degrees from their own concepts."""
+
+    recipe, similarity, copies, names_features = "paper", "euclidean", True, True
+
+    def __init__(self, options: PaperSettings | None = None) -> None:
+        super().__init__()
+        self.options = options or PaperSettings()
+
+    def prepare(self, data: Data) -> Data:
+        options, data.centres = self.options, data.concepts
+        data.around = neighbours(
+            matrices(data),
+            data.centres.numpy(),
+            options.relation,
+            wordnet=options.wordnet,
+            inherit=options.inherit,
+        )
+        data.concepts = torch.from_numpy(np.union1d(data.centres, data.around.indices))
+        return data
+
+    def fit(self, data: Data) -> None:
+        options, centres, seeds = self.options, data.centres.numpy(), data.seeds.numpy()
+        rows, nodes = np.c_[seeds, data.copied.numpy()]
+        # A held-out output is listed beside any concept that is left over, and nothing passes between them.
+        blind, meant = (
+            np.setdiff1d(np.arange(len(data.strengths)), rows),
+            np.empty(len(data.strengths), np.int64),
+        )
+        meant[rows], meant[blind] = (
+            nodes,
+            sorted((Counter(data.anchors.tolist()) - Counter(nodes.tolist())).elements()),
+        )
+        concepts = np.r_[meant, np.setdiff1d(centres, meant)]
+        self.graphs = graphs = build_graphs(
+            data.strengths.numpy(),
+            Matrix(data.around[np.searchsorted(centres, concepts)]),
+            concepts,
+            matching=options.matching,
+            share=options.share,
+            blind=blind,
+            seed=data.random_seed,
+        )
+        if not len(graphs.features):
+            raise EmptySubgraph(
+                f"The {options.relation} subgraph around the outputs is empty, or no feature has an edge; "
+                "run `synsight ingest conceptnet`, or choose another --relation or a larger --share."
+            )
+        pairs = np.stack([seeds[0], graphs.node_of(seeds[1])], 1)
+        found = gcn_align(graphs.nodes, graphs.triples, pairs, epochs=options.epochs, seed=data.random_seed)
+        self.table = torch.from_numpy(found)
+
+    def forward(self, data: Data) -> Vectors:
+        graphs, width = self.graphs, self.table.shape[1]
+        outputs, wired, placed = self.table.split(
+            [graphs.outputs, len(graphs.features), len(graphs.concepts)]
+        )
+        features, concepts = (
+            torch.zeros(data.strengths.shape[1], width),
+            torch.zeros(len(data.concepts), width),
+        )
+        features[graphs.features], concepts[np.searchsorted(data.concepts.numpy(), graphs.concepts)] = (
+            wired,
+            placed,
+        )
+        return Vectors(outputs, features, concepts)
+
+    def settings(self) -> dict[str, Any]:
+        return asdict(self.options)
 
 
 @dataclass(frozen=True)

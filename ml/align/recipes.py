@@ -1,29 +1,42 @@
-"""Both aligners behind one interface, and the hit rates that compare them."""
+"""Running any aligner: the embedding that is stored, and the hit rates that compare aligners."""
 
+from copy import copy, deepcopy
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import torch
+from torch_geometric.data import Data
 
-from ...errors import SynsightError
-from . import paper, ridge
-from .kernel import concept_kernel
-from .knowledge import Knowledge, present
+from .aligner import Aligner, Vectors
 from .ranks import assigned_hits, hits, ranks
 
 FOLDS = 10  # the paper holds out a tenth of the outputs
-MOST_NEIGHBOURS = 3000  # ConceptNet neighbours that are embedded
+MANY = 2000  # outputs, above which one tenth is enough to measure by
+RATES = ("hit1", "hit1_nearest", "hit1_all")
 
 
 @dataclass(frozen=True)
 class Task:
-    """All that an aligner may read. Of a held-out output it may not learn which anchor is its own."""
+    """A network, a knowledge graph, and all the pairs. An aligner sees only the pairs that are its seeds."""
 
     strengths: np.ndarray  # [A, F], the edges of the outputs that have a concept
     agreement: np.ndarray  # [A, C], the correlation of their logits with each other; [A, 0] with no probe
     anchors: np.ndarray  # [A], those concepts
     further: np.ndarray  # concepts that no output means, and that should be embedded too
-    knowledge: Knowledge
+    graph: Data
+
+    def data(self) -> Data:
+        """The concepts come sorted, so that their order does not tell whose they are."""
+        data = copy(self.graph)
+        data.strengths, data.agreement = torch.tensor(self.strengths), torch.tensor(self.agreement)
+        data.anchors = torch.from_numpy(np.sort(self.anchors))
+        data.concepts = torch.from_numpy(np.union1d(self.anchors, self.further))
+        return data
+
+    def pairs(self, outputs: np.ndarray) -> torch.Tensor:
+        """[2, len(outputs)]: each of these outputs, and the node of its concept."""
+        return torch.from_numpy(np.stack([outputs, self.anchors[outputs]]))
 
 
 @dataclass(frozen=True)
@@ -41,23 +54,70 @@ class JointEmbedding:
     concept_vectors: np.ndarray  # [len(concepts), D]
 
 
-@dataclass(frozen=True)
-class PaperSettings:
-    relation: str = "IsA"
-    matching: str = "total"  # the one behind the published 43%
-    share: float = 1.0
-    wordnet: bool = True
-    inherit: bool = False
-    epochs: int = 2000
+class Runs:
+    """An aligner, prepared for a task. Each run fits a fresh copy of it to the seeds of that run."""
 
-    def __post_init__(self) -> None:
-        for value, known in ((self.relation, paper.RELATIONS), (self.matching, paper.MATCHINGS)):
-            if value not in known:
-                raise SynsightError(f"The paper's recipe has no {value!r}; choose from {', '.join(known)}.")
-        if not 0 < self.share <= 1 or self.epochs < 1:
-            raise SynsightError(
-                "The share of edges must be above 0 and at most 1, and the epochs at least 1."
+    def __init__(self, aligner: Aligner, task: Task) -> None:
+        self.aligner, self.task = deepcopy(aligner), task
+        self.data = self.aligner.prepare(task.data())
+
+    def embedding(self, seed: int) -> tuple[JointEmbedding, dict[str, Any]]:
+        """The embedding from every pair, and what the aligner says of itself.
+
+        One that copies is given the first fold in that way alone, and `hit1_copied` measures it there.
+        """
+        folds = held_out(len(self.task.anchors), seed)
+        held = folds[0] if folds and self.aligner.copies else np.empty(0, np.int64)
+        fitted, data = self._fit(held, seed, copied=True)
+        with torch.no_grad():
+            vectors = fitted.vectors(data)
+        settings = fitted.settings()
+        if fitted.copies:
+            settings["hit1_copied"] = (
+                self._rates(vectors, data, held, seed)["hit1_nearest"] if folds else None
             )
+        outputs, features, concepts = (each.detach().float().cpu().numpy() for each in vectors)
+        wired, placed = np.flatnonzero(features.any(1)), concepts.any(1)
+        nodes = data.concepts.numpy()[placed]
+        return JointEmbedding(
+            self.task.anchors, outputs, wired, features[wired], nodes, concepts[placed]
+        ), settings
+
+    def rates(self, seed: int, folds: int | None = None) -> list[dict[str, float]]:
+        """The hit rates of each of the first `folds`, held out in turn, with nothing copied."""
+        outputs, found = len(self.task.anchors), []
+        for held in held_out(outputs, seed)[: folds or (self.aligner.folds if outputs <= MANY else 1)]:
+            fitted, data = self._fit(held, seed, copied=False)
+            with torch.no_grad():
+                found.append(self._rates(fitted.rivals(data), data, held, seed))
+        return found
+
+    def _fit(self, held: np.ndarray, seed: int, *, copied: bool) -> tuple[Aligner, Data]:
+        aligner, data = deepcopy(self.aligner), copy(self.data)
+        data.seeds = self.task.pairs(np.delete(np.arange(len(self.task.anchors)), held))
+        data.copied, data.random_seed = self.task.pairs(held if copied else held[:0]), seed
+        with torch.random.fork_rng([]):
+            torch.manual_seed(seed % 2**64)
+            aligner.train().fit(data)
+        return aligner.eval(), data
+
+    def _rates(self, vectors: Vectors, data: Data, held: np.ndarray, seed: int) -> dict[str, float]:
+        """How often a held-out output finds its own concept."""
+        anchors = vectors.concepts[np.searchsorted(data.concepts.numpy(), self.task.anchors)]
+        nearness = self.aligner.nearness(vectors.outputs[held].double(), anchors.double())
+        scores, own = nearness.cpu().numpy().round(6), np.arange(len(held))
+        return {
+            "hit1": assigned_hits(scores[:, held], own, seed),
+            "hit1_nearest": hits(ranks(scores[:, held], own)),
+            "hit1_all": hits(ranks(scores, held)),
+        }
+
+
+def align(aligner: Aligner, task: Task, seed: int) -> tuple[JointEmbedding, dict[str, Any]]:
+    """The embedding, with the aligner's settings and its mean hit rates."""
+    runs = Runs(aligner, task)
+    embedding, settings = runs.embedding(seed)
+    return embedding, settings | mean_rates(runs.rates(seed), len(task.anchors))
 
 
 def held_out(outputs: int, seed: int) -> list[np.ndarray]:
@@ -66,87 +126,12 @@ def held_out(outputs: int, seed: int) -> list[np.ndarray]:
     return np.array_split(np.random.default_rng(seed).permutation(outputs), folds) if folds > 1 else []
 
 
-def hit_rates(outputs: np.ndarray, anchors: np.ndarray, held: np.ndarray, seed: int) -> dict[str, float]:
-    """How often a held-out output finds its own concept, by Euclidean distance; both arrays are [A, D]."""
-    scores, own = -cdist(outputs[held], anchors, "sqeuclidean").round(6), np.arange(len(held))
-    return {
-        "hit1": assigned_hits(scores[:, held], own, seed),
-        "hit1_nearest": hits(ranks(scores[:, held], own)),
-        "hit1_all": hits(ranks(scores, held)),
-    }
-
-
-def default_recipe(task: Task) -> JointEmbedding:
-    """The embedding from every anchor."""
-    others = np.setdiff1d(np.union1d(_surroundings(task), task.further), task.anchors)
-    kernel = concept_kernel(task.knowledge, task.anchors, others)
-    outputs, features = ridge.embed_network(task.strengths, task.agreement)
-    if not outputs.size:
-        raise SynsightError(
-            "The model's edges are the same for every output; ingest it with another --probe."
-        )
-    outputs = ridge.unit(outputs)
-    concepts, first = np.unique(np.r_[task.anchors, others], return_index=True)
-    vectors = ridge.embed_concepts(kernel, outputs, np.arange(len(outputs)))[first]
-    wired, placed = np.flatnonzero(features.any(1)), vectors.any(1)
-    return JointEmbedding(
-        task.anchors,
-        outputs,
-        wired,
-        ridge.unit(features[wired]),
-        concepts[placed],
-        ridge.unit(vectors[placed]),
-    )
-
-
-def default_rates(embedding: JointEmbedding, knowledge: Knowledge, seed: int) -> list[dict[str, float]]:
-    """The default's hit rates, with each fold held out in turn. No anchor decides where an output lies."""
-    outputs, every = embedding.outputs, np.arange(len(embedding.anchors))
-    kernel = concept_kernel(knowledge, embedding.anchors, embedding.anchors[:0])
-    return [
-        hit_rates(
-            outputs, ridge.unit(ridge.embed_concepts(kernel, outputs, np.delete(every, held))), held, seed
-        )
-        for held in held_out(len(every), seed)
-    ]
-
-
-def paper_recipe(
-    task: Task, settings: PaperSettings, seed: int, *, copy: bool = True
-) -> tuple[JointEmbedding, dict[str, float]]:
-    """The embedding with the first fold held out, and its hit rates.
-
-    With `copy`, as in the paper, held-out outputs take edges and degrees from their own concepts.
-    """
-    from .gcn import gcn_align
-
-    every = np.arange(len(task.anchors))
-    held = next(iter(held_out(len(every), seed)), every[:0])
-    concepts = np.r_[task.anchors, np.setdiff1d(task.further, task.anchors)].astype(np.int64)
-    around = paper.neighbours(
-        task.knowledge, concepts, settings.relation, wordnet=settings.wordnet, inherit=settings.inherit
-    )
-    graphs = paper.build_graphs(
-        task.strengths,
-        around,
-        concepts,
-        matching=settings.matching,
-        share=settings.share,
-        blind=held[:0] if copy else held,
-        seed=seed,
-    )
-    if not len(graphs.features):
-        raise paper.EmptySubgraph(
-            f"The {settings.relation} subgraph around the outputs is empty, or no feature has an edge; "
-            "run `synsight ingest conceptnet`, or choose another --relation or a larger --share."
-        )
-    pairs = np.stack([every, graphs.node_of(task.anchors)], 1)
-    vectors = gcn_align(
-        graphs.nodes, graphs.triples, np.delete(pairs, held, 0), epochs=settings.epochs, seed=seed
-    )
-    outputs, features, placed = np.split(vectors, np.cumsum([len(every), len(graphs.features)]))
-    rates = hit_rates(outputs, vectors[pairs[:, 1]], held, seed) if len(held) else {}
-    return JointEmbedding(task.anchors, outputs, graphs.features, features, graphs.concepts, placed), rates
+def mean_rates(folds: list[dict[str, float]], outputs: int) -> dict[str, Any]:
+    """With too few outputs to hold any out, the rates are None."""
+    rates = {name: float(np.mean([fold[name] for fold in folds])) if folds else None for name in RATES}
+    held = held_out(outputs, 0)
+    spread = float(np.std([fold["hit1"] for fold in folds], ddof=1)) if len(folds) > 1 else None
+    return rates | {"hit1_deviation": spread, "folds": len(folds), "held_out": len(held[0]) if held else 0}
 
 
 def nearest_concepts(embedding: JointEmbedding, features: int) -> np.ndarray:
@@ -155,14 +140,3 @@ def nearest_concepts(embedding: JointEmbedding, features: int) -> np.ndarray:
     nearness = 2 * embedding.feature_vectors @ vectors.T - (vectors**2).sum(1)
     names[embedding.features] = embedding.concepts[nearness.argmax(1)]
     return names
-
-
-def _surroundings(task: Task) -> np.ndarray:
-    """The anchors' ancestors and parts, and the synsets that ConceptNet relates to the most anchors."""
-    knowledge = task.knowledge
-    family = knowledge.ancestors(task.anchors)
-    related = present(
-        knowledge.pick(task.anchors) @ knowledge.words @ knowledge.related @ knowledge.means
-    ).sum(0)
-    most = np.argsort(-related, kind="stable")[:MOST_NEIGHBOURS]
-    return np.union1d((family + family @ knowledge.has_part).tocsr().indices, most[related[most] > 0])

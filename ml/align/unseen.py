@@ -1,22 +1,136 @@
 """Scoring a concept that the network has no output for, from the features near it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import torch
 from scipy import special
 from scipy.spatial.distance import cdist
+from torch_geometric.data import Data
 
 from . import ridge
-from .kernel import concept_kernel
+from .default import STRUCTURE, Anchors
 from .knowledge import Knowledge, Matrix
 from .recipes import JointEmbedding
+from .views import Paths
 
-NEAREST = 20  # features that vote under the paper's recipe
+NEAREST = 20  # features that vote in a Euclidean space, such as the paper's
 FOCUS = 7.0  # the inverse temperature of the softmax that draws an image towards the outputs near it
 REFERENCES = 500  # synsets, spread over WordNet, that a concept is compared with
 SAME = 0.95  # the cosine above which two concepts rank images alike
 RELATED = 0.3  # the kernel value from which two concepts may well look alike
+REMOTE = 0.2  # a kernel value below this means that two concepts share only the top of WordNet
 MOST_CONFUSED = 0.02  # the share of references that may rank images as the concept does, though unrelated
+
+
+@dataclass(frozen=True)
+class Space:
+    """An alignment at work. It has a place for the concepts that were embedded, and no other."""
+
+    embedding: JointEmbedding
+    features: int  # of the model, with or without a place
+    similarity: str
+    graph: Data
+
+    def vectors(self, concepts: np.ndarray) -> np.ndarray:
+        """[K, D], with zeros for a concept that has no place."""
+        stored, table = self.embedding.concepts, self.embedding.concept_vectors
+        vectors, rows = np.zeros((len(concepts), table.shape[1]), np.float32), np.isin(concepts, stored)
+        vectors[rows] = table[np.searchsorted(stored, concepts[rows])]
+        return vectors
+
+    def nearness(self, concepts: np.ndarray) -> np.ndarray:
+        """[F, K], higher for nearer, and -inf where the feature or the concept has no place.
+
+        The concepts nearest to a feature are its candidate names. Any number may be given, -1 too.
+        """
+        return self.scorer(concepts).near.T
+
+    def scorer(self, concepts: np.ndarray) -> "Scorer":
+        vectors, features = self.vectors(concepts), self.embedding.feature_vectors
+        near, rows = (
+            np.full((len(concepts), self.features), -np.inf, np.float32),
+            np.flatnonzero(vectors.any(1)),
+        )
+        cells = np.ix_(rows, self.embedding.features)
+        if self.similarity == "euclidean":
+            near[cells] = -cdist(vectors[rows], features)
+            return Scorer(self.embedding, near, None)
+        vectors = ridge.unit(vectors)
+        near[cells] = vectors[rows] @ ridge.unit(features).T
+        return Scorer(self.embedding, near, vectors)
+
+    def is_remote(self, concept: int, anchors: np.ndarray) -> bool:
+        """Whether it is related to no anchor, by the graph's edges alone. Any edge of a user's relates."""
+        paths, wanted, synsets = self._paths, torch.tensor([concept]), self.graph.synset.numpy()
+        # ConceptNet's relations join terms only.
+        own = [name for name, edges in paths.knowledge.relations.items() if abs(edges + edges.T)[synsets].nnz]
+        heard = Anchors(paths, torch.from_numpy(anchors), [*STRUCTURE, *own])
+        fixed, each = heard.shares(dict.fromkeys(own, 0) | STRUCTURE), torch.eye(len(anchors))
+        if heard.gather(wanted, fixed, each).max() >= REMOTE:
+            return False
+        return not heard.gather(wanted, (fixed == 0).float(), each).any()
+
+    @cached_property
+    def _paths(self) -> Paths:
+        return Paths(self.graph)
+
+
+@dataclass(frozen=True)
+class OpenSpace(Space):
+    """The default's, which places any concept of the graph from the anchors among `trusted`."""
+
+    weights: Mapping[str, float] | None  # of the views; None for an alignment that learnt none
+    trusted: np.ndarray
+
+    def vectors(self, concepts: np.ndarray) -> np.ndarray:
+        seeds = np.isin(self.embedding.anchors, self.trusted)
+        outputs, known = self.embedding.outputs[seeds], (concepts >= 0) & (concepts < self._knowledge.size)
+        vectors = np.zeros((len(concepts), outputs.shape[1]), np.float32)
+        if not (len(outputs) and known.any()):
+            return vectors
+        heard = self._heard
+        weights = (
+            torch.tensor([self.weights[name] for name in heard.views])
+            if self.weights
+            else heard.shares(STRUCTURE)
+        )
+        expected = heard.regress(torch.from_numpy(concepts[known]), weights, torch.from_numpy(outputs))
+        # Regression alone puts a broad concept among its relatives: a person among the animals.
+        kinds = self._knowledge.ancestors(self._anchors)[:, concepts[known]].T @ outputs
+        vectors[known] = ridge.unit(ridge.unit(expected.numpy()) + ridge.unit(kinds))
+        return vectors
+
+    def is_confused(self, concept: int) -> bool:
+        """Whether images are ranked for `concept` as they are for many unrelated synsets.
+
+        Few outputs span few directions, so that pizza and snow get one vector. A concept that covers some of
+        the outputs, and not all, is told apart by those.
+        """
+        anchors, knowledge = self._anchors, self._knowledge
+        if concept in anchors or 0 < knowledge.ancestors(anchors)[:, [concept]].sum() < len(anchors):
+            return False
+        synsets = np.flatnonzero(knowledge.is_a.sum(1))
+        sample = synsets[:: max(len(synsets) // REFERENCES, 1)]
+        vectors = self.vectors(np.r_[concept, sample])
+        same = torch.from_numpy(sample[vectors[1:] @ vectors[0] > SAME])
+        heard = Anchors(self._paths, torch.tensor([concept]), STRUCTURE)
+        unrelated = heard.gather(same, heard.shares(STRUCTURE), torch.ones(1, 1)) < RELATED
+        return int(unrelated.sum()) > MOST_CONFUSED * len(sample)
+
+    @cached_property
+    def _anchors(self) -> np.ndarray:
+        return self.embedding.anchors[np.isin(self.embedding.anchors, self.trusted)]
+
+    @property
+    def _knowledge(self) -> Knowledge:
+        return self._paths.knowledge
+
+    @cached_property
+    def _heard(self) -> Anchors:
+        return Anchors(self._paths, torch.from_numpy(self._anchors), self.weights or STRUCTURE)
 
 
 @dataclass(frozen=True)
@@ -25,7 +139,7 @@ class Scorer:
 
     embedding: JointEmbedding
     near: np.ndarray  # [K, F], higher for nearer, and -inf where the concept or the feature has no place
-    vectors: np.ndarray | None  # [K, D]; None under the paper's recipe
+    vectors: np.ndarray | None  # [K, D]; None in a Euclidean space
 
     def scores(self, standard: np.ndarray) -> np.ndarray:
         """[N, K] from standardised features [N, F].
@@ -36,62 +150,9 @@ class Scorer:
         if self.vectors is None:
             nearest = np.argsort(np.argsort(-self.near, axis=1), axis=1) < NEAREST
             return standard @ (nearest & np.isfinite(self.near)).T / NEAREST
-        outputs = self.embedding.outputs
+        outputs = ridge.unit(self.embedding.outputs)
         images = ridge.unit(standard[:, self.embedding.features] @ self.embedding.feature_vectors)
         return ridge.unit(special.softmax(FOCUS * images @ outputs.T, 1) @ outputs) @ self.vectors.T
-
-
-def scorer(
-    embedding: JointEmbedding,
-    knowledge: Knowledge,
-    concepts: np.ndarray,
-    features: int,
-    recipe: str,
-    trusted: np.ndarray,
-) -> Scorer:
-    """The default embeds any concept, from the anchors among `trusted`. The paper's has only its own."""
-    near = np.full((len(concepts), features), -np.inf, np.float32)
-    if recipe == "paper":
-        rows = np.flatnonzero(np.isin(concepts, embedding.concepts))
-        vectors = embedding.concept_vectors[np.searchsorted(embedding.concepts, concepts[rows])]
-        near[np.ix_(rows, embedding.features)] = -cdist(vectors, embedding.feature_vectors)
-        return Scorer(embedding, near, None)
-    vectors = _vectors(embedding, knowledge, concepts, trusted)
-    rows = np.flatnonzero(vectors.any(1))
-    near[np.ix_(rows, embedding.features)] = vectors[rows] @ embedding.feature_vectors.T
-    return Scorer(embedding, near, vectors)
-
-
-def is_confused(embedding: JointEmbedding, knowledge: Knowledge, concept: int, trusted: np.ndarray) -> bool:
-    """Whether the default ranks images for `concept` as it does for many unrelated synsets.
-
-    Few outputs span few directions, so that pizza and snow get one vector. A concept that covers some of the
-    outputs, and not all, is told apart by those.
-    """
-    anchors = embedding.anchors[np.isin(embedding.anchors, trusted)]
-    if concept in anchors or 0 < knowledge.ancestors(anchors)[:, [concept]].sum() < len(anchors):
-        return False
-    synsets = np.flatnonzero(knowledge.is_a.sum(1))
-    sample = synsets[:: max(len(synsets) // REFERENCES, 1)]
-    vectors = _vectors(embedding, knowledge, np.r_[concept, sample], trusted)
-    same = sample[vectors[1:] @ vectors[0] > SAME]
-    unrelated = same[concept_kernel(knowledge, np.array([concept]), same)[1:, 0] < RELATED]
-    return len(unrelated) > MOST_CONFUSED * len(sample)
-
-
-def _vectors(
-    embedding: JointEmbedding, knowledge: Knowledge, concepts: np.ndarray, trusted: np.ndarray
-) -> np.ndarray:
-    """[K, D] unit vectors, or zeros for a concept that is like no trusted anchor."""
-    seeds = np.isin(embedding.anchors, trusted)
-    anchors, outputs = embedding.anchors[seeds], embedding.outputs[seeds]
-    if not len(anchors):
-        return np.zeros((len(concepts), outputs.shape[1]), np.float32)
-    kernel = concept_kernel(knowledge, anchors, concepts)
-    expected = ridge.embed_concepts(kernel, outputs, np.arange(len(anchors)))[len(anchors) :]
-    # Regression alone puts a broad concept among its relatives: a person among the animals.
-    kinds = knowledge.ancestors(anchors)[:, concepts].T @ outputs
-    return ridge.unit(ridge.unit(expected) + ridge.unit(kinds))
 
 
 def related_outputs(knowledge: Knowledge, anchors: np.ndarray, concepts: np.ndarray) -> np.ndarray:

@@ -13,10 +13,12 @@ from ...graph.records.wiring import Wiring
 from ...graph.workspace import Workspace
 from ...knowledge.taxonomy import Concepts
 from ...ml.align import recipes, unseen
-from ...ml.align.paper import EmptySubgraph, neighbours
-from ...ml.align.recipes import JointEmbedding, PaperSettings, Task
-from ...tasks.features.align import RECIPES, paper_with_rates, train_align
-from ...tasks.features.evaluate import paper_names
+from ...ml.align.default import KernelAligner
+from ...ml.align.paper import EmptySubgraph, GCNAlign, PaperSettings, neighbours
+from ...ml.align.recipes import JointEmbedding, Runs, Task
+from ...tasks.features.align import RECIPES, train_align
+from ...tasks.features.embedding import aligned_space
+from ...tasks.features.evaluate import paper_names, title
 from ...tasks.features.unseen import Unseen, measure_unseen, unseen_objects
 from .data import COCO
 
@@ -36,30 +38,36 @@ class Study:
     task: Task
     seed: int
     epochs: int
-    _embeddings: dict[str, JointEmbedding] = field(default_factory=dict)
+    _spaces: dict[str, unseen.Space] = field(default_factory=dict)
 
     @cached_property
     def coco(self) -> Unseen:
         return unseen_objects(self.space, self.model, self.concepts, COCO)
 
-    def embedding(self, name: str) -> JointEmbedding:
+    @cached_property
+    def default(self) -> Runs:
+        return Runs(KernelAligner(), self.task)
+
+    def paper(self, settings: PaperSettings) -> GCNAlign:
+        return GCNAlign(replace(settings, epochs=self.epochs))
+
+    def aligned(self, name: str) -> unseen.Space:
         """By recipe, or by a relation: section 4.2's space, from KG-to-CNN with half the edges."""
-        if name in self._embeddings:
-            return self._embeddings[name]
-        if name == "default":
-            found = recipes.default_recipe(self.task)
-        else:
-            settings = PaperSettings() if name == "paper" else PaperSettings(name, "kg-to-cnn", 0.5)
-            found = recipes.paper_recipe(self.task, replace(settings, epochs=self.epochs), self.seed)[0]
-        return self._embeddings.setdefault(name, found)
+        if name not in self._spaces:
+            settings = PaperSettings() if name in RECIPES else PaperSettings(name, "kg-to-cnn", 0.5)
+            runs = self.default if name == "default" else Runs(self.paper(settings), self.task)
+            embedding, result = runs.embedding(self.seed)
+            result["recipe"] = runs.aligner.recipe
+            self._spaces[name] = aligned_space(self.model, self.concepts, self.task.graph, embedding, result)
+        return self._spaces[name]
+
+    def embedding(self, name: str) -> JointEmbedding:
+        return self.aligned(name).embedding
 
     def split(self, seed: int) -> dict[str, Any]:
         """Both recipes on one split of the outputs."""
-        embedding, paper = paper_with_rates(self.task, PaperSettings(epochs=self.epochs), seed)
-        if seed == self.seed:
-            self._embeddings["paper"] = embedding
-        default = recipes.default_rates(self.embedding("default"), self.task.knowledge, seed)[0]
-        return {"paper": paper, "default": default}
+        paper = recipes.align(self.paper(PaperSettings()), self.task, seed)[1]
+        return {"paper": paper, "default": self.default.rates(seed, 1)[0]}
 
 
 def sweep(study: Study, settings: PaperSettings) -> dict[str, Any]:
@@ -67,24 +75,25 @@ def sweep(study: Study, settings: PaperSettings) -> dict[str, Any]:
 
     def hit(share: float) -> float | None:
         try:
-            return recipes.paper_recipe(study.task, replace(settings, share=share), study.seed)[1][
-                "hit1_nearest"
-            ]
+            runs = Runs(GCNAlign(replace(settings, share=share)), study.task)
+            return runs.embedding(study.seed)[1]["hit1_copied"]
         except EmptySubgraph:
             return None
 
-    around = neighbours(study.task.knowledge, study.task.anchors, settings.relation, wordnet=settings.wordnet)
+    around = neighbours(
+        study.concepts.knowledge, study.task.anchors, settings.relation, wordnet=settings.wordnet
+    )
     return {"shares": SHARES, "hit1": [hit(share) for share in SHARES], "edges": int(around.nnz)}
 
 
 def names_and_unseen(study: Study) -> dict[str, Any]:
     """The default's names, which stay in the graph, and both recipes on COCO."""
     rows = train_align(study.space, study.model.name, evidence=[COCO], seed=study.seed)["names"]
-    embeddings = {recipe: study.embedding(recipe) for recipe in RECIPES}
-    nearest = paper_names(study.space, study.model, study.concepts, embeddings["paper"], study.seed)
+    spaces = {title(recipe): study.aligned(recipe) for recipe in RECIPES}
+    nearest = paper_names(study.space, study.model, study.concepts, study.embedding("paper"), study.seed)
     return {
         "names": [*rows, nearest],
-        "unseen": measure_unseen(study.model, study.concepts, study.wiring, study.coco, embeddings),
+        "unseen": measure_unseen(study.model, study.concepts, study.wiring, study.coco, spaces),
     }
 
 
@@ -101,7 +110,7 @@ def hit_charts(study: Study) -> dict[str, Any]:
     k = np.arange(1, min(MOST_K, len(study.model.features)) + 1)
     charts = []
     for name in ("IsA", "HasA", "default"):
-        for row, near in zip(rows, _nearness(study, name, found.concepts[rows]), strict=True):
+        for row, near in zip(rows, study.aligned(name).scorer(found.concepts[rows]).near, strict=True):
             masks = {"example": [example], "with": shows[row], "without": ~shows[row]}
             curves = {
                 key: unseen.hit_curve(near, active[mask], len(k)).tolist() for key, mask in masks.items()
@@ -161,15 +170,3 @@ def pictures(study: Study, features: list[int]) -> dict[int, tuple[np.ndarray, n
     images = normalise(torch.from_numpy(np.stack(photos)), network.preprocessing)
     traced = deconvolve(load.module(network, study.space.home), layer.module, images, list(cells))
     return dict(zip(features, zip(photos, traced.permute(0, 2, 3, 1).numpy(), strict=True), strict=True))
-
-
-def _nearness(study: Study, name: str, concepts: np.ndarray) -> np.ndarray:
-    recipe = "default" if name == "default" else "paper"
-    return unseen.scorer(
-        study.embedding(name),
-        study.task.knowledge,
-        concepts,
-        len(study.model.features),
-        recipe,
-        study.task.anchors,
-    ).near

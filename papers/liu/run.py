@@ -13,9 +13,9 @@ from ...core.progress import progress, say
 from ...errors import SynsightError
 from ...graph.records.wiring import load_wiring
 from ...graph.workspace import Workspace
-from ...knowledge.taxonomy import read_concepts
-from ...ml.align.paper import MATCHINGS, RELATIONS
-from ...ml.align.recipes import PaperSettings
+from ...knowledge.taxonomy import read_knowledge
+from ...ml.align.default import KernelAligner
+from ...ml.align.paper import MATCHINGS, RELATIONS, PaperSettings
 from ...tasks.features.align import task_of
 from ..resume import Steps
 from . import experiments, figures
@@ -54,8 +54,8 @@ def reproduce(
 ) -> dict[str, Any]:
     """Figures 3 to 6, and the tables that the paper does not have. The model stays in the graph as `liu`."""
     found = load_data(space, Path(data), out := Path(out), network, layer)
-    concepts, wiring = read_concepts(space), load_wiring(space, found.model)
-    outputs, task = task_of(space, found.model, concepts, wiring, [COCO])
+    (concepts, graph), wiring = read_knowledge(space), load_wiring(space, found.model)
+    outputs, task = task_of(space, found.model, concepts, graph, wiring, [COCO])
     study = Study(space, found.model, concepts, wiring, outputs, task, seed, epochs)
     edges = sum(matrix.nnz for matrix in concepts.knowledge.relations.values())
     sentence = f"{found.sentence} ({edges:,} edges). Each run of GCN-Align has {epochs:,} epochs."
@@ -66,6 +66,7 @@ def reproduce(
         raise SynsightError(f"{data} has too few COCO images; get more with `synsight fetch coco`.")
     known = [len(concepts.ids), edges, concepts.knowledge.is_a.nnz, float(wiring.strengths.sum())]
     inputs = {"data": found.digest, "run": found.model.run, "graph": known, "seed": seed, "epochs": epochs}
+    inputs["default"] = KernelAligner.__name__  # Steps that another default aligner finished are run again.
     steps = Steps(out, inputs)
 
     seeds = range(seed, seed + SEEDS)

@@ -1,17 +1,41 @@
 """An alignment's vectors: on the nodes for Cypher, and in files for scoring."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from torch_geometric.data import Data
 
 from ...errors import SynsightError
 from ...graph.embeddings import Embedding
 from ...graph.records.arrays import load_arrays, save_arrays
 from ...graph.records.models import Model
 from ...graph.schema import concept_key
-from ...knowledge.taxonomy import Concepts
+from ...knowledge.taxonomy import Concepts, trusted_anchors
 from ...ml.align.recipes import JointEmbedding
+from ...ml.align.unseen import OpenSpace, Space
+
+
+def aligned_space(
+    model: Model, concepts: Concepts, graph: Data, embedding: JointEmbedding, result: Mapping[str, Any]
+) -> Space:
+    """`result` is that of `train_align`. Up to 0.3 it had neither `weights` nor `similarity`."""
+    features, recipe = len(model.features), result["recipe"]
+    if recipe != "default":
+        return Space(embedding, features, result.get("similarity", "euclidean"), graph)
+    return OpenSpace(
+        embedding, features, "cosine", graph, result.get("weights"), trusted_anchors(model, concepts)
+    )
+
+
+def within(embedding: JointEmbedding, concepts: Concepts) -> JointEmbedding:
+    """Without a user's own nodes, which pass messages but are not Synsight's to write to."""
+    kept = embedding.concepts < len(concepts.ids)
+    return replace(
+        embedding, concepts=embedding.concepts[kept], concept_vectors=embedding.concept_vectors[kept]
+    )
 
 
 def node_vectors(
@@ -49,7 +73,7 @@ def save_embedding(folder: Path, embedding: JointEmbedding, concepts: Concepts) 
 
 def load_embedding(model: Model, concepts: Concepts) -> JointEmbedding:
     """The model's embedding, without the concepts that have since left the graph."""
-    recipe_of(model)
+    alignment_of(model)
     folder = Path(model.aligned_folder or "")
 
     def still_known(*names: str) -> tuple[np.ndarray, np.ndarray]:
@@ -66,9 +90,9 @@ def load_embedding(model: Model, concepts: Concepts) -> JointEmbedding:
     )
 
 
-def recipe_of(model: Model) -> str:
+def alignment_of(model: Model) -> Mapping[str, Any]:
     if not model.alignment:
         raise SynsightError(
             f"{model.name!r} is not aligned; run `synsight train align --model {model.name}` first."
         )
-    return model.alignment["recipe"]
+    return model.alignment

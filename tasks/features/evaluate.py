@@ -1,51 +1,61 @@
 """Measure an aligned network: its alignment, its names, and the concepts that it has no output for."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
-from ...core.progress import warn
+from ...core.progress import say, warn
 from ...graph.records.datasets import dataset_root
 from ...graph.records.models import Model
 from ...graph.records.wiring import load_wiring
 from ...graph.workspace import Workspace
-from ...knowledge.taxonomy import Concepts, read_concepts
-from ...ml.align import recipes
-from ...ml.align.recipes import JointEmbedding, PaperSettings
+from ...knowledge.taxonomy import Concepts, read_knowledge
 from ..survey import own_dataset
-from .align import paper_with_rates, task_of
-from .embedding import load_embedding, recipe_of
 from .evidence import object_datasets
-from .naming import given_names
-from .unseen import METHODS, measure_unseen, unseen_objects
+
+if TYPE_CHECKING:
+    from ...ml.align.recipes import JointEmbedding
 
 RATES = ("hit1", "hit1_nearest", "hit1_all", "hit1_copied")
+PAPER = "paper's recipe"
 
 
-def evaluate_alignment(space: Workspace, network: Model, dataset: str | None = None) -> dict[str, Any]:
+def evaluate_alignment(
+    space: Workspace, network: Model, dataset: str | None = None, *, compare: bool = False
+) -> dict[str, Any]:
     """What `train_align` measured, and the scores of the objects of `dataset` that have no output.
 
-    The other recipe is run on the same graph and seed, and shown beside the model's own.
+    With `compare`, the other recipes are trained on the same graph and seed, and shown beside its own.
     """
-    recipe, result = recipe_of(network), dict(network.alignment or {})
+    result = dict(network.alignment or {})
     objects = [dataset] if dataset and dataset in object_datasets(space, None) else []
+    if not (compare or objects):
+        return result
+    # torch_geometric takes seconds to import, which the stored figures do not need.
+    from ...ml.align.recipes import Runs
+    from .align import RECIPES, aligned, task_of
+    from .embedding import aligned_space, load_embedding
+    from .unseen import measure_unseen, unseen_objects
 
-    concepts, wiring = read_concepts(space), load_wiring(space, network)
-    embeddings = {recipe: load_embedding(network, concepts)}
-    task, seed = task_of(space, network, concepts, wiring, objects)[1], result["seed"]
-    if recipe == "paper":
-        embeddings["default"], paper = recipes.default_recipe(task), result
-    else:
-        embeddings["paper"], paper = paper_with_rates(task, PaperSettings(), seed)
-        if (probe := own_dataset(space, network)) and dataset_root(space, probe).is_dir():
-            result["names"].append(paper_names(space, network, concepts, embeddings["paper"], seed))
-    folds = recipes.default_rates(embeddings["default"], task.knowledge, seed)
-    rates = {"default": folds[0] if folds else {}, "paper": paper}
-    result["first_fold"] = [
-        {"method": METHODS[each], **{rate: rates[each].get(rate) for rate in RATES}} for each in embeddings
-    ]
+    (concepts, graph), wiring = read_knowledge(space, result.get("knowledge")), load_wiring(space, network)
+    runs = {result["recipe"]: (load_embedding(network, concepts), result)}
+    if compare:
+        task, seed = task_of(space, network, concepts, graph, wiring, objects)[1], result["seed"]
+        for recipe in (each for each in RECIPES if each not in runs):
+            say(f"Training the {title(recipe)} for comparison.")
+            runs[recipe] = aligned(RECIPES[recipe](), task, concepts, seed)
+        # The default's own rates are a mean over all folds, and the others' are of the first.
+        first = {"default": next(iter(Runs(RECIPES["default"](), task).rates(seed, 1)), {})}
+        result["first_fold"] = [_row(recipe, first.get(recipe, own)) for recipe, (_, own) in runs.items()]
+        probe = own_dataset(space, network)
+        if result["recipe"] != "paper" and probe and dataset_root(space, probe).is_dir():
+            result["names"].append(paper_names(space, network, concepts, runs["paper"][0], seed))
     for name in objects:
         found = unseen_objects(space, network, concepts, name)
         if len(found.concepts):
-            unseen = measure_unseen(network, concepts, wiring, found, embeddings)
+            spaces = {
+                title(each): aligned_space(network, concepts, graph, *run) for each, run in runs.items()
+            }
+            unseen = measure_unseen(network, concepts, wiring, found, spaces)
             result |= {"unseen_auc": unseen["methods"][0]["auc"], "unseen": unseen}
         else:
             warn(f"{name!r} has too few images of any object that the network has no output for.")
@@ -53,8 +63,18 @@ def evaluate_alignment(space: Workspace, network: Model, dataset: str | None = N
 
 
 def paper_names(
-    space: Workspace, model: Model, concepts: Concepts, embedding: JointEmbedding, seed: int
+    space: Workspace, model: Model, concepts: Concepts, embedding: "JointEmbedding", seed: int
 ) -> dict[str, Any]:
     """How well the paper's names do on the half of the probe that tests the default's."""
-    nearest = recipes.nearest_concepts(embedding, len(model.features))
-    return given_names(space, model, concepts, METHODS["paper"], nearest, seed)
+    from ...ml.align.recipes import nearest_concepts
+    from .naming import given_names
+
+    return given_names(space, model, concepts, PAPER, nearest_concepts(embedding, len(model.features)), seed)
+
+
+def title(recipe: str) -> str:
+    return PAPER if recipe == "paper" else recipe
+
+
+def _row(recipe: str, rates: Mapping[str, Any]) -> dict[str, Any]:
+    return {"method": title(recipe), **{rate: rates.get(rate) for rate in RATES}}

@@ -12,17 +12,15 @@ from ...graph.records.models import Model
 from ...graph.records.wiring import load_network, load_wiring
 from ...graph.workspace import Workspace
 from ...knowledge.linking.senses import link_names
-from ...knowledge.taxonomy import Concepts, read_concepts, trusted_anchors
+from ...knowledge.taxonomy import Concepts, read_knowledge, trusted_anchors
 from ...knowledge.wordnet import load_lexicon
-from ...ml.align import unseen
-from ...ml.align.kernel import concept_kernel
+from ...ml.align.unseen import NEAREST, OpenSpace, Scorer, Space
 from ...results.explanations import Score
 from ..predictor import load_predictor
-from .embedding import load_embedding, recipe_of
+from .embedding import aligned_space, alignment_of, load_embedding
 
 REASONS = 3
 FIRING = 0.5  # deviations above a feature's mean
-REMOTE = 0.2  # a kernel value below this means that two concepts share only the top of WordNet
 MANY = 100  # outputs; with fewer, a concept that is remote from all of them is refused
 
 
@@ -35,13 +33,14 @@ def score(
     """
     files = chosen_files(space, photos, dataset)
     network = load_network(space, model)
-    recipe = recipe_of(network)
-    concepts, wiring = read_concepts(space), load_wiring(space, network)
-    scorer = _scorer(network, concepts, _sense(space, concepts, concept), recipe)
+    alignment = alignment_of(network)
+    (concepts, graph), wiring = read_knowledge(space, alignment.get("knowledge")), load_wiring(space, network)
+    aligned = aligned_space(network, concepts, graph, load_embedding(network, concepts), alignment)
+    scorer = _scorer(network, concepts, aligned, _sense(space, concepts, concept))
 
     near, rows = scorer.near[0], []
-    nearest = np.argsort(-near, kind="stable")[: min(unseen.NEAREST, np.isfinite(near).sum())]
-    weights = np.ones(len(nearest)) if recipe == "paper" else near[nearest]
+    nearest = np.argsort(-near, kind="stable")[: min(NEAREST, np.isfinite(near).sum())]
+    weights = np.ones(len(nearest)) if scorer.vectors is None else near[nearest]
     for batch in load_predictor(space, network).source.read(files):
         standard = wiring.standardise(batch.features)
         for row, value, own in zip(batch.rows, scorer.scores(standard)[:, 0], standard, strict=True):
@@ -51,31 +50,24 @@ def score(
     return sorted(rows, key=lambda row: -row.score)
 
 
-def _scorer(model: Model, concepts: Concepts, concept: str, recipe: str) -> unseen.Scorer:
+def _scorer(model: Model, concepts: Concepts, aligned: Space, concept: str) -> Scorer:
     """Refuse a concept that the alignment has no vector for, or cannot tell from unrelated ones."""
-    embedding, knowledge = load_embedding(model, concepts), concepts.knowledge
     wanted, trusted = concepts.find([concept]), trusted_anchors(model, concepts)
-    scorer = unseen.scorer(embedding, knowledge, wanted, len(model.features), recipe, trusted)
+    scorer, is_open = aligned.scorer(wanted), isinstance(aligned, OpenSpace)
     if not np.isfinite(scorer.near).any():
-        fix = (
-            "align it with the default recipe"
-            if recipe == "paper"
-            else "choose a concept nearer to its classes"
-        )
-        if not np.isin(embedding.anchors, trusted).any():
+        fix = "choose a concept nearer to its classes" if is_open else "align it with the default recipe"
+        if not np.isin(aligned.embedding.anchors, trusted).any():
             fix = "all its outputs' links are doubtful or have changed, so settle them and align it again"
         raise SynsightError(f"The alignment of {model.name!r} has no vector for {concept}; {fix}.")
-    remote = not len(trusted) or concept_kernel(knowledge, trusted, wanted)[-1].max() < REMOTE
-    if recipe != "paper" and (
-        (remote and len(trusted) < MANY) or unseen.is_confused(embedding, knowledge, wanted[0], trusted)
-    ):
+    remote = not len(trusted) or aligned.is_remote(wanted[0], trusted)
+    if is_open and ((remote and len(trusted) < MANY) or aligned.is_confused(wanted[0])):
         raise SynsightError(
             f"With {len(model.outputs):,} outputs, {model.name!r} cannot tell {concept} from unrelated "
             "concepts; choose a concept nearer to its classes, or a model with more classes."
         )
     if remote:
         warn(f"No output of {model.name!r} is related to {concept}, so the ranking is a guess.")
-    if embedding.outputs.shape[1] == 1:
+    if aligned.embedding.outputs.shape[1] == 1:
         warn("With two outputs a score is only 1 or -1: it says which of them an image is nearer to.")
     return scorer
 

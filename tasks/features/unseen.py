@@ -12,16 +12,14 @@ from ...graph.records.models import Model
 from ...graph.records.wiring import Wiring
 from ...graph.workspace import Workspace
 from ...knowledge.labels import object_labels
-from ...knowledge.taxonomy import Concepts, anchors_of, trusted_anchors
+from ...knowledge.taxonomy import Concepts, anchors_of
 from ...ml.align import unseen
 from ...ml.align.knowledge import Matrix
-from ...ml.align.recipes import JointEmbedding
 from ...ml.heads import probabilities
 from .evidence import MOST_OF_PROBE, MOST_VALUES, Activations, activations_of, shown
 
 STEPS = (1, 2, 5, 10, 20, 50, 100, 200)
 FEWEST_OBJECTS = 3  # images with the object, and without it
-METHODS = {"default": "default", "paper": "paper's recipe"}
 
 
 @dataclass(frozen=True)
@@ -48,17 +46,13 @@ def unseen_objects(space: Workspace, model: Model, concepts: Concepts, dataset: 
 
 
 def measure_unseen(
-    model: Model, concepts: Concepts, wiring: Wiring, found: Unseen, embeddings: Mapping[str, JointEmbedding]
+    model: Model, concepts: Concepts, wiring: Wiring, found: Unseen, spaces: Mapping[str, unseen.Space]
 ) -> dict[str, Any]:
-    """AUCs by method and by concept, and Hit@k-NN, for embeddings by recipe. Labels serve only to measure."""
+    """AUCs by method and by concept, and Hit@k-NN, for spaces by method. Labels serve only to measure."""
     features, knowledge = found.seen.features, concepts.knowledge
-    trusted = trusted_anchors(model, concepts)
-    scorers = {
-        recipe: unseen.scorer(embedding, knowledge, found.concepts, len(model.features), recipe, trusted)
-        for recipe, embedding in embeddings.items()
-    }
+    scorers = {method: each.scorer(found.concepts) for method, each in spaces.items()}
     standard = wiring.standardise(features)
-    scores = {METHODS[recipe]: each.scores(standard) for recipe, each in scorers.items()}
+    scores = {method: each.scores(standard) for method, each in scorers.items()}
     outputs, anchors = anchors_of(model, concepts)
     related = unseen.related_outputs(knowledge, anchors, found.concepts).T
     scores["sum of related outputs"] = (
@@ -71,7 +65,7 @@ def measure_unseen(
     curves = []
     # Pooled features are nearly always above 0, so the paper's threshold alone would say little.
     for threshold, active in (("0", features > 0), ("its mean", standard > 0)):
-        for recipe, scorer in scorers.items():
+        for method, scorer in scorers.items():
             for images, masks in (("with", shows), ("without", ~shows)):
                 each = [
                     unseen.hit_curve(row, active[mask], steps[-1])
@@ -79,7 +73,7 @@ def measure_unseen(
                 ]
                 curve = np.mean(each, 0)
                 row = {
-                    "method": METHODS[recipe],
+                    "method": method,
                     "active above": threshold,
                     "images": f"{images} the concept",
                 }

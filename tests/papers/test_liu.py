@@ -2,11 +2,13 @@ import csv
 import json
 import shutil
 
+import numpy as np
 import pytest
 from PIL import Image
 
 from synsight.errors import SynsightError
 from synsight.ml.align import paper
+from synsight.ml.align.graph import knowledge_graph, matrices
 from synsight.ml.align.recipes import Task
 from synsight.papers import reproduce
 from synsight.papers.liu import experiments as liu_experiments
@@ -57,8 +59,10 @@ def test_an_interrupted_run_resumes_and_draws_every_figure(space, folder, tmp_pa
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(liu_experiments, "sweep", interrupt)
         run()
-    for step in ("names_and_unseen", "paper_with_rates"):
-        monkeypatch.setattr(liu_experiments, step, lambda *_: pytest.fail("a finished step ran again"))
+    for step in ("names_and_unseen", "recipes.align"):
+        monkeypatch.setattr(
+            f"{liu_experiments.__name__}.{step}", lambda *_: pytest.fail("a finished step ran again")
+        )
     result = run()
 
     hits, copying, sweeps, *_ = result["tables"].values()
@@ -87,8 +91,9 @@ def test_missing_data_and_bad_settings_are_refused(space, tmp_path, name, option
 
 def test_copied_edges_align_siblings_whatever_the_network(tree, monkeypatch):
     knowledge, leaves, strengths = tree
-    task = with_siblings_joined(Task(strengths, strengths[:, :0], leaves, leaves[:0], knowledge))
-    assert paper.neighbours(task.knowledge, leaves[:1], "IsA").nonzero()[1].tolist() == [63, 128]
+    graph = knowledge_graph({"IS_A": knowledge.is_a}, np.ones(255, bool))
+    task = with_siblings_joined(Task(strengths, strengths[:, :0], leaves, leaves[:0], graph))
+    assert paper.neighbours(matrices(task.graph), leaves[:1], "IsA").nonzero()[1].tolist() == [63, 128]
 
     monkeypatch.setattr("synsight.papers.liu.copying.SHARE", 1)
     found = {name: sum(rates) / len(rates) for name, rates in controls(task, 40, range(2)).items()}

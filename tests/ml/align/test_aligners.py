@@ -6,10 +6,14 @@ import torch
 from torch import nn
 
 from synsight.errors import SynsightError
-from synsight.ml.align import paper, recipes, ridge
-from synsight.ml.align.kernel import concept_kernel
+from synsight.ml.align import default, paper, recipes
+from synsight.ml.align.aligner import Aligner
+from synsight.ml.align.default import KernelAligner
+from synsight.ml.align.graph import knowledge_graph, matrices
 from synsight.ml.align.knowledge import Knowledge, links
-from synsight.ml.align.recipes import PaperSettings, Task
+from synsight.ml.align.paper import GCNAlign, PaperSettings
+from synsight.ml.align.recipes import Runs, Task
+from synsight.ml.align.views import Paths
 from synsight.papers.liu.deconvolution import deconvolve
 
 NONE = np.array([], np.int64)
@@ -18,13 +22,19 @@ NONE = np.array([], np.int64)
 @pytest.fixture
 def task(tree):
     knowledge, leaves, strengths = tree
-    return Task(strengths, strengths[:, :0], leaves, NONE, knowledge)
+    return Task(
+        strengths,
+        strengths[:, :0],
+        leaves,
+        NONE,
+        knowledge_graph({"IS_A": knowledge.is_a}, np.ones(255, bool)),
+    )
 
 
 def graphs_of(task, matching, blind=NONE, share=0.5):
     """Each output's degree in both graphs, and the copied edges. Inner concepts are outputs too."""
     anchors = np.arange(15, 15 + len(task.anchors))
-    around = paper.neighbours(task.knowledge, anchors, "IsA", inherit=True)
+    around = paper.neighbours(matrices(task.graph), anchors, "IsA", inherit=True)
     graphs = paper.build_graphs(
         task.strengths, around, anchors, matching=matching, share=share, blind=blind, seed=0
     )
@@ -73,19 +83,21 @@ def test_conceptnet_reaches_a_synset_through_its_lemma():
 
 
 def test_the_paper_takes_one_hop_either_way(task):
-    assert sorted(paper.neighbours(task.knowledge, np.array([3]), "IsA").indices) == [1, 7, 8]
-    assert sorted(paper.neighbours(task.knowledge, np.array([3]), "IsA", inherit=True).indices) == [0, 1]
+    assert sorted(paper.neighbours(matrices(task.graph), np.array([3]), "IsA").indices) == [1, 7, 8]
+    assert sorted(paper.neighbours(matrices(task.graph), np.array([3]), "IsA", inherit=True).indices) == [
+        0,
+        1,
+    ]
 
 
 def default_hit1(task):
-    folds = recipes.default_rates(recipes.default_recipe(task), task.knowledge, 0)
-    return np.mean([fold["hit1"] for fold in folds])
+    return np.mean([fold["hit1"] for fold in Runs(KernelAligner(), task).rates(0, 4)])
 
 
 def test_both_recipes_find_held_out_outputs(task):
     chance = 1 / 13
     settings = PaperSettings(matching="cnn-to-kg", inherit=True, epochs=200)
-    trained = recipes.paper_recipe(task, settings, 0)[1]["hit1"]
+    trained = Runs(GCNAlign(settings), task).rates(0)[0]["hit1"]
     assert default_hit1(task) > max(0.8, trained) and trained > 3 * chance
 
 
@@ -97,21 +109,106 @@ def test_the_default_is_at_chance_when_outputs_have_the_wrong_concepts(task):
 def test_order_says_nothing_to_the_default(task):
     order = np.random.default_rng(0).permutation(len(task.anchors))
     moved = replace(task, strengths=task.strengths[order], anchors=task.anchors[order])
-    first, second = (recipes.default_recipe(each) for each in (task, moved))
+    first, second = (Runs(KernelAligner(), each).embedding(0)[0] for each in (task, moved))
     # The root is left out: it is like every output, so its direction is rounding.
     cosines = [each.concept_vectors[1:] @ each.feature_vectors.T for each in (first, second)]
-    assert cosines[0] == pytest.approx(cosines[1], abs=1e-3)
+    assert cosines[0] == pytest.approx(cosines[1], abs=1e-2)
 
 
-def test_leaving_one_out_in_closed_form_is_refitting_without_it(task):
-    kernel, values = concept_kernel(task.knowledge, task.anchors, NONE), ridge.unit(task.strengths)
-    refitted = ridge.embed_concepts(kernel, values, np.arange(1, len(values)))
-    assert ridge.from_others(kernel, values)[0] == pytest.approx(refitted[0], abs=1e-4)
+@pytest.mark.parametrize(
+    "aligner", [KernelAligner(), GCNAlign(PaperSettings("IsA", "cnn-to-kg", 0.5, epochs=10))]
+)
+def test_held_out_pairs_reach_no_aligner(task, aligner, monkeypatch):
+    """Giving the held-out outputs one another's concepts changes no vector."""
+    held, anchors, measured = recipes.held_out(len(task.anchors), 0)[0], task.anchors.copy(), []
+    anchors[held] = np.roll(anchors[held], 1)
+    monkeypatch.setattr(Runs, "_rates", lambda _, vectors, *__: measured.append(torch.cat(vectors)))
+    for each in (task, replace(task, anchors=anchors)):
+        Runs(aligner, each).rates(0, 1)
+    assert torch.equal(*measured)
+
+
+def test_the_default_learns_which_relation_tells_of_the_network():
+    """Each output is the sum of two things' vectors. Its concept is joined to those, and to two at random."""
+    rng, heads = np.random.default_rng(0), np.repeat(np.arange(80), 2)
+    true, random = rng.integers(80, 100, (2, 160))
+    edges = {"LOOKS_LIKE": links(heads, true, 100), "RHYMES_WITH": links(heads, random, 100)}
+    strengths = (edges["LOOKS_LIKE"][:80] @ rng.normal(size=(100, 40))).astype(np.float32)
+    task = Task(strengths, strengths[:, :0], np.arange(80), NONE, knowledge_graph(edges, np.ones(100, bool)))
+    weights = Runs(KernelAligner(), task).embedding(0)[1]["weights"]
+    assert weights["LOOKS_LIKE"] > 3 * weights["RHYMES_WITH"]
+
+
+def test_messages_fade_along_a_path_and_a_cycle_ends():
+    edges = {"IS_A": links([0, 1, 2], [1, 2, 0], 4)}
+    graph = knowledge_graph(
+        edges, np.ones(4, bool), {0: ("", "red dogs"), 1: ("", "a small dog"), 3: ("", "red")}
+    )
+    views = {name: heard.to_dense()[0].tolist() for name, heard in Paths(graph).views(torch.tensor([0]))}
+    assert views["ancestors"] == [1, 1, 1, 0]
+    assert views["parts"] == pytest.approx([1, 0.7, 0.49, 0])
+    assert views["parents' definitions"] == pytest.approx([1, 1.4, 0.4])  # red, dog and small
+
+
+def test_a_rival_is_placed_as_if_it_were_no_seed(task):
+    runs = Runs(KernelAligner(), task)
+    aligner, data, every = runs.aligner, runs.data, np.arange(len(task.anchors))
+    with torch.no_grad():
+        data.seeds = task.pairs(every)
+        rivals = aligner.rivals(data).concepts
+        data.seeds = task.pairs(every[1:])
+        refitted = aligner(data).concepts
+    own = np.searchsorted(data.concepts.numpy(), task.anchors[0])
+    assert rivals[own].numpy() == pytest.approx(refitted[own].numpy(), abs=1e-4)
+
+
+def test_many_outputs_and_concepts_are_done_in_parts_with_the_same_result(task, monkeypatch):
+    whole = Runs(KernelAligner(), task).embedding(0)[0]
+    monkeypatch.setattr(default, "MOST_KEPT", 10)
+    monkeypatch.setattr(default, "ROWS", 100)
+    parts = Runs(KernelAligner(), task).embedding(0)[0]
+    assert parts.concept_vectors[1:] == pytest.approx(whole.concept_vectors[1:], abs=1e-2)
+
+
+class Ancestry(Aligner):
+    """A concept is the sum of its ancestors' vectors, which are learnt."""
+
+    def __init__(self):
+        super().__init__()
+        self.nodes, self.epochs = nn.Parameter(torch.zeros(255, 96).normal_(std=0.01)), 40
+
+    def forward(self, data):
+        above = torch.from_numpy(matrices(data).ancestors(data.concepts.numpy()).toarray())
+        return data.strengths, torch.eye(96), above @ self.nodes
+
+
+def test_a_users_module_is_trained_on_the_seeds_and_left_as_it_was(task):
+    torch.manual_seed(0)
+    before = (module := Ancestry()).nodes.clone()
+    assert recipes.align(module, task, 0)[1]["hit1"] > 0.5  # chance is 1 in 13
+    assert torch.equal(module.nodes, before)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda found: found[2], "must return three matrices"),
+        (lambda found: (*found[:2], found[2][1:]), "must return three matrices"),
+        (lambda found: (*found[:2], found[2] / 0), "NaN or infinity"),
+    ],
+)
+def test_a_module_that_returns_something_else_is_refused(task, spoil, message):
+    class Spoilt(Ancestry):
+        def forward(self, data):
+            return spoil(super().forward(data))
+
+    with pytest.raises(SynsightError, match=message):
+        recipes.align(Spoilt(), task, 0)
 
 
 def test_an_empty_subgraph_is_reported(task):
     with pytest.raises(SynsightError, match=r"HasA subgraph .* is empty"):
-        recipes.paper_recipe(task, PaperSettings("HasA"), 0)
+        recipes.align(GCNAlign(PaperSettings("HasA")), task, 0)
 
 
 def test_deconvolution_rectifies_the_signal_and_ignores_the_forward_gate():

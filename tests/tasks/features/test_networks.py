@@ -109,7 +109,7 @@ def test_a_concept_with_no_output_is_found(aligned, space, farm):
     assert table[0].because.split(";")[0] == load_model(space, "stripes").features[ANIMAL].name
     result = evaluate(space, "stripes", farm)
     assert result["accuracy"] is None and result["unseen_auc"] == 1
-    assert [row["method"] for row in result["first_fold"]] == ["default", "paper's recipe"]
+    assert "first_fold" not in result
     json.dumps(result, allow_nan=False)
 
 
