@@ -3,6 +3,7 @@
 import logging
 import os
 import pickle
+import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -27,26 +28,27 @@ def on_ray(
 ) -> Generator[U, None, None]:
     """`work` on blocks of at most so many items, in order. `device` is the setting of SYNSIGHT_DEVICE."""
     ray = _connect()
-    resources = ray.cluster_resources()
-    cores = max(1, int(resources.get("CPU", 1)))
-    gpus = 0 if device == "cpu" else int(resources.get("GPU", 0))
-    size = max(1, min(most, -(-len(items) // (4 * (gpus or cores)))))
+    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    with_gpus = [] if device == "cpu" else [node for node in nodes if node.get("GPU")]
+    workers = max(1, int(sum(node.get("GPU" if with_gpus else "CPU", 0) for node in with_gpus or nodes)))
+    size = max(1, min(most, -(-len(items) // (4 * workers))))
     tasks = [{"items": pickle.dumps(block)} for block in groups(items, size)]
 
     dataset = ray.data.from_items(tasks, override_num_blocks=len(tasks))
     dataset.context.execution_options.preserve_order = True
     dataset.context.enable_progress_bars = False
-    if gpus:  # Ray ends a GPU task's process, and the model that it loaded with it. An actor lives on.
-        results = dataset.map(
-            _Worker,
-            fn_constructor_args=[work],
-            compute=ray.data.ActorPoolStrategy(min_size=1, max_size=gpus),
-            num_gpus=1,
-            num_cpus=min(8, max(1, cores // gpus)),
-            max_task_retries=RETRIES,
-        )
-    else:
-        results = dataset.map(_Worker(work), num_cpus=1, max_retries=RETRIES)
+    with warnings.catch_warnings(action="ignore"):  # Ray deprecates its only way to limit retries.
+        if with_gpus:  # Ray ends a GPU task's process, and the model that it loaded. An actor lives on.
+            results = dataset.map(
+                _Worker,
+                fn_constructor_args=[work],
+                compute=ray.data.ActorPoolStrategy(min_size=1, max_size=workers),
+                num_gpus=1,
+                num_cpus=min(8, *(node.get("CPU", 0) // node["GPU"] for node in with_gpus)),
+                max_task_retries=RETRIES,
+            )
+        else:
+            results = dataset.map(_Worker(work), num_cpus=1, max_retries=RETRIES)
     try:
         for row in results.iter_rows():
             result = pickle.loads(row["result"])
@@ -96,7 +98,7 @@ def _connect() -> Any:
     """The cluster that this process has joined, else the one at RAY_ADDRESS, else a new local one."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     ray, address = _import_ray(), os.environ.get("RAY_ADDRESS", "local")
-    logging.getLogger("ray.data").setLevel(logging.ERROR)
+    logging.getLogger("ray.data").setLevel(logging.CRITICAL)  # It logs each error that it also raises.
     if ray.is_initialized():
         return ray
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}

@@ -109,12 +109,12 @@ def test_segments_are_the_local_ones(ray, sources, tmp_path, capsys, monkeypatch
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
 def test_a_block_that_always_kills_its_worker_ends_in_an_error(ray, tmp_path, device):
     def work(_):
-        (tmp_path / str(os.getpid())).touch()
+        (tmp_path / f"{os.getpid()}.try").touch()
         os.kill(os.getpid(), signal.SIGKILL)
 
     with pytest.raises(SynsightError, match="killed its Ray worker"):
         list(on_ray(work, [0], 1, device))
-    assert 1 < len(list(tmp_path.iterdir())) <= RETRIES + 1
+    assert 1 < len(list(tmp_path.glob("*.try"))) <= RETRIES + 1
 
 
 def test_one_process_does_all_the_tasks_of_a_gpu(ray):
