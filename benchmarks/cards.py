@@ -57,7 +57,7 @@ def _grad_cam(network: str, folder: Path, out: Path) -> None:
     out.mkdir(exist_ok=True)
     with GradCAM(model, [model.layer4[-1]]) as cam:
         for pixels, _ in torch.utils.data.DataLoader(images, 8, num_workers=1):
-            for image, heat in zip(pixels.permute(0, 2, 3, 1) * std + mean, cam(pixels), strict=True):
+            for image, heat in zip(pixels.permute(0, 2, 3, 1) * std + mean, cam(pixels, None), strict=True):
                 shown = show_cam_on_image(image.clamp(0, 1).numpy(), heat, use_rgb=True)
                 Image.fromarray(shown).save(out / f"{next(names)}.png")
 
