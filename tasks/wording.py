@@ -12,6 +12,7 @@ _FLAGS = {
     "cards": "cards()",
     "force": "force=True",
     "no-evidence": "evidence=()",
+    "no-words": "words=False",
     "outputs": "outputs=True",
     "overwrite": "overwrite=True",
     "quick": "quick=True",
