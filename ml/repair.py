@@ -22,8 +22,9 @@ from .heads import Linear
 
 FOLDS = 5
 FEWEST_OF_CLASS = 10  # With fewer images of some class, the parent's head is edited and not replaced.
-SHRINKAGES = (0.5, 2.0, 8.0)  # added to the covariance, in units of a feature's mean variance
+SHRINKAGES = (1.0, 4.0, 16.0)  # added to the covariance, in units of a feature's mean variance
 SWAP_WEIGHT = 2.0  # of a swapped image, relative to a real one
+_NEARLY = 1.1  # times the least loss
 _HALF_TRUST = 10  # the number of images at which a group has half the say of a large one
 _OVERALL = 0.5  # the weight of the overall error rate, beside the worst group's
 _SHARPNESS = 50  # of the soft maximum over the groups' error rates
@@ -80,7 +81,9 @@ def refit(examples: Examples, parent: Linear) -> tuple[Linear, Settings]:
         candidates += _candidates(examples, outputs, start, only_unseen=True)
     judge = _Judge.of(examples, examples.unseen | (not memorised))
     tried = [(*judge.calibrate(logits), *rest) for logits, *rest in candidates]
-    _, factor, logits, head, settings = min(tried, key=lambda each: each[0])
+    # The groups are guesses, which flatters a flexible head. Of the nearly best, the most shrunken wins.
+    good = [each for each in tried if each[0] <= _NEARLY * min(loss for loss, *_ in tried)]
+    _, factor, logits, head, settings = max(good, key=lambda each: (each[-1].shrinkage, -each[0]))
     weight = factor * head.weight / scale
     bias = factor * head.bias + judge.biases(logits) - weight @ centre
     return Linear(weight.astype(np.float32), bias.astype(np.float32)), settings
