@@ -18,6 +18,7 @@ def evaluate(
     by: str | None = None,
     slices: bool = True,
     folds: int | None = None,
+    compare: bool = False,
 ) -> Evaluation | BottleneckEvaluation:
     """A model's accuracy, and how true a scene model's reasons or a network's names are.
 
@@ -25,8 +26,13 @@ def evaluate(
     that has labelled images. `by` is a column: each class is then measured with each of its values.
     Without one, `slices` looks for the groups on which the model fails, and stores them.
     With `split` or `by`, a scene model's controls are not trained.
+    `compare` trains the paper's recipe beside an aligned network's own.
     """
     loaded = load_model(space, model)
+    if compare and not loaded.alignment:
+        raise SynsightError(
+            f"Only an aligned network has recipes to compare, and {model!r} is none; drop --compare."
+        )
     if folds and (split or by):
         option = "--split" if split else "--by"
         raise SynsightError(f"Cross-validation uses every labelled image; drop {option} or --folds.")
@@ -48,7 +54,7 @@ def evaluate(
     if loaded.alignment:
         from .features.evaluate import evaluate_alignment
 
-        return AlignedEvaluation.of(result | evaluate_alignment(space, loaded, dataset))
+        return AlignedEvaluation.of(result | evaluate_alignment(space, loaded, dataset, compare=compare))
     if result["accuracy"] is None:
         classes = f" ({some(result['unmatched'])})" if result["unmatched"] else ""
         outputs = some(output.name for output in loaded.outputs)

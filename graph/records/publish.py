@@ -51,11 +51,13 @@ def publish(
     features: Columns | None = None,
     weights: np.ndarray | None = None,
     replaces: str | None = None,
+    costs: np.ndarray | None = None,
 ) -> Model:
     """Store a model whose `folder` is a draft folder, in place of any other of its name.
 
     `edges` are its SUPPORTS and DETECTS, of the source `model`. `features` are further Feature properties.
     `weights` [outputs, features] become the outputs' embeddings, so that a query can weigh any class.
+    `costs` [outputs, features], with NaN for unknown, become the features', so that it can add them up.
     A model made from a stored one gives that one's run as `replaces`, and is refused if that has gone.
     """
     units = _units(model, edges, features or {})
@@ -92,6 +94,10 @@ def publish(
             _move(model.folder, space.home / folder)
             if weights is not None and len(model.features) <= embeddings.WIDEST_INDEX:
                 embeddings.write(space.store, embedding, model.output_keys, weights)
+                if costs is not None:
+                    known = np.flatnonzero(~np.isnan(costs).all(0))
+                    keys = np.array(model.feature_keys)[known].tolist()
+                    embeddings.write(space.store, embedding, keys, np.nan_to_num(costs.T[known]))
             forget_predictions(transaction, model.name)
             transaction.run("models/disown", model=model.key, run=run)
             pending.switch(transaction)

@@ -20,6 +20,7 @@ from ...graph.records.publish import publish
 from ...graph.records.wiring import Wiring, supports
 from ...graph.workspace import Workspace
 from ...ml.align.pearson import Contributions, Pearson
+from ...ml.costs import Costs
 from ...ml.heads import Linear
 from ...results.loading import ModelLoaded
 from ..predictor import ActivationSource
@@ -44,22 +45,26 @@ class _Statistics:
 
     pearson: Pearson
     agreement: Pearson
+    costs: Costs
     contributions: Contributions | None
 
     @classmethod
-    def empty(cls, features: int, outputs: int, gradient: bool) -> Self:
+    def empty(cls, features: int, outputs: int, task: str, gradient: bool) -> Self:
         contributions = Contributions.empty(features, outputs) if gradient else None
-        return cls(Pearson.empty(features, outputs), Pearson.empty(outputs, outputs), contributions)
+        costs = Costs.empty(features, outputs, task)
+        return cls(Pearson.empty(features, outputs), Pearson.empty(outputs, outputs), costs, contributions)
 
     def update(self, batch: Any) -> None:
         self.pearson.merge(Pearson.of(batch.features, batch.logits))
         self.agreement.merge(Pearson.of(batch.logits, batch.logits))
+        self.costs.add(batch.features, batch.logits)
         if self.contributions:
             self.contributions.add(batch.classes, batch.contributions)
 
     def merge(self, other: Self) -> None:
         self.pearson.merge(other.pearson)
         self.agreement.merge(other.agreement)
+        self.costs.merge(other.costs)
         if self.contributions and other.contributions:
             self.contributions.merge(other.contributions)
 
@@ -94,7 +99,7 @@ def register(
     head = (arrays[1].weight, arrays[1].bias) if arrays else load.head(network, space.home)
     if probe:
         gradient = probe.edges == "gradient"
-        empty = partial(_Statistics.empty, network.width, network.outputs, gradient)
+        empty = partial(_Statistics.empty, network.width, network.outputs, network.task, gradient)
         if arrays:
             seen = empty()
             for batch in arrays[0].read(probe.images):
@@ -104,6 +109,10 @@ def register(
                 network, probe.images, space.home, empty, reasons=gradient, engine=probe.engine
             )
         wiring, properties = _measured(seen, probe.dataset, head)
+        if head:
+            properties["cost"] = seen.costs.under(head[0])
+            # The head does not read an earlier layer, so its weights do not tell what removing one would do.
+            properties["cost"][:, : network.width - network.layers[-1].width] = np.nan
         dataset, edges, count = probe.dataset, probe.edges, seen.pearson.count
     else:
         weights = load.effective_weights(network, space.home)
@@ -120,7 +129,8 @@ def register(
         name, "arrays" if arrays else "network", network, features, outputs, folder, settings, dataset=dataset
     )
     strongest = supports(model, wiring.strengths, properties)
-    publish(space, model, [strongest, *more], weights=head[0] if head else None)
+    weights = head[0] if head else None
+    publish(space, model, [strongest, *more], weights=weights, costs=properties.get("cost"))
 
     if constant := [features[at].name for at in np.flatnonzero(wiring.deviation == 0)]:
         warn(f"{len(constant):,} features are constant on {dataset!r}, and get no edge: {some(constant)}.")
