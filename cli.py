@@ -348,6 +348,9 @@ def train_scenes(form: str | None, **given: Any) -> None:
     help="A data set whose objects may name features; repeat for several. Default: all with objects.",
 )
 @click.option("--no-evidence", is_flag=True, help="Name no feature after an object.")
+@click.option(
+    "--words/--no-words", default=True, help="Name features in everyday words. Default: yes."
+)
 @click.option("--relation", type=click.Choice(["IsA", "HasA"]), help="The paper's recipe. Default: IsA.")
 @click.option(
     "--matching",
