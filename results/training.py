@@ -25,11 +25,13 @@ class SceneTaught(Result):
 
 
 class NameSummary(Record):
-    """One kind of name, or a baseline, over all features. One with no name counts as an AUC of 0.5."""
+    """The names, or a baseline, over all features. No name counts as a correlation of 0 and an AUC of 0.5."""
 
     name: str
     named: int
     verified: int
+    mixed: int | None = optional(default=None)  # absent, like the next, where an earlier release aligned
+    correlation: float | None = optional(default=None)
     auc: float | None
     auc_of_verified: float | None
 
@@ -63,4 +65,6 @@ class Alignment(Result):
     features_without_edge: int
     features_without_name: int
     concepts: int
+    evidence: list[str] | None = optional(default=None)  # the data sets whose objects could name features
+    words: bool | None = optional(default=None)  # whether the open vocabulary could
     names: list[NameSummary]

@@ -30,7 +30,7 @@ def detects(cypher):
     def read(model, feature):
         rows = cypher(
             "MATCH (:Model {name: $model})<-[:OF]-(:Feature {index: $feature})-[d:DETECTS]->(c) "
-            "RETURN d {.*, concept: c.name} AS name",
+            "RETURN d {.*, concept: c.name} AS name ORDER BY d.rank DESC",
             model=model,
             feature=feature,
         )
@@ -55,7 +55,7 @@ def test_features_get_their_planted_names_verified(aligned, detects, space):
     for feature, kind, concept in [*planted, (UMBRELLA, "object", "umbrella")]:
         name = detects("stripes", feature)[kind]
         assert (name["concept"], name["verified"], name["dataset"]) == (concept, True, "zoo")
-        assert name["auc"] > 0.99 and name["p"] < 0.001
+        assert name["auc"] > 0.99 and name["p"] < 0.001 and name["correlation"] > 0.9
     assert detects("stripes", 0)["specific"]["images"] == 6  # of the 12
     assert load_model(space, "stripes").features[0].name.startswith("zebra")
 
@@ -150,7 +150,18 @@ def test_the_papers_recipe_on_gradient_edges(space, add_stripes, detects, cli, c
     strengths = load_wiring(space, load_model(space, "by-gradient")).strengths
     assert np.flatnonzero(strengths[0]).tolist() == [0, ANIMAL]
     assert "train align" in cli("score", "dog", "--model", "by-gradient", "--dataset", "zoo", fails=True)
-    result = cli("train", "align", "--model", "by-gradient", "--recipe", "paper", "--epochs", 30, "--json")
+    result = cli(
+        "train",
+        "align",
+        "--model",
+        "by-gradient",
+        "--recipe",
+        "paper",
+        "--epochs",
+        30,
+        "--no-words",
+        "--json",
+    )
     held = cypher(
         "MATCH (m:Model {name: 'by-gradient'})<-[:OF]-(o:Output)-[:MEANS]->(c) WHERE o.index IN $held "
         "RETURN o[m.aligned_embedding] AS output, c[m.aligned_embedding] AS concept",
