@@ -53,7 +53,7 @@ def _run(data: Path, factor: int) -> dict[str, Timing]:
             "Remove them": ["remove", "dataset", "table", "--yes"],
             "Ingest {probed:,} images": ["ingest", "images", folder / "images", "--name", "probe"],
             "Probe a network with them": None,
-            "Name its features": ["train", "align", "--model", "probe"],
+            "Name its features": ["train", "align", "--model", "probe", "--no-words"],
             "Explain them": ["explain", "--model", "probe", "--dataset", "probe"],
             "Audit the network": ["audit", "probe"],
             "Report on it": ["report", "probe", "--out", home / "report.html"],

@@ -11,8 +11,12 @@ class Naming:
     column: int
     concept: str | None  # None: the name is the user's own word for an output, a class or an object
     name: str
-    status: str  # verified, untested or refuted
+    status: str  # verified, mixed, untested or refuted
     auc: float | None
+    # These three are None where no image tested the name, or an earlier release did.
+    correlation: float | None = None  # of the feature's whole name, on unseen images
+    weight: float | None = None
+    share: float | None = None  # of the feature's top unseen images, that show this concept
 
     @property
     def verified(self) -> bool:
@@ -20,5 +24,5 @@ class Naming:
 
 
 def namings(space: Workspace, model: Model) -> list[Naming]:
-    """By feature and then by rank. A refuted name is left out, unless the feature was trained on it."""
-    return [Naming(*row) for row in space.store.columns("audit/names", model=model.key)["rows"]]
+    """By feature and then by rank. NOT terms are left out, and a refuted one unless the unit learnt it."""
+    return [Naming(*row) for row in space.store.columns("features/names", model=model.key)["rows"]]

@@ -4,6 +4,8 @@ import numpy as np
 from scipy import stats
 
 VERIFIED, UNTESTED, REFUTED = "verified", "untested", "refuted"
+MIXED = "mixed"  # of a term that is real, but that under half of the feature's top images show
+EXCLUDED = "excluded"  # of a NOT term
 FALSE_DISCOVERY_RATE = 0.05
 
 

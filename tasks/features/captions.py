@@ -1,78 +1,79 @@
-"""Each feature's names as data, and the DETECTS edges and the caption that are derived from them."""
+"""Each feature's name as data, and the DETECTS edges and the caption that are derived from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from ...graph.change import Edges
 from ...graph.records.models import Model
 from ...knowledge.taxonomy import Concepts
-from ...ml.naming.verification import REFUTED, UNTESTED, VERIFIED
-from .names import Names
-
-ORDER = (VERIFIED, UNTESTED, REFUTED)
+from ...ml.naming.verification import EXCLUDED, MIXED, UNTESTED, VERIFIED
 
 
 @dataclass(frozen=True)
-class Name:
-    """One name of one feature, as its DETECTS edge records it."""
+class Term:
+    """One concept of one feature's name, as its DETECTS edge records it."""
 
     concept: int
     kind: str
     status: str
-    rank: int | None  # 1 is the name that is shown; a refuted name has none
+    rank: int | None  # from 1, whose status is the feature's; a refuted or excluded term has none
+    weight: float | None = None
+    correlation: float | None = None  # of the whole name
+    holds: float | None = None  # the share of the top unseen images that the whole name fits
+    share: float | None = None  # and that this term does
     auc: float | None = None
     p: float | None = None
     images: int | None = None
     dataset: str | None = None
 
 
-def ranked(kinds: Sequence[Names], feature: int) -> list[Name]:
-    """A feature's names, best first. A concept that several kinds propose keeps its best evidence."""
-
-    def order(names: Names) -> tuple[int, bool, bool, float]:
-        status, expected = names.status[feature], names.proposal.expected[feature]
-        return ORDER.index(status), names.kind == "general", not names.tests.images[feature], -expected
-
-    found: dict[int, Name] = {}
-    for names in sorted(kinds, key=order):
-        concept, status = int(names.proposal.concepts[feature]), str(names.status[feature])
-        if concept >= 0 and concept not in found:
-            auc, p, images = (each[feature].item() for each in (names.tests.auc, names.p, names.tests.images))
-            test = (auc, p, images, names.datasets[feature]) if images else ()
-            found[concept] = Name(
-                concept, names.kind, status, None if status == REFUTED else len(found) + 1, *test
-            )
-    return list(found.values())
-
-
-def detects(model: Model, concepts: Concepts, names: Sequence[Sequence[Name]]) -> Edges:
+def detects(model: Model, concepts: Concepts, names: Sequence[Sequence[Term]]) -> Edges:
     starts = [key for key, own in zip(model.feature_keys, names, strict=True) for _ in own]
-    every = [name for own in names for name in own]
-    properties = ("kind", "status", "rank", "auc", "p", "images", "dataset")
-    columns = {key: [getattr(name, key) for name in every] for key in properties}
-    columns["verified"] = [name.status == VERIFIED for name in every]
-    return Edges("DETECTS", "align", starts, [concepts.key(name.concept) for name in every], columns)
+    every = [term for own in names for term in own]
+    columns = {field.name: [getattr(term, field.name) for term in every] for field in fields(Term)[1:]}
+    columns["verified"] = [term.status == VERIFIED for term in every]
+    return Edges("DETECTS", "align", starts, [concepts.key(term.concept) for term in every], columns)
 
 
-def captions(model: Model, concepts: Concepts, names: Sequence[Sequence[Name]]) -> list[str]:
-    """Each feature's first name, with its general name if that has the same status.
+def captions(model: Model, concepts: Concepts, names: Sequence[Sequence[Term]]) -> list[str]:
+    """Such as `zebra, also fence`, `dog (especially terrier), not puppy` and `mixed: fence, zebra`.
 
-    That reads `zebra (equine)`, or `zebra, fence` if the first is no kind of the second. `?` marks untested.
+    `?` marks an untested name. One from the outputs alone has no weights, and reads `zebra (equine)?`.
     """
-    used = np.unique([name.concept for own in names for name in own]).astype(np.int64)
+    used = np.unique([term.concept for own in names for term in own]).astype(np.int64)
     rows, ancestors = concepts.knowledge.ancestors(used).nonzero()
-    is_a = set(zip(used[rows].tolist(), ancestors.tolist(), strict=True))
+    is_a = {pair for pair in zip(used[rows].tolist(), ancestors.tolist(), strict=True) if len({*pair}) > 1}
 
-    def caption(own: Sequence[Name]) -> str | None:
-        if not own or own[0].rank is None:
+    def listed(chosen: Sequence[int], joint: str) -> str:
+        return joint.join(dict.fromkeys(concepts.names[concept] for concept in chosen))
+
+    def with_kinds(concept: int, kinds: Sequence[int]) -> str:
+        word = concepts.names[concept]
+        own = [kind for kind in kinds if concepts.names[kind] != word]
+        return f"{word} (especially {listed(own, ', ')})" if own else word
+
+    def caption(own: Sequence[Term]) -> str | None:
+        if not (shown := [term.concept for term in own if term.rank]):
             return None
-        first, *others = own
-        shown = [first, *(name for name in others if name.kind == "general" and name.status == first.status)]
-        chosen = tuple(name.concept for name in shown)
-        words = list(dict.fromkeys(concepts.names[concept] for concept in chosen))
-        text = "{} ({})".format(*words) if len(words) == 2 and chosen in is_a else ", ".join(words)
-        return text + ("" if first.status == VERIFIED else "?")
+        first = own[0]
+        if first.weight is None:
+            general = tuple(shown) in is_a and len({concepts.names[concept] for concept in shown}) > 1
+            return f"{listed(shown, ' (')})?" if general else f"{listed(shown, ', ')}?"
+        parts: dict[int, list[int]] = {}  # each term, with the later ones that are kinds of it
+        for term in own[: len(shown)]:
+            wider = [other for other in parts if (term.concept, other) in is_a]
+            parts.setdefault(wider[0] if wider else term.concept, []).append(term.concept)
+        leading = {term.concept for term in own if term.status == first.status}
+        main, others = (
+            dict.fromkeys(with_kinds(*part) for part in parts.items() if (part[0] in leading) == wanted)
+            for wanted in (True, False)
+        )
+        text = f"mixed: {', '.join(main)}" if first.status == MIXED else " or ".join(main)
+        text += "?" * (first.status == UNTESTED)
+        if excluded := [term.concept for term in own if term.status == EXCLUDED]:
+            text += f", not {listed(excluded, ' or ')}"
+        return f"{text}, also {', '.join(others)}" if others else text
 
     return [caption(own) or f"{f.layer} {f.index}" for f, own in zip(model.features, names, strict=True)]

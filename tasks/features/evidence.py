@@ -1,7 +1,8 @@
-"""Labelled images and a network's activations on them, split into a choosing and a verifying half."""
+"""The images that name a network's features: what each shows, and what the network computes for it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,13 +11,15 @@ from ...errors import SynsightError
 from ...graph.records.copies import identities
 from ...graph.records.datasets import Image, dataset_root, images_on_disk
 from ...graph.records.models import Model
+from ...graph.schema import dataset_of
 from ...graph.workspace import Workspace
 from ...knowledge.labels import Label, class_labels, object_labels, with_labels
 from ...knowledge.taxonomy import Concepts
 from ...ml.align.knowledge import Matrix, present
-from ...ml.naming.auc import percentiles
-from ...ml.naming.choose import Half, halves
+from ...ml.naming.halves import halves
+from ...ml.naming.judge import Judge
 from ..predictor import load_predictor
+from .words import words_shown, worth_reading
 
 MOST_OF_PROBE = 20_000  # images
 MOST_WITH_OBJECTS = 2_000  # images of each data set
@@ -38,17 +41,74 @@ class Activations:
 
 @dataclass(frozen=True)
 class Evidence:
-    """A data set's images, split into those that choose names and those that verify them."""
+    """The images of all data sets as one pool. The first of them choose names, and the rest test them."""
 
-    dataset: str
-    concepts: Concepts  # those that it was given, followed by its labels that stand for themselves
-    activations: tuple[Activations, Activations]
-    halves: tuple[Half, Half]
-    labels: np.ndarray  # the concept of each label of each choosing image, in the order of the images
+    concepts: (
+        Concepts  # those that it was given, followed by the labels and phrases that stand for themselves
+    )
+    seen: Activations
+    choosing: int  # images
+    presence: Matrix  # [concepts, N], from 0 to 1: whether each image shows the concept or a kind of it
+    classes: np.ndarray  # the concepts of the probe's classes
+    objects: np.ndarray  # those of the objects that people listed
+    words: np.ndarray  # those of the open vocabulary, or none if it is not in use
 
     @property
-    def images(self) -> list[Image]:
-        return [image for half in self.activations for image in half.images]
+    def first_half(self) -> tuple[np.ndarray, Matrix]:
+        return self.seen.features[: self.choosing], Matrix(self.presence[:, : self.choosing])
+
+    @cached_property
+    def judge(self) -> Judge:
+        return Judge(self.seen.features[self.choosing :], Matrix(self.presence[:, self.choosing :]))
+
+    @cached_property
+    def datasets(self) -> np.ndarray:
+        """[N]: the name of each image's data set."""
+        return np.array([dataset_of(image.key) for image in self.seen.images], object)
+
+
+def gather(
+    space: Workspace, model: Model, concepts: Concepts, datasets: Sequence[str], seed: int, words: bool
+) -> Evidence | None:
+    """The probe with its classes, and `datasets` with their objects. None if there are too few images."""
+    probe, classes = _probe(space, model)
+    objects = {key: own for dataset in datasets for key, own in object_labels(space, dataset).items()}
+    sources = [
+        ([image for image in images_on_disk(space, dataset) if image.annotated], MOST_WITH_OBJECTS)
+        for dataset in datasets
+    ]
+    names = [*datasets, *([model.dataset] if probe and model.dataset else [])]
+    count = len({image.sha256 for images in (probe, *(each for each, _ in sources)) for image in images})
+    words = words and worth_reading(space, names, count)
+    # Of several copies the first is kept, so labelled images come first. With no words, others show nothing.
+    if classes:
+        sources.insert(0, ([image for image in probe if image.key in classes], MOST_OF_PROBE))
+    elif words or not sources:
+        sources.append((probe, MOST_OF_PROBE))
+
+    choosing, verifying = _split(space, sources, classes, MOST_VALUES // model.network.width, seed)
+    if not verifying:
+        return None
+    seen, first = activations_of(space, model, [*choosing, *verifying]), {image.key for image in choosing}
+    if not 0 < (count := sum(image.key in first for image in seen.images)) < len(seen.images):
+        return None
+    concepts = with_labels(
+        concepts, (label for labels in (classes, objects) for own in labels.values() for label in own)
+    )
+    vocabulary, presence = np.empty(0, np.int64), None
+    if words:
+        owners = np.array([dataset_of(image.key) for image in seen.images], object)
+        rows = {dataset: np.flatnonzero(owners == dataset) for dataset in dict.fromkeys(owners)}
+        concepts, vocabulary, presence = words_shown(space, concepts, [i.source for i in seen.images], rows)
+    labelled = shown(concepts, seen.images, classes).maximum(shown(concepts, seen.images, objects))
+    return Evidence(
+        concepts,
+        seen,
+        count,
+        Matrix(labelled if presence is None else labelled.maximum(presence)),
+        *(np.unique(_label_concepts(concepts, seen.images, labels)) for labels in (classes, objects)),
+        words=vocabulary,
+    )
 
 
 def activations_of(space: Workspace, model: Model, images: Sequence[Image]) -> Activations:
@@ -63,35 +123,6 @@ def activations_of(space: Workspace, model: Model, images: Sequence[Image]) -> A
         peaks[rows] = 0 if batch.peaks is None else np.rint(255 * batch.peaks)
         kept += [images[row] for row in batch.rows]
     return Activations(kept, features[:count], logits[:count], peaks[:count], located)
-
-
-def class_evidence(space: Workspace, model: Model, concepts: Concepts, seed: int) -> Evidence | None:
-    """The probe's images that have a class, or all if none has. None if the probe is absent or gone."""
-    if not model.dataset:
-        return None
-    try:
-        found = images_on_disk(space, model.dataset)
-    except SynsightError:
-        warn(
-            f"Going on without the probe {model.dataset!r}, which was removed or has lost its images. "
-            "To test names on its classes, ingest it again under that name."
-        )
-        return None
-    classes = class_labels(space, model, model.dataset, found)
-    labels = {image.key: [classes[image.label]] for image in found if image.label in classes}
-    found = [image for image in found if image.key in labels] or found
-    strata = {key: label.concept or label.name for key, [label] in labels.items()}
-    parts = _split(space, found, strata, _most(model, MOST_OF_PROBE), seed)
-    return _evidence(space, model, concepts, model.dataset, parts, labels)
-
-
-def object_evidence(
-    space: Workspace, model: Model, concepts: Concepts, dataset: str, used: Sequence[Image], seed: int
-) -> Evidence:
-    """Copies of `used` are left out, so that no image chooses in one data set and verifies in another."""
-    found = [image for image in images_on_disk(space, dataset) if image.annotated]
-    parts = _split(space, found, {}, _most(model, MOST_WITH_OBJECTS), seed, used)
-    return _evidence(space, model, concepts, dataset, parts, object_labels(space, dataset))
 
 
 def object_datasets(space: Workspace, wanted: Sequence[str] | None) -> list[str]:
@@ -131,43 +162,44 @@ def unused(space: Workspace, images: Sequence[Image], used: Sequence[Image]) -> 
     return [image for identity, image in first.items() if identity not in taken]
 
 
-def _most(model: Model, images: int) -> int:
-    return min(images, MOST_VALUES // model.network.width)
+def _probe(space: Workspace, model: Model) -> tuple[list[Image], Labels]:
+    """The probe's images, and the class of each that has one."""
+    if not model.dataset:
+        return [], {}
+    try:
+        found = images_on_disk(space, model.dataset)
+    except SynsightError:
+        warn(
+            f"Going on without the probe {model.dataset!r}, which was removed or has lost its images. "
+            "To test names on its classes, ingest it again under that name."
+        )
+        return [], {}
+    classes = class_labels(space, model, model.dataset, found)
+    return found, {image.key: [classes[image.label]] for image in found if image.label in classes}
 
 
 def _split(
-    space: Workspace,
-    images: Sequence[Image],
-    strata: Mapping[str, str],
-    most: int,
-    seed: int,
-    used: Sequence[Image] = (),
-) -> list[list[Image]]:
-    """Two halves with no copy among them. Sampling comes first, as finding copies reads every image."""
+    space: Workspace, sources: Sequence[tuple[Sequence[Image], int]], classes: Labels, most: int, seed: int
+) -> tuple[list[Image], list[Image]]:
+    """Two halves with no copy among them, and `most` images in all. Each source has its own limit too."""
+    strata = {key: label.concept or label.name for key, [label] in classes.items()}
 
-    def halve(images: Sequence[Image]) -> list[list[Image]]:
-        hashes, labels = (
-            [each.source.sha256 for each in images],
-            [strata.get(each.key, "") for each in images],
-        )
-        return [[images[row] for row in rows] for rows in halves(hashes, labels, most, seed)]
+    def halve(images: Sequence[Image], limit: int) -> list[list[Image]]:
+        hashes, labels = [i.source.sha256 for i in images], [strata.get(i.key, "") for i in images]
+        return [[images[row] for row in rows] for rows in halves(hashes, labels, limit, seed)]
 
-    taken = {image.sha256 for image in used}
-    choosing, verifying = halve([image for image in images if image.sha256 not in taken])
-    return halve(unused(space, [*choosing, *verifying], used))
-
-
-def _evidence(
-    space: Workspace, model: Model, concepts: Concepts, dataset: str, parts: list[list[Image]], labels: Labels
-) -> Evidence:
-    concepts = with_labels(concepts, (label for own in labels.values() for label in own))
-    choosing, verifying = (activations_of(space, model, images) for images in parts)
-    first, second = (
-        Half(percentiles(half.features), shown(concepts, half.images, labels))
-        for half in (choosing, verifying)
-    )
-    named = _label_concepts(concepts, choosing.images, labels)
-    return Evidence(dataset, concepts, (choosing, verifying), (first, second), named)
+    limits = [min(len(images), limit) for images, limit in sources]
+    choosing, verifying = [], []
+    for (images, _), limit in zip(sources, limits, strict=True):
+        used = [*choosing, *verifying]
+        taken, limit = {image.sha256 for image in used}, min(limit, limit * most // max(sum(limits), 1))
+        # Sampling comes first, as finding copies reads every image.
+        first, second = halve([image for image in images if image.sha256 not in taken], limit)
+        if first:
+            first, second = halve(unused(space, [*first, *second], used), limit)
+        choosing += first
+        verifying += second
+    return choosing, verifying
 
 
 def _label_concepts(concepts: Concepts, images: Sequence[Image], labels: Labels) -> np.ndarray:

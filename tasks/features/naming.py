@@ -2,27 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from ...core.progress import some, warn
 from ...graph.change import Columns, Edges
-from ...graph.records.models import Model
+from ...graph.records.models import Model, load_model
 from ...graph.records.wiring import Wiring
 from ...graph.workspace import Workspace
-from ...knowledge.labels import output_concepts, output_labels, with_labels
+from ...knowledge.labels import output_labels, with_labels
 from ...knowledge.taxonomy import Concepts
-from ...ml.align.recipes import JointEmbedding
-from ...ml.naming.choose import Proposal
+from ...ml.align.unseen import Space
+from ...ml.naming.formulas import Formulas, choose
 from ...ml.naming.verification import UNTESTED
-from ..predictor import load_predictor
-from . import names
-from .captions import Name, captions, detects, ranked
-from .evidence import Evidence, class_evidence, object_evidence
-from .names import Names
-from .top import TopImages
+from .captions import Term, captions, detects
+from .evidence import Evidence, gather, object_datasets
+from .names import Namer, summary, terms_from_outputs
+from .top import fires_on
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,7 @@ def name_features(
     model: Model,
     concepts: Concepts,
     wiring: Wiring,
-    embedding: JointEmbedding,
+    aligned: Space,
     datasets: Sequence[str],
     seed: int,
     *,
@@ -45,69 +42,77 @@ def name_features(
     words: bool = True,
 ) -> Named:
     """`nearest` [F] gives each feature's concept, or -1, where a recipe names features by itself."""
-    top = TopImages(space, len(model.features))
     concepts = with_labels(concepts, output_labels(model))
-    if probe := class_evidence(space, model, concepts, seed):
-        concepts = probe.concepts
-        top.add(probe)
+    evidence = gather(space, model, concepts, datasets, seed, words)
+    concepts = evidence.concepts if evidence else concepts
     if nearest is not None:
-        kinds, baselines = [Names.of("nearest", Proposal.given(nearest), names.can_name(probe))], []
+        names, row = _given(evidence, "nearest", nearest)
+        rows = [row]
     else:
-        kinds, baselines = _class_names(space, model, concepts, wiring, names.can_name(probe), seed)
-        del probe
-        concepts, objects = _object_names(space, model, concepts, datasets, top, seed)
-        kinds += objects
-    kinds = names.judged_together(kinds)
-    named = [ranked(kinds, feature) for feature in range(len(model.features))]
-    _warn_of_doubts(model, named)
-    rows = {each.kind: each for each in kinds}
-    if "general" in rows:
-        rows = {"best": rows["specific"].or_better(rows["general"]), **rows}
-    summary = {
-        "features_without_name": sum(not own for own in named),
-        "names": [names.summary(title, each) for title, each in rows.items()] + baselines,
-    }
-    edges = [detects(model, concepts, named), top.edges(model)]
-    return Named({"name": captions(model, concepts, named)}, edges, summary)
+        names, rows = _chosen(evidence, aligned, seed) if evidence else ([[] for _ in model.features], [])
+        if not (evidence and len(evidence.classes) > 1):  # No image has tested what the outputs suggest.
+            suggested = terms_from_outputs(model, concepts, wiring.strengths)
+            names = [_or_else(*pair) for pair in zip(names, suggested, strict=True)]
+            rows.append(summary("from the outputs", sum(bool(own) and not own[0].images for own in names)))
+    _warn_of_doubts(model, names)
+    return Named(
+        {"name": captions(model, concepts, names)},
+        [detects(model, concepts, names), fires_on(model, evidence, names)],
+        {
+            "features_without_name": sum(not (own and own[0].rank) for own in names),
+            "evidence": list(datasets),
+            "words": bool(evidence and len(evidence.words)),
+            "names": rows,
+        },
+    )
 
 
 def given_names(
     space: Workspace, model: Model, concepts: Concepts, title: str, nearest: np.ndarray, seed: int
 ) -> dict[str, Any]:
-    """How well one concept for each feature, `nearest` [F], does on the probe's verifying half."""
-    return names.baseline(title, nearest, names.can_name(class_evidence(space, model, concepts, seed)))
+    """How one concept for each feature, `nearest` [F], does on the images that tested the stored names."""
+    stored = load_model(space, model.name).alignment or {}
+    datasets = [name for name in stored.get("evidence", ()) if name in object_datasets(space, None)]
+    concepts = with_labels(concepts, output_labels(model))
+    return _given(gather(space, model, concepts, datasets, seed, stored.get("words", False)), title, nearest)[
+        1
+    ]
 
 
-def _class_names(
-    space: Workspace, model: Model, concepts: Concepts, wiring: Wiring, probe: Evidence | None, seed: int
-) -> tuple[list[Names], list[dict[str, Any]]]:
-    """Specific and general names, and the baselines that they should beat."""
-    if not probe:
-        return names.names_from_edges(model, concepts, wiring.strengths), []
-    correlation = names.correlation_of(probe.activations[0])
-    head = load_predictor(space, model).head.weights()
-    specific, general = names.names_from_classes(model, probe, correlation, head)
-    strongest = np.where(correlation.any(0), output_concepts(model, concepts)[correlation.argmax(0)], -1)
-    shuffled = np.random.default_rng(seed).permutation(specific.or_better(general).proposal.concepts)
-    baselines = {"strongest class": strongest, "shuffled": shuffled}
-    return [specific, general], [names.baseline(kind, each, probe) for kind, each in baselines.items()]
+def _chosen(evidence: Evidence, aligned: Space, seed: int) -> tuple[list[list[Term]], list[dict[str, Any]]]:
+    """The best formulas, and their summary beside those of the baselines that they should beat."""
+    namer, (features, presence) = Namer(evidence), evidence.first_half
+    best = choose(features, presence, namer.candidates, nearness=aligned.nearness(namer.candidates))
+    order = np.random.default_rng(seed).permutation(len(best.concepts))
+    proposals = {"best": best, "one concept": Formulas(best.concepts[:, :1], best.weights[:, :1])}
+    if len(evidence.classes):
+        proposals["strongest class"] = choose(features, presence, evidence.classes, terms=1)
+    proposals["shuffled"] = Formulas(best.concepts[order], best.weights[order])
+    verdicts = {title: evidence.judge(each) for title, each in proposals.items()}
+    rows = [summary(title, int(proposals[title].weights.any(1).sum()), v) for title, v in verdicts.items()]
+    return namer.terms(verdicts["best"]), rows
 
 
-def _object_names(
-    space: Workspace, model: Model, concepts: Concepts, datasets: Sequence[str], top: TopImages, seed: int
-) -> tuple[Concepts, list[Names]]:
-    """The concepts with the objects that stand for themselves, and each feature's best object, if any."""
-    found, used = [], []
-    for dataset in datasets:
-        evidence = object_evidence(space, model, concepts, dataset, used, seed)
-        concepts = evidence.concepts
-        found.append(names.names_from_objects(evidence))
-        used += evidence.images
-        top.add(evidence)
-    return concepts, [reduce(Names.or_better, found)] if found else []
+def _given(
+    evidence: Evidence | None, title: str, nearest: np.ndarray
+) -> tuple[list[list[Term]], dict[str, Any]]:
+    named = int((nearest >= 0).sum())
+    if not evidence:
+        names = [[Term(each, "nearest", UNTESTED, 1)] if each >= 0 else [] for each in nearest.tolist()]
+        return names, summary(title, named)
+    verdict = evidence.judge(Formulas.single(nearest))
+    return Namer(evidence).terms(verdict, "nearest"), summary(title, named, verdict)
 
 
-def _warn_of_doubts(model: Model, named: Sequence[Sequence[Name]]) -> None:
+def _or_else(tested: list[Term], suggested: list[Term]) -> list[Term]:
+    """The suggested name stands in where the images left none, unless they refuted it too."""
+    refuted = {term.concept for term in tested}
+    if any(term.rank for term in tested) or any(term.concept in refuted for term in suggested):
+        return tested
+    return suggested + tested
+
+
+def _warn_of_doubts(model: Model, names: Sequence[Sequence[Term]]) -> None:
     if unlinked := [output.name for output in model.outputs if not output.concept]:
         warn(f"{len(unlinked):,} outputs have no concept, and are not aligned: {some(unlinked)}.")
     if doubtful := [output.name for output in model.outputs if output.doubtful]:
@@ -115,10 +120,12 @@ def _warn_of_doubts(model: Model, named: Sequence[Sequence[Name]]) -> None:
             f"{len(doubtful):,} outputs have a doubtful link, so features get your own words for them: "
             f"{some(doubtful)}. To settle a link, see `synsight link --help`."
         )
-    if not any(name.images for own in named for name in own):
-        warn("No name is verified: for that, ingest the model with a --probe whose images have classes.")
-    elif undecided := sum(own[0].status == UNTESTED and bool(own[0].images) for own in named if own):
+    if not any(term.images for own in names for term in own):
         warn(
-            f"{undecided:,} of {len(named):,} features fire on the images of their name, but the test cannot "
+            "No name is verified: for that, ingest the model with a --probe of a few hundred images or more."
+        )
+    elif undecided := sum(own[0].status == UNTESTED and bool(own[0].images) for own in names if own):
+        warn(
+            f"{undecided:,} of {len(names):,} features fire on the images of their name, but the test cannot "
             "tell it from a shuffled name, so it ends in '?'. A probe with more classes can tell more."
         )

@@ -1,64 +1,60 @@
-"""The images on which each feature fires most."""
+"""The images on which each feature fires most, and those of each meaning of a mixed feature."""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ...graph.change import Edges
-from ...graph.records.datasets import Image
 from ...graph.records.models import Model
-from ...graph.workspace import Workspace
-from .evidence import Activations, Evidence, unused
+from ...ml.align.knowledge import Matrix
+from ...ml.naming.judge import SHOWN, fitting
+from ...ml.naming.verification import EXCLUDED, MIXED
+from .captions import Term
+from .evidence import Evidence
 
 TOP = 6
+OF_A_MEANING = 3
 
 
-class TopImages:
-    """Keeps the best so far, so that no data set's activations need outlive its turn."""
+def fires_on(model: Model, evidence: Evidence | None, names: Sequence[Sequence[Term]]) -> Edges:
+    if not evidence:
+        return Edges("FIRES_ON", "align", [], [])
+    seen, shown, keys = evidence.seen, Matrix(evidence.presence >= SHOWN), model.feature_keys
+    found = [
+        (feature, *edge)
+        for feature, terms in enumerate(names)
+        for edge in _images(seen.features[:, feature], terms, shown)
+    ]
+    features, rows, ranks, meanings = ([edge[at] for edge in found] for at in range(4))
+    x, y = (seen.peaks[rows, features] / 255).round(3).T.tolist()
+    return Edges(
+        "FIRES_ON",
+        "align",
+        [keys[feature] for feature in features],
+        [seen.images[row].key for row in rows],
+        {
+            "rank": ranks,
+            "activation": seen.features[rows, features].tolist(),
+            **({"x": x, "y": y} if seen.located else {}),
+            "meaning": [None if each is None else evidence.concepts.key(each) for each in meanings],
+            "sha256": [seen.images[row].sha256 for row in rows],
+        },
+    )
 
-    def __init__(self, space: Workspace, features: int) -> None:
-        self._space = space
-        self._images: list[Image] = []
-        self._rows = np.empty((0, features), np.int64)
-        self._values = np.empty((0, features), np.float32)
-        self._peaks = np.empty((0, features, 2), np.uint8)
-        self._located = False
-        self._least = np.full(features, np.inf, np.float32)
 
-    def add(self, evidence: Evidence) -> None:
-        """Leave out the copies of images that were added before."""
-        new = unused(self._space, evidence.images, self._images) if self._images else evidence.images
-        keys = {image.key for image in new}
-        for half in evidence.activations:
-            self._add(half, np.flatnonzero([image.key in keys for image in half.images]))
-
-    def _add(self, half: Activations, new: np.ndarray) -> None:
-        if not len(new):
-            return
-        self._located = half.located
-        self._least = np.minimum(self._least, half.features.min(0))
-        columns = np.arange(half.features.shape[1])
-        blocks = np.array_split(half.features, -(-len(columns) // 2048), axis=1)
-        best = np.hstack([new[np.argsort(-block[new], axis=0, kind="stable")[:TOP]] for block in blocks])
-        rows = np.vstack([self._rows, best + len(self._images)])
-        values = np.vstack([self._values, half.features[best, columns]])
-        peaks = np.vstack([self._peaks, half.peaks[best, columns]])
-        keep = np.argsort(-values, axis=0, kind="stable")[:TOP], columns
-        self._rows, self._values, self._peaks = rows[keep], values[keep], peaks[keep]
-        self._images += half.images
-
-    def edges(self, model: Model) -> Edges:
-        """A feature at its least is not firing, so a constant one has no top image."""
-        rank, feature = fires = np.nonzero(self._values > self._least)
-        keys, (x, y) = model.feature_keys, (self._peaks[fires] / 255).round(3).T.tolist()
-        images = [self._images[row] for row in self._rows[fires]]
-        return Edges(
-            "FIRES_ON",
-            "align",
-            [keys[at] for at in feature],
-            [image.key for image in images],
-            {
-                "rank": (rank + 1).tolist(),
-                "activation": self._values[fires].tolist(),
-                **({"x": x, "y": y} if self._located else {}),
-                "sha256": [image.sha256 for image in images],
-            },
-        )
+def _images(
+    values: np.ndarray, terms: Sequence[Term], shown: Matrix
+) -> Iterator[tuple[int, int | None, int | None]]:
+    """Each image's row, its rank if it is among the top, and the concept of the name that it shows."""
+    order = np.argsort(-values, kind="stable")
+    order = order[values[order] > values.min()]  # A feature at its least is not firing.
+    ranks = {row: rank for rank, row in enumerate(order[:TOP].tolist(), 1)}
+    meanings: dict[int, int] = {}
+    if terms := [term for term in terms if term.weight and (term.rank or term.status == EXCLUDED)]:
+        fits = fitting(np.array([t.concept for t in terms]), np.array([t.weight for t in terms]), shown)
+        # The rarest meaning goes first, as `dog` would otherwise take every image of `terrier`.
+        for at in np.argsort(fits.sum(1), kind="stable"):
+            rows = [row for row in order[fits[at, order]].tolist() if row not in meanings]
+            further = rows[:OF_A_MEANING] if terms[at].status == MIXED else []
+            meanings |= dict.fromkeys([*further, *(row for row in rows if row in ranks)], terms[at].concept)
+    return ((row, ranks.get(row), meanings.get(row)) for row in {**ranks, **meanings})

@@ -9,7 +9,7 @@ from scipy import sparse
 from synsight.ml.align.pearson import Contributions, Pearson
 from synsight.ml.align.unseen import hit_curve
 from synsight.ml.naming.auc import aucs, p_value, percentiles
-from synsight.ml.naming.choose import Half, halves, name_by_objects
+from synsight.ml.naming.halves import halves
 from synsight.ml.naming.verification import verify
 
 
@@ -102,15 +102,3 @@ def test_halves_follow_content_split_each_class_and_count_copies_once():
 def test_hit_curve_is_the_active_share_of_the_nearest():
     near, active = np.array([0.1, 0.9, -np.inf, 0.5]), np.array([[True, True, True, False]])
     assert hit_curve(near, active, 4) == pytest.approx([1, 1 / 2, 2 / 3, 2 / 4])
-
-
-def test_a_feature_that_seldom_fires_is_named_after_its_object(tree):
-    """Each of 400 features fires on 2% of 200 images. Twenty also fire on half of those with an object."""
-    knowledge, rng = tree[0], np.random.default_rng(0)
-    shows = np.zeros((knowledge.size, 200), np.float32)
-    shows[130, :20] = shows[140, 20:40] = 1
-    values = rng.random((200, 400)) < 0.02
-    values[:10, :20] = True
-    half = Half(percentiles(values), sparse.csr_array(shows))
-    named = name_by_objects(knowledge, np.array([130, 140]), half, half).concepts
-    assert (named[:20] == 130).all() and (named[20:] == -1).all()

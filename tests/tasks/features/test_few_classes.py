@@ -4,14 +4,11 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from scipy import sparse
 from torch import nn
 
 from synsight.errors import SynsightError
 from synsight.extract.network import Preprocessing
 from synsight.graph.records.models import load_model
-from synsight.ml.naming.auc import percentiles
-from synsight.ml.naming.choose import Half, judge, measure
 from synsight.tasks.api import Synsight
 from synsight.tasks.features.align import train_align
 from synsight.tasks.features.ingest import ingest_model
@@ -142,17 +139,3 @@ def test_copies_verify_nothing_and_are_one_top_image(space, tmp_path, cypher):
     )
     assert max(len(row["originals"]) for row in top) == 6
     assert all(len(set(row["originals"])) == len(row["originals"]) for row in top)
-
-
-@pytest.mark.parametrize(("classes", "least", "most"), [(2, 0, 0.05), (3, 0, 0.05), (50, 0.9, 1)])
-def test_a_name_is_verified_only_if_it_beats_shuffled_names(classes, least, most):
-    """Each of 300 features has its own random mean in each class, so with few classes any name may fit."""
-    rng = np.random.default_rng(0)
-    means, labels = rng.normal(size=(classes, 300)), np.arange(1000) % classes
-    shows = sparse.csr_array(np.eye(classes, dtype=np.float32)[labels].T)
-    half = Half(percentiles(means[labels] + rng.normal(size=(1000, 300))), shows)
-    best = means.argmax(0)
-    own, shuffled = (judge([measure(names, half)])[1][0] for names in (best, rng.permutation(best)))
-    assert least <= np.mean(own == "verified") <= most
-    assert np.mean(own == "refuted") < 0.1
-    assert np.mean(shuffled == "verified") < 0.02
