@@ -24,6 +24,7 @@ SUITES = (
     "commands",
     "annotation",
     "cards",
+    "naming",
     "explaining",
     "copies",
     "explorer",
