@@ -342,15 +342,18 @@ def train_scenes(form: str | None, **given: Any) -> None:
 @model_option
 @recipe
 @click.option(
+    "--knowledge",
+    metavar="CYPHER",
+    help="A query, or a .cypher file, that returns the knowledge graph's edges as r. Default: all of them.",
+)
+@click.option(
     "--evidence",
     multiple=True,
     metavar="DATASET",
     help="A data set whose objects may name features; repeat for several. Default: all with objects.",
 )
 @click.option("--no-evidence", is_flag=True, help="Name no feature after an object.")
-@click.option(
-    "--words/--no-words", default=True, help="Name features in everyday words. Default: yes."
-)
+@click.option("--words/--no-words", default=True, help="Name features in everyday words. Default: yes.")
 @click.option("--relation", type=click.Choice(["IsA", "HasA"]), help="The paper's recipe. Default: IsA.")
 @click.option(
     "--matching",
@@ -469,6 +472,7 @@ def explain(
 @click.option("--by", metavar="COLUMN", help="Measure each class with each value of this column.")
 @click.option("--slices/--no-slices", default=True, help="Without --by, find failing slices. Default: yes.")
 @click.option("--folds", type=click.IntRange(2, 100), help="Cross-validate a scene model's recipe.")
+@click.option("--compare", is_flag=True, help="Train the paper's recipe beside an aligned network's own.")
 @reports
 def evaluate(form: str | None, **given: Any) -> None:
     """Measure a model's accuracy, and how true its reasons and names are.

@@ -30,7 +30,11 @@ NEW_ON_NODES = {
 }
 NEW_ON_EDGES = {
     2: {"DETECTS": ("rank", "status"), "FIRES_ON": ("sha256",)},
-    3: {"DETECTS": ("weight", "correlation", "holds", "share"), "FIRES_ON": ("meaning",)},
+    3: {
+        "DETECTS": ("weight", "correlation", "holds", "share"),
+        "FIRES_ON": ("meaning",),
+        "SUPPORTS": ("cost",),
+    },
 }
 
 

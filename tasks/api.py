@@ -311,7 +311,8 @@ class Synsight(JobRunner, Generic[Rows]):
         self,
         model: str,
         *,
-        recipe: Recipe = "default",
+        recipe: "Recipe | nn.Module" = "default",
+        knowledge: Place | None = None,
         evidence: str | Sequence[str] | None = None,
         words: bool = True,
         seed: int = 0,
@@ -329,6 +330,7 @@ class Synsight(JobRunner, Generic[Rows]):
             self,
             model,
             recipe=recipe,
+            knowledge=knowledge,
             evidence=None if evidence is None else several(evidence),
             words=words,
             seed=seed,
@@ -449,11 +451,12 @@ class Synsight(JobRunner, Generic[Rows]):
         by: str | None = None,
         slices: bool = True,
         folds: int | None = None,
+        compare: bool = False,
     ) -> Evaluation | BottleneckEvaluation:
         """A model's accuracy, and how true its reasons and names are."""
         from .evaluate import evaluate
 
-        return evaluate(self, model, dataset, split=split, by=by, slices=slices, folds=folds)
+        return evaluate(self, model, dataset, split=split, by=by, slices=slices, folds=folds, compare=compare)
 
     @job
     def audit(
