@@ -40,6 +40,7 @@
     if (contribution && edge.caption === contribution) {
       edge.caption = shape.querySelector("text").textContent = SIGNED.format(contribution);
     }
+    shape.toggleAttribute("data-reason", contribution !== undefined && edge.captionLayout === "internal");
     shape.toggleAttribute("data-against", Number(contribution ?? weight) < 0);
     shape.toggleAttribute("data-refuted", status === "refuted");
   }

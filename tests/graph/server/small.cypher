@@ -24,7 +24,7 @@ MATCH (stove:Synset {name: 'stove'}), (table:Synset {name: 'table'}), (leg:Synse
 CREATE (table)-[:HAS_PART]->(leg),
   (p)-[:RELIES_ON {name: 'stove', contribution: 4.256789}]->(stove),
   (p)-[:RELIES_ON {name: 'table', contribution: -1.5}]->(table),
-  (finding:Synsight:Finding {model: 'places', rank: 1, shortcut: true, verdict: 'shortcut', summary: 'By the table.'}),
+  (finding:Synsight:Finding {model: 'places', rank: 1, shortcut: true, verdict: 'shortcut', effect: 0.4}),
   (slice:Synsight:Slice {model: 'places', rank: 1, name: 'kitchen, with table', accuracy: 0.5, rest: 0.9, images: 40})
 FOREACH (found IN [finding, slice] |
   CREATE (kitchen)<-[:CONCERNS]-(found)-[:NAMES {rank: 1}]->(table), (found)-[:SEEN_IN {rank: 1}]->(image))
