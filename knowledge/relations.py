@@ -22,6 +22,7 @@ _BODIES = {
     "plant.n.02": {"plant_part.n.01"},
 }
 _HUMAN = {"hand.n.01", "finger.n.01", "arm.n.01"}
+_FABRIC = {"wall.n.01", "ceiling.n.01", "floor.n.01", "roof.n.01", "structural_member.n.01"}
 _PLACES = {
     *("location.n.01", "area.n.05", "way.n.06", "facility.n.01", "establishment.n.04", "workplace.n.01"),
     *("building.n.01", "housing.n.01", "geological_formation.n.01", "body_of_water.n.01", "land.n.04"),
@@ -124,6 +125,10 @@ class Relations:
 
     def _as_contents(self, scene: Thing, thing: Thing) -> Iterator[Relation]:
         """A scene does not inherit contents, because nearly anything is found in some kind of room."""
+        if "artifact.n.01" in self._lineage(scene.concept) and not _FABRIC.isdisjoint(
+            self._lineage(thing.concept)
+        ):
+            yield Relation("part", f"anything built may have the part {thing.name}")
         yield from self._by_definition("contents", scene, thing)
         for word in self._words(scene):
             for name in self._linked(word, "holds", thing):

@@ -81,7 +81,7 @@ def _blurriness(pixels: np.ndarray) -> float:
 
 def _blurred(pixels: np.ndarray, amount: float) -> np.ndarray:
     image, wanted = Image.fromarray(pixels.astype(np.uint8)), measure(pixels.astype(np.uint8))[-1] + amount
-    for radius in (0.4, 0.6, 0.9, 1.3, 2, 3):
+    for radius in np.geomspace(0.3, 3, 12):
         blurred = np.asarray(image.filter(ImageFilter.GaussianBlur(radius * image.width / _SIDE)))
         if measure(blurred)[-1] >= wanted:
             break

@@ -17,6 +17,7 @@ from .sample import Sample
 LIKELY = 0.1  # the probability from which a segment's word is looked up in the knowledge graph
 _OWN = 0.4  # the probability of a class's own words at which a segment is its subject
 _MOSTLY = 0.5
+_LARGE = 0.15  # the mean share of a scene's images from which a thing may be what makes the scene
 _GOES_WITH = 0.2  # the cosine of two words from which the second belongs in the scene that the first names
 _MARK = Relation("context", "a mark on the picture")
 _FOREIGN = Relation("unknown", "everyday words do not fit these images")
@@ -55,7 +56,8 @@ class Contest:
         self.areas = self._by_thing([each.areas for each in readings])  # [files, things]
 
         self.place, self.guess = relations.is_place(self.whole), None
-        if not self.place and not reader.foreign and not self._recognised(readings):
+        self._known = self._recognised(readings)
+        if not (self.place or reader.foreign or self._known):
             self.guess = self._central(readings)
         classes = [[sample.classes[at] for at in sample.outputs_of.get(row, ())] for row in rows.tolist()]
         classes += [[]] * len(examples)
@@ -75,8 +77,14 @@ class Contest:
         areas, outside = (
             each[: len(self.members)][self.members, thing] for each in (self.areas, self.outside)
         )
-        if relation.name == "context" and relation != _MARK and outside.sum() < _MOSTLY * areas.sum():
+        if relation.name != "context" or relation == _MARK:
+            return relation
+        if outside.sum() < _MOSTLY * areas.sum():
             return Relation("unknown", "it lies where the subject is, and may be a part of it")
+        if self.place and not self._known and areas.mean() >= _LARGE:
+            return Relation(
+                "unknown", "no word for the scene is found in its images, so this may be the scene"
+            )
         return relation
 
     def relation_of(self, word: int) -> Relation:

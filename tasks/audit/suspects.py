@@ -21,6 +21,7 @@ Pair = tuple[np.ndarray, np.ndarray]  # an image with a context, and the same wi
 FEWEST_DONORS = 4
 _MOST_SUSPECTS = 4  # things that are tested for one class
 _ENOUGH_DONORS = 8  # of the class's own images; with fewer, any image gives the context
+_USUAL = 0.25  # of its usual area in the donors
 _ROOM = 0.3  # the least share of a filler that is neither its subject nor the context
 
 
@@ -71,14 +72,14 @@ class Region(Suspect):
 
     @cached_property
     def strengths(self) -> np.ndarray:
-        return _saturated(np.array([self.mask(row).mean() for row in range(len(self.contest.files))]))
+        return self._saturated(self._areas)
 
     def strength(self, file: ImageFile) -> float:
         reading = self.contest.reader.reading(file)
         segments = self._segments(
             file, self.contest.things.find(reading), self.contest.subject_of(reading, None)
         )
-        return float(_saturated(reading.areas @ segments))
+        return float(self._saturated(reading.areas @ segments))
 
     def mask(self, row: int) -> np.ndarray:
         contest = self.contest
@@ -107,6 +108,18 @@ class Region(Suspect):
         behind = not contest.place and self.words[0].concept not in PICTURE_MARKS
         return swap(self._picture(host, found, subject), donor, filler, behind=behind)
 
+    @cached_property
+    def _areas(self) -> np.ndarray:
+        return np.array([self.mask(row).mean() for row in range(len(self.contest.files))])
+
+    @cached_property
+    def _enough(self) -> float:
+        """The area from which an image counts as showing it. A twig is no forest."""
+        return max(SEEN, _USUAL * float(np.median(self._areas[self.donors]))) if len(self.donors) else SEEN
+
+    def _saturated(self, areas: np.ndarray) -> np.ndarray:
+        return areas / (areas + self._enough)
+
     def _segments(self, file: ImageFile, found: np.ndarray, subject: np.ndarray) -> np.ndarray:
         segments = np.isin(found, self.things)
         if self.also:
@@ -121,10 +134,10 @@ class Region(Suspect):
     @cached_property
     def donors(self) -> np.ndarray:
         """Rows: the half of the class's images with the context that show most of it."""
-        carriers, count = np.flatnonzero(self.strengths >= 0.5), len(self.contest.images)
+        carriers, count = np.flatnonzero(self._areas >= SEEN), len(self.contest.images)
         own = carriers[np.isin(carriers, np.flatnonzero(self.contest.members)) | (carriers >= count)]
         rows = own if len(own) >= _ENOUGH_DONORS else carriers
-        clearest = np.argsort(-self.strengths[rows], kind="stable")[: max(_ENOUGH_DONORS, len(rows) // 2)]
+        clearest = np.argsort(-self._areas[rows], kind="stable")[: max(_ENOUGH_DONORS, len(rows) // 2)]
         return rows[np.sort(clearest)]
 
     def _filler(self, host: ImageFile, turn: int) -> int:
@@ -138,7 +151,7 @@ class Region(Suspect):
         """Images of other classes that have much room, and if possible nothing of the context."""
         contest, rows = self.contest, np.flatnonzero(~self.contest.members)
         room = np.array([1 - (contest.subjects[at][contest.grids[at]] | self.mask(at)).mean() for at in rows])
-        for good in ((room >= _ROOM) & ~self.shown[rows], room >= _ROOM):
+        for good in ((room >= _ROOM) & (self._areas[rows] < SEEN), room >= _ROOM):
             if good.sum() >= FEWEST_DONORS:
                 return rows[good]
         return rows[room >= np.median(room)]
@@ -196,7 +209,7 @@ def region_of(contest: Contest, thing: int) -> Region:
 
 def appearance_of(contest: Contest, among: Sequence[int], *, asked: bool = False) -> Appearance | None:
     """The look that goes most with the class. None if none does, unless the user `asked` about these."""
-    values = np.stack([contest.reader.looks(image.source)[among] for image in contest.images])
+    values = np.stack([contest.reader.looks(image.source)[list(among)] for image in contest.images])
     scores = association(values, contest.members, contest.odds)
     own, others = (
         np.quantile(values[side], (0.5, 0.75), axis=0) for side in (contest.members, ~contest.members)
@@ -217,7 +230,3 @@ def appearance_of(contest: Contest, among: Sequence[int], *, asked: bool = False
             return None
     words = [Thing(look.name, look.concept)]
     return Appearance(contest, words, contest.look_relation(), among[best], float(usual), float(amount))
-
-
-def _saturated(areas: np.ndarray) -> np.ndarray:
-    return areas / (areas + SEEN)
