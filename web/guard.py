@@ -34,7 +34,10 @@ def guard(app: Flask, token: str, port: int, browser: str | None) -> None:
     def protect(response: Response) -> Response:
         response.headers.setdefault("Cache-Control", "private, no-cache")
         response.headers["Content-Security-Policy"] = policy()
-        response.headers["Cross-Origin-Resource-Policy"] = "same-site"  # Browser shows our photographs.
+        # Browser shows our photographs, and under this policy Chromium takes its port for another site.
+        # A real other site gets no photograph, as its requests come without the cookie.
+        if request.path != "/photo":
+            response.headers["Cross-Origin-Resource-Policy"] = "same-origin"
         response.headers["Referrer-Policy"] = "same-origin"
         response.headers["X-Content-Type-Options"] = "nosniff"
         if is_token(request.args.get("token", "")):
