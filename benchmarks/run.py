@@ -23,6 +23,7 @@ SUITES = (
     "write_back",
     "commands",
     "annotation",
+    "auditing",
     "cards",
     "naming",
     "explaining",
