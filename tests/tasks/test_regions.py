@@ -70,6 +70,17 @@ def test_an_image_is_explained_by_regions_that_add_up(cli, model, folder, stored
         assert cli("explain", photo, "--model", model, option, "--json")[0]["regions"] is None
 
 
+def test_each_image_gets_the_card_that_it_gets_alone(cli, model, folder, stored, name, tmp_path):
+    command = "explain", "--model", model, "--dataset", name
+    assert len(cli(*command, "--cards", tmp_path / "cards", "--json")) == 2
+    cards = sorted((tmp_path / "cards").rglob("*.*"))
+    assert cards == [tmp_path / "cards/castle/china.jpg.png", tmp_path / "cards/daisy/flower.jpg.png"]
+    assert all(row["regions"] for row in stored().values())
+    cli(*command, "daisy/flower.jpg", "--out", tmp_path / "alone.png")
+    assert (tmp_path / "alone.png").read_bytes() == cards[1].read_bytes()
+    assert "give --cards a folder" in cli(*command, "--cards", cards[0], fails=True)
+
+
 def test_a_data_set_gains_regions_once_annotated_and_the_queries_follow(
     cli, cypher, model, folder, stored, name
 ):
