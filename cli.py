@@ -24,6 +24,7 @@ from .terminal import (
     not_a_file,
     number_pairs,
     pairs,
+    path_lists,
     recipe,
     reports,
     seed,
@@ -322,16 +323,30 @@ def train() -> None:
 
 
 @train.command("scenes")
-@click.option("--dataset", required=True, metavar="DATASET", help="Images with scenes and objects.")
+@click.option("--dataset", required=True, metavar="DATASET", help="Images with classes, and any objects.")
 @click.option("--name", required=True, metavar="MODEL", help="The model's name in the graph.")
 @recipe
 @click.option("--backbone", metavar="TIMM_NAME", help="The frozen network. Default: DINOv2-small.")
 @click.option("--without", multiple=True, metavar="CONCEPT", help="Leave out a concept and its kinds.")
+@click.option("--words", type=PATH, metavar="FILE", help="Concepts to add, one on each line.")
+@click.option(
+    "--example",
+    "examples",
+    multiple=True,
+    callback=path_lists,
+    metavar="WORD=IMAGE",
+    help="An image or a folder that shows a concept; repeat for more.",
+)
+@click.option(
+    "--propose/--no-propose",
+    default=None,
+    help="Let the graph add concepts. Default: where objects do not tell the classes apart.",
+)
 @click.option("--epochs", type=click.IntRange(1), help="Fine-tune the paper's recipe for at most this many.")
 @seed
 @reports
 def train_scenes(form: str | None, **given: Any) -> None:
-    """Train a concept bottleneck model: a classifier that reasons in WordNet concepts.
+    """Train a concept bottleneck model: a classifier that reasons in named concepts.
 
     Example: synsight train scenes --dataset ade --name rooms
     """

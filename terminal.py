@@ -115,6 +115,18 @@ def number_pairs(
         raise click.BadParameter("give a number, as in bed=1") from None
 
 
+def path_lists(
+    _context: click.Context, _option: click.Parameter, values: tuple[str, ...]
+) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for value in values:
+        word, _, place = value.partition("=")
+        if not place:
+            raise click.BadParameter(f"write {value!r} as WORD=IMAGE")
+        found.setdefault(word, []).append(place)
+    return found
+
+
 def not_a_file(_context: click.Context, _argument: click.Parameter, word: str) -> str:
     """For a word before a list of images: if it is forgotten, the first of them takes its place."""
     if "." in word and os.path.isfile(word):  # noqa: PTH113 (Path.is_file raises on a very long name)

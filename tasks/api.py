@@ -288,15 +288,27 @@ class Synsight(JobRunner, Generic[Rows]):
         recipe: Recipe = "default",
         backbone: str | None = None,
         without: str | Sequence[str] = (),
+        words: Place | Iterable[str] | None = None,
+        examples: Mapping[str, Images] | None = None,
+        propose: bool | None = None,
         epochs: int | None = None,
         seed: int = 0,
     ) -> BottleneckTrained:
-        """Train a concept bottleneck model: a classifier that reasons in WordNet concepts."""
+        """Train a concept bottleneck model: a classifier that reasons in named concepts."""
         from .scenes.train import train_scenes
 
-        left_out = several(without)
         return train_scenes(
-            self, dataset, name, recipe=recipe, backbone=backbone, without=left_out, epochs=epochs, seed=seed
+            self,
+            dataset,
+            name,
+            recipe=recipe,
+            backbone=backbone,
+            without=several(without),
+            words=path(words),
+            examples={word: image_files(self.home, own) for word, own in (examples or {}).items()},
+            propose=propose,
+            epochs=epochs,
+            seed=seed,
         )
 
     @job
