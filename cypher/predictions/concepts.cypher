@@ -2,7 +2,7 @@
 UNWIND $keys AS key
 MATCH (:Synsight {key: key})-[d:DETECTS {rank: 1}]->(c:Concept)
 CALL (c) {
-  OPTIONAL MATCH path = (c:Synset)-[:IS_A*]->(top:Synset) WHERE NOT (top)-[:IS_A]->()
+  OPTIONAL MATCH path = (c:!Term)-[:IS_A*]->(top:Synset) WHERE NOT (top)-[:IS_A]->()
   WITH [n IN tail(nodes(path)) | n.name] AS names
   RETURN names ORDER BY size(names), names LIMIT 1
 }

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.preprocessing import StandardScaler
 
-from .hierarchy import Hierarchy
 from .layer import Examples, fit_layer, thin
-from .model import SceneModel
+from .model import PEOPLE, SceneModel
 from .pipeline import Encoding, Fit, fit, penalties
 from .recipes import Recipe
 from .table import ImageTable
@@ -39,7 +38,9 @@ def score_model(model: SceneModel, features: np.ndarray, test: ImageTable, seed:
     probabilities = heads.probabilities(features)
     scores = heads.refine(probabilities)
     places = test.taxonomy.places(heads.concepts.tolist())
-    known = places >= 0
+    # Where people labelled some concepts, their lists say too little of the others to judge those.
+    annotated = heads.labelled_by == PEOPLE
+    known = (places >= 0) & (annotated | ~annotated.any())
     truth = np.zeros(scores.shape, dtype=bool)
     truth[:, known] = test.truth(places[known]).toarray()
 
@@ -52,7 +53,7 @@ def score_model(model: SceneModel, features: np.ndarray, test: ImageTable, seed:
         for _ in range(_DRAWS):
             turn = random.random(scores.shape, dtype=np.float32)
             told = ((turn < share) & known for share in CORRECTED)
-            draws.append([hits(_corrected(scores, truth, each, heads.hierarchy)) for each in told])
+            draws.append([hits(heads.hierarchy.set_to(scores, truth, each)) for each in told])
         for share, right in zip(CORRECTED, np.mean(draws, axis=0), strict=True):
             found[f"corrected {share}"] = right[test.annotated]
         gains = (scores * model.weight.T[model.logits(scores).argmax(axis=1)] * known)[test.annotated]
@@ -78,26 +79,28 @@ def with_controls(
     """Train each control on the model's own images, and try it on the same test images."""
     model, features = fitted.model, fitted.encoding.features
     shown = training.take(training.on_disk & training.labelled)
-    scores = model.heads.scores(features[test.photos])
-    l2 = penalties(fitted.examples, model.heads.hierarchy)[1]
-    weight, bias = thin(fitted.examples, (model.weight, model.bias), 5, l2)
-    answers = {
-        "black box": black_box(features, shown, test, seed),
-        "five": (scores @ weight + bias).argmax(axis=1),
-    }
-    if fitted.concepts is not None:
+    answers = {"black box": black_box(features, shown, test, seed), "five": with_five(fitted, test)}
+    proposed = model.heads.concepts[model.heads.labelled_by != PEOPLE]
+    if (labels := fitted.encoding.proposed) and np.isin(labels.concepts, proposed).any():
+        random = Encoding(features, proposed=labels.of_random_words(proposed))
+        answers["random"] = with_five(fit(training.unannotated(), recipe, lambda *_: random, seed), test)
+    if len(fitted.concepts):
         # Always with linear heads: a fine-tuned network is not tuned again on shuffled labels.
         control = fit(training.shuffled(seed), recipe, lambda *_: Encoding(features), seed).model
         answers["shuffled"] = control.logits(control.heads.scores(features[test.photos])).argmax(axis=1)
     hits = {name: each == test.labels for name, each in answers.items()}
-    if (
-        fitted.concepts is not None
-        and test.annotated.any()
-        and (training.annotated & training.labelled).any()
-    ):
+    if len(fitted.concepts) and test.annotated.any() and (training.annotated & training.labelled).any():
         listed = test.take(test.annotated)
         hits["true"] = from_true_concepts(training, listed, fitted.concepts) == listed.labels
     return replace(result, hits=result.hits | hits)
+
+
+def with_five(fitted: Fit, test: ImageTable) -> np.ndarray:
+    """The answers of the model with its scene layer thinned to five concepts a scene, and refitted."""
+    model = fitted.model
+    l2 = penalties(fitted.examples, model.heads.hierarchy)[1]
+    weight, bias = thin(fitted.examples, (model.weight, model.bias), 5, l2)
+    return (model.heads.scores(fitted.encoding.features[test.photos]) @ weight + bias).argmax(axis=1)
 
 
 def from_true_concepts(training: ImageTable, test: ImageTable, concepts: np.ndarray) -> np.ndarray:
@@ -127,10 +130,3 @@ def _classify(inputs: Any, labels: np.ndarray, tested: Any, l2: float) -> np.nda
     examples = Examples(inputs.astype(np.float32), places, np.ones(len(places)), len(classes))
     weight, bias = fit_layer(examples, l2=l2)  # With scikit-learn's, `evaluate` takes 1.3 times as long.
     return classes[(tested @ weight + bias).argmax(axis=1)]
-
-
-def _corrected(scores: np.ndarray, truth: np.ndarray, told: np.ndarray, hierarchy: Hierarchy) -> np.ndarray:
-    """Intervene on the `told` concepts: a true one sets its ancestors to 1, a false one its kinds to 0."""
-    above = hierarchy.above.astype(np.float32)
-    present, absent = (told & truth) @ above > 0, (told & ~truth) @ above.T > 0
-    return np.where(present, 1, np.where(absent, 0, scores)).astype(np.float32)

@@ -1,23 +1,28 @@
 """New scenes from a few images each, in the concepts that a model has."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from .layer import Examples, fit_layer
 from .model import Memory, SceneModel
+from .table import allowed_reasons
 
 _L2 = 0.01  # for each concept, on scores of unit variance
 _LEAST_VARIANCE = 0.001  # so that a concept that is always near 0 gets no huge weight
 _WEIGHT = 5  # the most that one scene's images weigh together, in images
 
 
-def add_scenes(model: SceneModel, lessons: Mapping[str, np.ndarray]) -> SceneModel:
+def add_scenes(
+    model: SceneModel,
+    lessons: Mapping[str, np.ndarray],
+    barred: Mapping[str, Collection[str]] | None = None,
+) -> SceneModel:
     """`lessons` has the features of each new scene's images; one that was taught before is replaced.
 
     The trained scenes keep their weights. All taught scenes are fitted again, against one another and
-    against the remembered images of the trained ones.
+    against the remembered images of the trained ones. None has a weight for a concept `barred` to it.
     """
     memory, trained = model.memory, model.memory.trained
     scenes = list(dict.fromkeys([*model.scenes.tolist(), *lessons]))
@@ -38,6 +43,7 @@ def add_scenes(model: SceneModel, lessons: Mapping[str, np.ndarray]) -> SceneMod
     new_weight, new_bias = fit_layer(
         examples,
         l2=_L2 * scores.shape[1] * (scores.var(axis=0) + _LEAST_VARIANCE),
+        allowed=allowed_reasons(model.heads.concepts, scenes[trained:], barred or {}),
         fixed=scores @ weight + bias,
     )
     return replace(

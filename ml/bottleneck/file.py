@@ -1,6 +1,7 @@
 """The file of a concept bottleneck model: a NumPy archive whose array names are spelt out here.
 
-Format 1 has no `format` array, and lists its training images by digest alone. Format 2 adds fingerprints.
+Format 1 has no `format` array, and lists its training images by digest alone. Format 2 adds fingerprints,
+and format 3 who labelled each concept: until then, people labelled all.
 """
 
 from typing import IO
@@ -11,10 +12,10 @@ from ...errors import SynsightError
 from ..copies import FINGERPRINT, SeenImages
 from .familiarity import Familiarity
 from .hierarchy import Hierarchy
-from .model import Heads, Memory, SceneModel
+from .model import PEOPLE, Heads, Memory, SceneModel
 from .precision import halve
 
-FORMAT = 2
+FORMAT = 3
 
 
 def save(model: SceneModel, file: IO[bytes]) -> None:
@@ -29,6 +30,7 @@ def save(model: SceneModel, file: IO[bytes]) -> None:
         "heads.refinement": heads.refinement,
         "heads.auc": heads.auc,
         "heads.p": heads.p,
+        "heads.labelled_by": heads.labelled_by,
         "scenes": model.scenes,
         "weight": model.weight,
         "bias": model.bias,
@@ -71,6 +73,7 @@ def load(file: IO[bytes]) -> SceneModel:
             arrays["heads.refinement"].item(),
             arrays["heads.auc"],
             arrays["heads.p"],
+            arrays["heads.labelled_by"] if version > 2 else np.full(len(arrays["heads.p"]), PEOPLE),
         ),
         arrays["scenes"],
         arrays["weight"],

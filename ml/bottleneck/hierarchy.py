@@ -54,6 +54,12 @@ class Hierarchy:
             ceiling[self.above[:, concept]] = np.minimum(ceiling[self.above[:, concept]], value)
         return np.clip(scores, floor, ceiling)
 
+    def set_to(self, scores: np.ndarray, truth: np.ndarray, told: np.ndarray) -> np.ndarray:
+        """Set the `told` scores to the truth: a true concept's ancestors become 1, a false one's kinds 0."""
+        above = self.above.astype(np.float32)
+        present, absent = (told & truth) @ above > 0, (told & ~truth) @ above.T > 0
+        return np.where(present, 1, np.where(absent, 0, scores)).astype(np.float32)
+
     @cached_property
     def _colours(self) -> np.ndarray:
         """A number for each edge, such that edges with the same number share no concept."""

@@ -24,6 +24,7 @@ class Examples:
     labels: np.ndarray  # [rows]
     weights: np.ndarray  # [rows]: how many images each row counts as
     scenes: int
+    prices: np.ndarray | float = 1.0  # [inputs]: what each one's penalty is multiplied by in the sparse layer
 
     def totals(self, values: Any) -> np.ndarray:
         """[columns, scenes]: the weighted sum of `values` [rows, columns] over each scene's rows."""
@@ -105,13 +106,13 @@ def _scipy_blas() -> ThreadpoolController:
     )
 
 
-def relevant(examples: Examples, l1: np.ndarray) -> np.ndarray:
-    """[inputs, scenes]: the weights that the loss pulls on harder than L1 does, while all are still 0."""
+def pulls(examples: Examples) -> np.ndarray:
+    """[inputs, scenes]: how hard the loss pulls each weight up while all are still 0. L1 holds the weak."""
     totals, mass = (
         examples.totals(examples.inputs),
         np.bincount(examples.labels, examples.weights, examples.scenes),
     )
-    return np.abs(totals - np.outer(totals.sum(axis=1), mass / mass.sum())) > l1[:, None]
+    return totals - np.outer(totals.sum(axis=1), mass / mass.sum())
 
 
 def thin(examples: Examples, layer: Layer, most: int, l2: np.ndarray) -> Layer:

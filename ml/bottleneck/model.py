@@ -1,6 +1,6 @@
 """A trained concept bottleneck model: features to concept scores to scenes. Needs nothing but numpy."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,18 +10,21 @@ from .familiarity import Familiarity
 from .hierarchy import Hierarchy
 from .recipes import Refinement
 
+PEOPLE, MODEL, EXAMPLES = "people", "model", "examples"  # who labelled a concept; examples steer the model
+
 
 @dataclass(frozen=True)
 class Heads:
     """Calibrated linear concept heads, and the hierarchy that their scores must respect."""
 
-    concepts: np.ndarray  # [concepts] of text: a synset's id, or an object's name where it has no synset
+    concepts: np.ndarray  # [concepts] of text: the id of a synset or phrase, or an unlinked object's name
     weight: np.ndarray  # [features, concepts]
     bias: np.ndarray  # [concepts]
     hierarchy: Hierarchy
     refinement: Refinement
     auc: np.ndarray  # [concepts], on images that the head did not learn from
     p: np.ndarray  # [concepts], the AUC's p-value, adjusted for the number of concepts
+    labelled_by: np.ndarray  # [concepts] of text. People's concepts come first.
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
         """[images, concepts], before refinement."""
@@ -35,15 +38,6 @@ class Heads:
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         return self.refine(self.probabilities(features))
-
-    def without(self, concepts: np.ndarray) -> "Heads":
-        """Without these concepts and their kinds."""
-        kept = self.hierarchy.above[:, concepts].sum(axis=1) == 0
-        edges = (np.cumsum(kept) - 1)[self.hierarchy.edges[kept[self.hierarchy.edges].all(axis=1)]]
-        columns = {
-            name: getattr(self, name)[..., kept] for name in ("concepts", "weight", "bias", "auc", "p")
-        }
-        return replace(self, hierarchy=Hierarchy(int(kept.sum()), edges), **columns)
 
 
 @dataclass(frozen=True)

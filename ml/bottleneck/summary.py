@@ -43,6 +43,7 @@ def summarise(results: Sequence[FoldResult], scenes: Sequence[str]) -> dict[str,
         "shuffled_accuracy": control("shuffled"),
         "binary_accuracy": control("binary"),
         "five_concepts_accuracy": control("five"),
+        "random_words_accuracy": control("random"),
         "true_concepts_accuracy": control("true"),
         "reasons_annotated": control("reasons"),
         **_concept_figures(results),
@@ -61,8 +62,9 @@ def summarise(results: Sequence[FoldResult], scenes: Sequence[str]) -> dict[str,
 def _concept_figures(results: Sequence[FoldResult]) -> dict[str, Any]:
     """Over the concepts that every fold has, and that some tested image shows."""
     shared = reduce(np.intersect1d, [result.concepts for result in results])
-    scores = np.vstack([result.scores[:, np.isin(result.concepts, shared)] for result in results])
-    truth = np.vstack([result.truth[:, np.isin(result.concepts, shared)] for result in results])
+    places = [np.intersect1d(result.concepts, shared, return_indices=True)[1] for result in results]
+    scores = np.vstack([result.scores[:, own] for result, own in zip(results, places, strict=True)])
+    truth = np.vstack([result.truth[:, own] for result, own in zip(results, places, strict=True)])
     shown = truth.any()
     return {
         "concepts_tested": int(truth.any(axis=0).sum()),

@@ -1,7 +1,8 @@
 """The labels, objects and splits of a data set's images, as arrays."""
 
 import warnings
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
@@ -20,6 +21,9 @@ class ImageTable:
     labels: np.ndarray  # [images]: place in `scenes`, or -1
     photos: np.ndarray  # [images]: its place in the list of files, or -1
     splits: np.ndarray  # [images]: train, val, test or extra
+    barred: Mapping[str, Collection[str]] = field(
+        default_factory=dict
+    )  # for each scene, what may not be its reason
 
     @property
     def annotated(self) -> np.ndarray:
@@ -50,6 +54,9 @@ class ImageTable:
         gone = self.taxonomy.above[self.taxonomy.means][:, concepts].sum(axis=1) > 0
         return replace(self, objects=self.objects @ sparse.diags_array(~gone, dtype=bool, format="csr"))
 
+    def unannotated(self) -> "ImageTable":
+        return replace(self, annotator=np.full(len(self.labels), -1))
+
     def shuffled(self, seed: int) -> "ImageTable":
         """Each annotated image with the objects of another, which makes every concept meaningless."""
         order, random = np.arange(len(self.labels)), np.random.default_rng(seed)
@@ -72,3 +79,10 @@ class ImageTable:
             for fold, (_, test) in enumerate(splitter.split(rows, labels)):
                 folds[rows[test]] = fold
         return folds
+
+
+def allowed_reasons(
+    concepts: np.ndarray, scenes: Sequence[str], barred: Mapping[str, Collection[str]]
+) -> np.ndarray:
+    """[concepts, scenes] bool: where a concept may speak for a scene."""
+    return ~np.stack([np.isin(concepts, list(barred.get(scene, ()))) for scene in scenes], axis=1)

@@ -88,7 +88,7 @@ def recogniser(data: Data, tuner: Tuner, objects: str, thresholds: Sequence[int]
         columns = np.searchsorted(learnt, concepts)
         own = Encoding(encoding.features, (encoding.heads[0][:, columns], encoding.heads[1][columns]))
         heads, scores = learn_heads(training, concepts, recipe, own)
-        weight, bias = fit_layer(gather(training, concepts, scores, recipe))
+        weight, bias = fit_layer(gather(training, concepts, scores, recipe, heads.hierarchy))
         present = heads.scores(unseen) > 0.5
         few_shot = _few_shot(data, _bayes(BernoulliNB, present, data), tuner.seed)
         return _measure(heads, features, test, concepts, weight, bias) | {"few_shot": few_shot}

@@ -14,12 +14,13 @@ from ...extract.images import ImageFile
 from ...extract.network import Network
 from ...graph.records.copies import identities, precedence
 from ...graph.records.datasets import Image, images
-from ...graph.schema import DOUBTFUL, dataset_key, synset_key
+from ...graph.schema import DOUBTFUL, concept_key, dataset_key
 from ...graph.store import side_by_side
 from ...graph.workspace import Workspace
 from ...ml.bottleneck.concepts import Taxonomy, incidence
 from ...ml.bottleneck.table import ImageTable
 from .names import UNLINKED, find_concepts
+from .synonyms import synonyms
 
 Row = tuple[Image, int, tuple[int, ...]]  # an image, the number of its data set, and its objects' columns
 
@@ -33,6 +34,7 @@ class Corpus:
     meanings: Mapping[str, str | None]  # each class's synset
     objects: list[str]  # the names of the columns of `table.objects`
     own_words: Mapping[str, str]  # the user's name for each synset that only doubtful links lead to
+    doubtful: frozenset[str] = frozenset()  # the classes whose link is doubtful
 
     @property
     def held_out_split(self) -> str:
@@ -59,15 +61,24 @@ class Corpus:
             self, table=replace(self.table, scenes=tuple(scenes), labels=numbers[self.table.labels])
         )
 
-    def without(self, space: Workspace, concepts: Sequence[str]) -> "Corpus":
-        if not concepts:
-            return self
-        found = find_concepts(space, concepts, self.table.taxonomy.ids, self.own_words)
-        return replace(self, table=self.table.without(np.concatenate(found)))
+    def without(self, space: Workspace, concepts: Sequence[str], *, strict: bool = True) -> "Corpus":
+        """Unless `strict`, a concept that no object means is passed over, as it may be a proposed one."""
+        found = find_concepts(space, concepts, self.table.taxonomy.ids, self.own_words, strict=strict)
+        places = np.array([at for own in found for at in own], dtype=int)
+        return replace(self, table=self.table.without(places)) if len(places) else self
 
-    def with_features(self, network: Network, home: Path) -> tuple["Corpus", np.ndarray]:
+    def synonyms(
+        self, space: Workspace, concepts: Sequence[str], names: Mapping[str, str]
+    ) -> dict[str, set[str]]:
+        """For each class, those of the concepts that would only repeat it."""
+        meanings = {scene: self.meanings.get(scene) for scene in self.table.scenes}
+        return synonyms(space, concepts, meanings, {**names, **self.own_words})
+
+    def with_features(
+        self, network: Network, home: Path, precision: str | None = None
+    ) -> tuple["Corpus", np.ndarray]:
         """The corpus and its files' features. An image whose file cannot be read keeps only its labels."""
-        readable, features = run.features(network, self.sources, home)
+        readable, features = run.features(network, self.sources, home, precision=precision)
         photos = np.where(np.isin(self.table.photos, readable), self.table.photos, -1)
         return replace(self, table=replace(self.table, photos=photos)).take(np.arange(len(photos))), features
 
@@ -112,7 +123,8 @@ def read(space: Workspace, *datasets: str, label_extra: bool = False) -> Corpus:
     )
     sources = [image.source for image, _, _ in rows if image.sha256]
     classes = {image.label: image.concept for image, _, _ in rows if image.label}
-    return Corpus(table, sources, classes, [link["name"] for link in links], _own_words(links))
+    doubtful = frozenset(image.label for image, _, _ in rows if image.label and image.doubtful)
+    return Corpus(table, sources, classes, [link["name"] for link in links], _own_words(links), doubtful)
 
 
 def _own_words(links: Sequence[Mapping[str, Any]]) -> dict[str, str]:
@@ -135,9 +147,14 @@ def _contents(space: Workspace, keys: list[str], columns: Mapping[int, int]) -> 
     return dict(chain.from_iterable(side_by_side(fetch, groups(keys, 5_000))))
 
 
-def read_taxonomy(space: Workspace, meanings: Sequence[str]) -> Taxonomy:
-    keys = [synset_key(meaning) for meaning in set(meanings)]
-    return Taxonomy.of(meanings, dict(space.store.columns("scenes/ancestors", keys=keys)["rows"]))
+def read_taxonomy(
+    space: Workspace, meanings: Sequence[str], heads: Mapping[str, str | None] | None = None
+) -> Taxonomy:
+    """`heads` has the synset that each phrase is a kind of. Where the graph has the phrase, its edges win."""
+    phrases = {phrase: [head] if head else [] for phrase, head in (heads or {}).items()}
+    ids = {*meanings, *chain.from_iterable(phrases.values())}
+    found = space.store.columns("scenes/ancestors", keys=sorted(map(concept_key, ids)))["rows"]
+    return Taxonomy.of(meanings, phrases | dict(found))
 
 
 def _precedence(row: Row) -> tuple[Any, ...]:

@@ -1,6 +1,7 @@
 """Measure a scene model, and how true its explanations are."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -18,9 +19,9 @@ from ...ml.bottleneck.summary import summarise
 from ...ml.copies import SeenImages
 from ...results.evaluations import BottleneckEvaluation
 from .corpus import Corpus, read
-from .seen import among, training_images
+from .seen import among, listed, training_images
 from .storage import scene_model
-from .train import prepare
+from .train import encode, example_files, prepare
 
 
 def evaluate_scenes(
@@ -80,11 +81,18 @@ def _hold_out(
         )
     result = score_model(trained, features, test, model.seed)
     if (training.on_disk & training.labelled).any():
-        if not model.settings["borrowed"]:
-            training = corpus.without(space, model.settings["without"]).table.take(~held_out)
-        recipe = RECIPES[model.settings["recipe"]]
-        training = with_validation(training, recipe, model.seed)
-        fitted = revisit(trained, training, recipe, features, model.settings["borrowed"])
+        recipe, settings = RECIPES[model.settings["recipe"]], model.settings
+        if settings.get(
+            "borrowed"
+        ):  # Earlier releases gave a data set without objects the concepts of `places`.
+            settings = {**settings, "without": []}
+        own, rows = corpus.take(~held_out), training.photos[training.on_disk]
+        own, encoding, _ = encode(space, own, model.network, features[rows], settings, model.seed)
+        # The test images follow the training images, whose numbers the proposed labels have.
+        encoding = replace(encoding, features=np.vstack([features[rows], features[test.photos]]))
+        test = replace(test, photos=len(rows) + np.arange(len(test.photos)))
+        training = with_validation(own.table, recipe, model.seed)
+        fitted = revisit(trained, training, recipe, encoding)
         result = with_controls(result, fitted, training, test, recipe, model.seed)
     return [result], test.scenes
 
@@ -95,8 +103,8 @@ def _cross_validate(
     corpus, trainer = prepare(space, corpus, dataset, dict(model.settings), model.seed)
     table, results = corpus.table, []
     tests = table.on_disk & table.labelled
-    if trainer.borrowed:
-        tests = _unseen(space, trainer.seen, corpus, images, tests, "the borrowed concept heads")
+    if examples := example_files(model.settings):
+        tests = _unseen(space, listed(space, examples), corpus, images, tests, "its concepts")
     if count > tests.sum():
         raise SynsightError(
             f"{dataset!r} has only {tests.sum()} labelled images that can test it; use fewer folds."

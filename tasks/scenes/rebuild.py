@@ -53,7 +53,7 @@ def rebuild(space: Workspace, datasets: list[str], folder: Path = FOLDER) -> dic
     figures = summarise([with_controls(result, fitted, table.take(training), test, RECIPE, SEED)], scenes)
     card = {
         "settings": {"recipe": RECIPE.name, "backbone": network.architecture, "without": []}
-        | {"epochs": MOST_EPOCHS, "borrowed": False},
+        | {"epochs": MOST_EPOCHS, "propose": False},
         "seed": SEED,
         "photographs": int((training & table.on_disk).sum()),
         "network": json.loads(network.to_json()),

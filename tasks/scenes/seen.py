@@ -19,7 +19,7 @@ def learnt_from(space: Workspace, model: Model, sources: Sequence[ImageFile]) ->
 
 def training_images(model: Model) -> SeenImages:
     seen = scene_model(model).seen
-    has_shipped_heads = model.settings["borrowed"] or (model.name == READY and not model.dataset)
+    has_shipped_heads = model.settings.get("borrowed") or (model.name == READY and not model.dataset)
     if has_shipped_heads and not len(seen.fingerprints):  # format 1 of the model file left these out
         return seen | shipped().seen
     return seen

@@ -11,7 +11,7 @@ import numpy as np
 from ...errors import SynsightError
 from ...graph.change import Edges
 from ...graph.records.models import Feature, Model, Output
-from ...graph.schema import synset_key
+from ...graph.schema import concept_key
 from ...graph.workspace import Workspace
 from ...ml.bottleneck.file import load, save
 from ...ml.bottleneck.model import SceneModel
@@ -84,9 +84,16 @@ def store(
             "DETECTS",
             "model",
             [features[at] for at in linked],
-            [synset_key(concepts[at]) for at in linked],
+            [concept_key(concepts[at]) for at in linked],
             evidence,
         ),
         Edges("SUPPORTS", "model", [features[at] for at in starts], [outputs[at] for at in ends], weights),
     ]
-    return publish(space, model, edges, weights=trained.weight.T, replaces=model.run or None)
+    return publish(
+        space,
+        model,
+        edges,
+        {"labelled_by": heads.labelled_by.tolist()},
+        weights=trained.weight.T,
+        replaces=model.run or None,
+    )

@@ -24,6 +24,7 @@ from ...ml.bottleneck.fewshot import add_scenes
 from ...results.training import SceneTaught
 from .seen import listed, training_images
 from .storage import scene_model, shown_names, store
+from .synonyms import synonyms
 
 ENOUGH = 5
 
@@ -52,12 +53,12 @@ def _teach(space: Workspace, scene: str, files: list[ImageFile], model: str, fol
         warn(f"A scene is learnt better from {ENOUGH} different images than from {len(files)}.")
 
     _, features = run.features(loaded.network, files, space.home)
-    after = add_scenes(before, {scene: features})
-    after = replace(after, seen=seen | listed(space, files))
     meanings = {output.id: output.concept for output in loaded.outputs}
     if scene not in meanings and has_wordnet(space):
         link = link_names(load_lexicon(space), [*meanings, scene], {}, kind="class").get(scene)
         meanings[scene] = link and link.synset
+    after = add_scenes(before, {scene: features}, synonyms(space, list(names), meanings, names))
+    after = replace(after, seen=seen | listed(space, files))
     store(space, replace(loaded, folder=folder), after, meanings, names)
 
     scores = after.heads.scores(features)

@@ -49,6 +49,7 @@ def ingest(space, folder, name, **splits):
 def to_format_1(folder):
     with np.load(io.BytesIO((folder / FILE).read_bytes())) as new:
         old = {name: new[name] for name in new if name != "format" and not name.startswith("seen.")}
+        del old["heads.labelled_by"]
     np.savez(folder / FILE, **old)
 
 

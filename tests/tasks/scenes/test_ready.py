@@ -1,21 +1,14 @@
 """The model that ships."""
 
 from importlib.resources import files
-from itertools import compress
 
-import numpy as np
 import pytest
-from PIL import Image
 
 from synsight.errors import SynsightError
-from synsight.extract.images import inspect
 from synsight.graph.records.models import READY
 from synsight.tasks.explain import explain
-from synsight.tasks.ingest import ingest_images
 from synsight.tasks.scenes import ready
 from synsight.tasks.scenes.evaluate import evaluate_scenes
-from synsight.tasks.scenes.seen import digests
-from synsight.tasks.scenes.train import train_scenes
 
 
 def test_it_is_small_and_knows_indoors_and_outdoors():
@@ -42,26 +35,3 @@ def test_it_finds_animals_unfamiliar(space, data):
     ready.install(space)
     animals = [min(folder.iterdir()) for folder in sorted((data / "imagenet/images").iterdir())[1:398:20]]
     assert sum(answer["unfamiliar"] for answer in explain(space, animals, READY)) >= 0.8 * len(animals)
-
-
-def test_borrowed_heads_are_never_tested_on_their_own_training_images(space, data, tmp_path):
-    listing = {
-        scene: sorted((data / "miniplaces/images" / scene).iterdir())[:40]
-        for scene in ("bathroom", "highway")
-    }
-    for scene, paths in listing.items():
-        sources = list(inspect(paths, space.home))
-        seen = np.isin(digests(sources), ready.shipped().seen.digests)
-        learnt, new = (list(compress(paths, mask)) for mask in (seen, ~seen))
-        for split, own in (("train", learnt[:8]), ("test", [*learnt[8:11], *new[:2]])):
-            (folder := tmp_path / split / scene).mkdir(parents=True)
-            for path in own:
-                Image.open(path).resize((96, 96)).save(folder / path.name)
-    ingest_images(space, tmp_path, "scenes-own")
-
-    trained = train_scenes(space, "scenes-own", "scenes-own", without=["furniture"])
-
-    found = evaluate_scenes(space, "scenes-own")
-    assert 100 < trained["concepts"] < len(ready.shipped().heads.concepts)
-    assert (found["accuracy"], found["n"], found["concept_map"]) == (1, 4, None)
-    assert evaluate_scenes(space, "scenes-own", folds=2)["n"] == 4

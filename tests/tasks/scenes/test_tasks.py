@@ -219,7 +219,7 @@ def test_mistakes_get_one_line_and_leave_no_model(space, rooms, rooms_dataset, s
         (rooms_dataset, {"epochs": 3}, "add --recipe paper"),
         (rooms_dataset, {"seed": -1}, "cannot be negative"),
         (rooms_dataset, {"without": ["giraffe"]}, "no concept 'giraffe'"),
-        (rooms_dataset, {"without": ["entity"], "backbone": SMALL}, "No object tells"),
+        (rooms_dataset, {"without": ["entity"], "backbone": SMALL, "propose": False}, "No object tells"),
     ]:
         with pytest.raises(SynsightError, match=message):
             train_scenes(space, dataset, "scenes-never", **options)
