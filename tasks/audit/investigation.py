@@ -144,7 +144,8 @@ def _contests(space: Workspace, sample: Sample, reader: Reader, asked: Asked | N
     files, examples = [image.source for image in sample.images], list(asked.examples if asked else ())
     if not all(reader.prepare(files, judge=True) + reader.prepare(examples)):
         raise SynsightError("Some images have changed since they were ingested; ingest them again.")
-    words = set(asked.words if asked else ())
+    reader.wanted = asked.words if asked else ()
+    words = set(reader.wanted)
     for reading in map(reader.reading, progress("Naming regions", files + examples)):
         words.update(reading.words[reading.probabilities >= LIKELY / 4].tolist())
     classes = [sample.classes[output] for output in sample.members]

@@ -26,6 +26,7 @@ class Reader:
     def __init__(self, home: Path, words: OwnWords, side: int) -> None:
         self._home, self._words, self._side = home, words, side
         self._announced = False
+        self.wanted: Sequence[int] = ()  # words that count even where the shipped ones do not fit
         self.foreign = words.foreign  # whether the shipped words do not fit these images
         self.reading, self.pixels = lru_cache(_KEPT)(self._reading), lru_cache(_KEPT_PIXELS)(self._pixels)
         self.looks = lru_cache(None)(lambda file: looks.measure(self.pixels(file)))
@@ -69,7 +70,9 @@ class Reader:
     def _reading(self, file: ImageFile) -> Reading:
         with open_regions(self._home, self._words) as cache:
             segments = cache.segments([file])[file.sha256]
-        return read(segments, self.vocabulary, (self.vocabulary.roles == PHRASE) | (not self.foreign))
+        allowed = (self.vocabulary.roles == PHRASE) | (not self.foreign)
+        allowed[list(self.wanted)] = True
+        return read(segments, self.vocabulary, allowed)
 
     def _pixels(self, file: ImageFile) -> np.ndarray:
         """uint8 [H, W, 3]: the whole upright image, no larger than the model needs."""

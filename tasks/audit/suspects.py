@@ -221,8 +221,8 @@ def appearance_of(contest: Contest, among: Sequence[int], *, asked: bool = False
     worth = (scores >= 1) & real
     if not worth.any() and not asked:
         return None
-    rank = shifts if (shifts * worth).max() >= first.least else scores
-    best = int(np.where(worth | ~worth.any(), rank, -np.inf).argmax())
+    # A magenta cast raises red and blue too, but leaves most of its own hue.
+    best = int(np.where(worth | ~worth.any(), own[1], -np.inf).argmax())
     look, usual, amount = LOOKS[among[best]], others[0, best], shifts[best]
     if amount < look.least:  # The classes have it alike, so it is measured by how far images differ.
         usual, amount = np.quantile(values[:, best], 0.15), max(spreads[best], 3 * look.least * asked)

@@ -141,7 +141,7 @@ def _verdict(
     if suspect.relation.name == "unknown":
         return (
             "cannot tell",
-            0.2 + 0.29 * size,
+            0.2 + 0.29 * size * (1 - elsewhere),
             f"{measured} It is a shortcut unless it belongs to the class: {fact}.",
         )
     return "shortcut", 0.5 + size / 2, measured
