@@ -30,7 +30,7 @@ class Namer:
 
     @cached_property
     def candidates(self) -> np.ndarray:
-        """What some images of each half show, and some do not."""
+        """What some images of each half show, and some do not. Of equals, only the narrowest."""
         evidence, concepts = self.evidence, self.evidence.concepts
         allowed = _nameable(concepts)
         if len(evidence.words):  # The vocabulary has those ancestors that can be seen: no `instrumentality`.
@@ -39,7 +39,10 @@ class Namer:
             )
         for half in (self._shown[:, : evidence.choosing], self._shown[:, evidence.choosing :]):
             allowed &= (half.sum(1) > 0) & (half.sum(1) < half.shape[1])
-        return narrowest_first(concepts.knowledge, np.flatnonzero(allowed))
+        distinct: dict[bytes, int] = {}
+        for concept in narrowest_first(concepts.knowledge, np.flatnonzero(allowed)).tolist():
+            distinct.setdefault(np.sort(self._images(concept)).tobytes(), concept)
+        return np.array(list(distinct.values()), np.int64)
 
     def terms(self, verdict: Verdict, kind: str | None = None) -> list[list[Term]]:
         """Each feature's terms: the verified first, and among equals the strongest."""
@@ -74,9 +77,12 @@ class Namer:
         span, listed = ancestors(evidence.classes).sum(0), ancestors(evidence.objects).sum(0)
         return np.select([span >= GENERAL, span > 0, listed > 0], ["general", "specific", "object"], "word")
 
+    def _images(self, concept: int) -> np.ndarray:
+        return self._shown.indices[self._shown.indptr[concept] : self._shown.indptr[concept + 1]]
+
     def _dataset(self, concept: int) -> str:
         """The data set that has most of the images that tested a concept."""
-        rows = self._shown.indices[self._shown.indptr[concept] : self._shown.indptr[concept + 1]]
+        rows = self._images(concept)
         return Counter(self.evidence.datasets[rows[rows >= self.evidence.choosing]]).most_common(1)[0][0]
 
 
