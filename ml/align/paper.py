@@ -101,14 +101,10 @@ class GCNAlign(Aligner):
         outputs, wired, placed = self.table.split(
             [graphs.outputs, len(graphs.features), len(graphs.concepts)]
         )
-        features, concepts = (
-            torch.zeros(data.strengths.shape[1], width),
-            torch.zeros(len(data.concepts), width),
-        )
-        features[graphs.features], concepts[np.searchsorted(data.concepts.numpy(), graphs.concepts)] = (
-            wired,
-            placed,
-        )
+        features = torch.zeros(data.strengths.shape[1], width)
+        concepts = torch.zeros(len(data.concepts), width)
+        features[graphs.features] = wired
+        concepts[np.searchsorted(data.concepts.numpy(), graphs.concepts)] = placed
         return Vectors(outputs, features, concepts)
 
     def settings(self) -> dict[str, Any]:
