@@ -1,6 +1,6 @@
 """The default aligner: concepts that are alike in the knowledge graph are near one another in the network.
 
-The space is the network's own (`ridge.embed_network`). Messages give several views of each concept, and the
+The space is the network's own (network_space.py). Messages give several views of each concept, and the
 weighted sum of their cosines is a kernel. The weights are learnt from the seeds, and kernel ridge regression
 then puts each concept where its output would be. Regressing from concepts to outputs, and not the other way,
 keeps any concept from becoming the nearest neighbour of everything (Shigeto et al. 2015).
@@ -17,9 +17,9 @@ from torch.nn.functional import cross_entropy, normalize
 from torch_geometric.data import Data
 
 from ...errors import SynsightError
-from . import ridge
 from .aligner import Aligner, Vectors
 from .knowledge import Knowledge, present
+from .network_space import embed_network
 from .views import Paths, View
 
 # The views of the edges alone, with the weights that learning starts from. Alignments that store no weights
@@ -87,7 +87,7 @@ class KernelAligner(Aligner):
     epochs, rate, temperature = 12, 0.15, 0.05
 
     def prepare(self, data: Data) -> Data:
-        outputs, features = ridge.embed_network(data.strengths.numpy(), data.agreement.numpy())
+        outputs, features = embed_network(data.strengths.numpy(), data.agreement.numpy())
         if not outputs.size:
             raise SynsightError(
                 "The model's edges are the same for every output; ingest it with another --probe."

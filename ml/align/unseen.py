@@ -10,9 +10,9 @@ from scipy import special
 from scipy.spatial.distance import cdist
 from torch_geometric.data import Data
 
-from . import ridge
 from .default import STRUCTURE, Anchors
 from .knowledge import Knowledge, Matrix
+from .network_space import unit
 from .recipes import JointEmbedding
 from .views import Paths
 
@@ -58,8 +58,8 @@ class Space:
         if self.similarity == "euclidean":
             near[cells] = -cdist(vectors[rows], features)
             return Scorer(self.embedding, near, None)
-        vectors = ridge.unit(vectors)
-        near[cells] = vectors[rows] @ ridge.unit(features).T
+        vectors = unit(vectors)
+        near[cells] = vectors[rows] @ unit(features).T
         return Scorer(self.embedding, near, vectors)
 
     def is_remote(self, concept: int, anchors: np.ndarray) -> bool:
@@ -100,7 +100,7 @@ class OpenSpace(Space):
         expected = heard.regress(torch.from_numpy(concepts[known]), weights, torch.from_numpy(outputs))
         # Regression alone puts a broad concept among its relatives: a person among the animals.
         kinds = self._knowledge.ancestors(self._anchors)[:, concepts[known]].T @ outputs
-        vectors[known] = ridge.unit(ridge.unit(expected.numpy()) + ridge.unit(kinds))
+        vectors[known] = unit(unit(expected.numpy()) + unit(kinds))
         return vectors
 
     def is_confused(self, concept: int) -> bool:
@@ -150,9 +150,9 @@ class Scorer:
         if self.vectors is None:
             nearest = np.argsort(np.argsort(-self.near, axis=1), axis=1) < NEAREST
             return standard @ (nearest & np.isfinite(self.near)).T / NEAREST
-        outputs = ridge.unit(self.embedding.outputs)
-        images = ridge.unit(standard[:, self.embedding.features] @ self.embedding.feature_vectors)
-        return ridge.unit(special.softmax(FOCUS * images @ outputs.T, 1) @ outputs) @ self.vectors.T
+        outputs = unit(self.embedding.outputs)
+        images = unit(standard[:, self.embedding.features] @ self.embedding.feature_vectors)
+        return unit(special.softmax(FOCUS * images @ outputs.T, 1) @ outputs) @ self.vectors.T
 
 
 def related_outputs(knowledge: Knowledge, anchors: np.ndarray, concepts: np.ndarray) -> np.ndarray:

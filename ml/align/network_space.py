@@ -1,9 +1,6 @@
-"""The default aligner: concepts that are alike in the knowledge graph are near one another in the network.
+"""The network's own space, in which the default aligner places concepts.
 
-The space is the network's own. An output lies near those with like edges, a feature in the direction of the
-outputs that it supports, and a concept where kernel ridge regression over the seeds expects its output to be.
-Regressing from concepts to outputs, and not the other way, keeps any concept from becoming the nearest
-neighbour of everything (Shigeto et al. 2015).
+An output lies near those with like edges, and a feature in the direction of the outputs that it supports.
 """
 
 import numpy as np
@@ -13,7 +10,6 @@ WIDTH = 256
 WHITENING = 0.8  # 0 leaves a few broad directions, such as animal or not, to swamp the rest; 1 lifts noise
 SHARPNESS = 1.5  # of the exponential kernel between outputs, which draws close ones closer
 AGREEMENT = 10.0  # how much more the correlations between outputs count than their edges
-RIDGE = 1.0
 
 
 def embed_network(strengths: np.ndarray, agreement: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -32,18 +28,6 @@ def whiten(strengths: np.ndarray) -> np.ndarray:
     """[C, F]: the edges, less what many outputs share."""
     axes, lengths = _axes(_gram(strengths))
     return axes * lengths**-WHITENING @ (axes.T @ (strengths - strengths.mean(0)))
-
-
-def embed_concepts(kernel: np.ndarray, outputs: np.ndarray, seeds: np.ndarray) -> np.ndarray:
-    """[K, D] from `kernel` [K, A], whose first A rows are the outputs' concepts. Only `seeds` are read."""
-    known = kernel[np.ix_(seeds, seeds)] + RIDGE * np.eye(len(seeds), dtype=np.float32)
-    return kernel[:, seeds] @ linalg.solve(known, unit(outputs[seeds]), assume_a="pos")
-
-
-def from_others(kernel: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """What the other rows of `values` [K, F] predict for each row, under `kernel` [K, K]."""
-    inverse = linalg.inv(kernel + RIDGE * np.eye(len(kernel), dtype=np.float32))
-    return values - inverse @ values / inverse.diagonal()[:, None]
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
