@@ -5,9 +5,9 @@
 // If empty: No class falls. Costs need a network with a linear head, ingested with a --probe, and features that `features-for` finds.
 UNWIND $concept AS wanted
 MATCH (root:Concept:Synsight) WHERE root.id = wanted OR root.name = wanted AND root:Synset
-MATCH (root)<-[:IS_A*0..]-(kind:Concept:Synsight)
-WITH DISTINCT kind
-MATCH (kind)<-[:MEANS*0..1]-(:Concept:Synsight)<-[d:DETECTS]-(f:Feature:Synsight)-[:OF]->(m:Model:Synsight {name: $model})
+MATCH (root)<-[:IS_A*0..]-(kind:Concept:Synsight) WITH DISTINCT kind
+MATCH (kind)<-[:MEANS*0..1]-(:Concept:Synsight)<-[d:DETECTS]-(f:Feature:Synsight)
+MATCH (f)-[:OF]->(m:Model:Synsight {name: $model})
 WHERE (d.rank IS NOT NULL OR d.status IS NULL) AND f[m.embedding] IS NOT NULL
 WITH DISTINCT m, f
 // A feature's embedding is what removing it costs each output. The head is linear, so costs add up.
@@ -17,4 +17,5 @@ MATCH (m)<-[:OF]-(o:Output:Synsight)
 WITH *, o.index AS at
 WITH *, reduce(sum = 0.0, costs IN removed | sum + costs[at]) AS fall WHERE fall > 0
 WITH * ORDER BY fall DESC, at LIMIT toInteger($limit)
-RETURN o.name AS class, fall, reduce(sum = 0.0, costs IN every | sum + coalesce(costs[at], 0)) AS total, size(removed) AS features
+RETURN o.name AS class, fall, reduce(sum = 0.0, costs IN every | sum + coalesce(costs[at], 0)) AS total,
+       size(removed) AS features
