@@ -9,9 +9,11 @@ class BottleneckTrained(Result):
     backbone: str
     scenes: int
     concepts: int
+    labelled_by_model: int  # of those concepts; people labelled the others
     weights: int  # that are not zero
     photographs: int
     annotated: int
+    rests_on: dict[str, str]  # the strongest concepts of each of the commonest classes
 
 
 class SceneTaught(Result):
