@@ -22,17 +22,17 @@ class GroupChange(Record):
     images: int
     before: float
     after: float
-    interval: list[float]  # of `after`; Wilson's, at 95%
+    after_interval: list[float]  # Wilson's, at 95%
     control: float
 
 
 class Wanted(Record):
-    """Counter-examples of which the data set has too few."""
+    """Counter-examples of which the data set has too few. One image can be of several kinds."""
 
-    images: str  # such as "wolf, without snow"
-    to_fit: int  # how many it has, by the text-image model's eye
-    held_out: int
-    collect: int
+    kind: str  # such as "wolf, without snow"
+    have_to_fit: int  # by the text-image model's eye
+    have_held_out: int
+    need: int
 
 
 class Removed(Record):

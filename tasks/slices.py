@@ -45,11 +45,8 @@ def find_slices(
     ensure_concepts(space)
     words: dict[Thing, int] = {}
     looks = _looks(found, sample)
-    # Among warm pictures, a neutral one is bluer than most and still has no blue cast.
-    usual = np.nanquantile(looks, _USUAL_LOOK, axis=0).clip(
-        [0 if own.family == CAST else -np.inf for own in LOOKS]
-    )
-    areas = np.hstack([looks - usual >= _PLAIN_LOOK, _areas(space, found, sample, words)])
+    usual = np.nanquantile(looks, _USUAL_LOOK, axis=0)
+    areas = np.hstack([_plain(looks, usual), _areas(space, found, sample, words)])
     labels, wrong = scores.truth[sample], scores.wrong[sample]
     halves = np.array([int(found.images[row].source.sha256[-1], 16) % 2 == 0 for row in sample])
     allowed = _context_words(space, model, list(words), labels[wrong], scores.winners[sample[wrong]])
@@ -62,7 +59,7 @@ def find_slices(
     others = np.setdiff1d(others, sample)
     others = others[np.argsort(-scores.confidences[others], kind="stable")[:_SUREST_ERRORS]]
     read = np.concatenate([sample, others])
-    more = np.hstack([_looks(found, others) - usual >= _PLAIN_LOOK, _areas(space, found, others, words)])
+    more = np.hstack([_plain(_looks(found, others), usual), _areas(space, found, others, words)])
     areas = np.vstack([areas, more[:, : areas.shape[1]]])
 
     results, entries, things = [], [], [*(Thing(look.name, look.concept) for look in LOOKS), *words]
@@ -133,6 +130,14 @@ def _looks(found: Survey, rows: np.ndarray) -> np.ndarray:
             return np.full(len(LOOKS), np.nan)
 
     return np.reshape(list(in_threads(one, rows, cores())), (-1, len(LOOKS))) / [look.least for look in LOOKS]
+
+
+def _plain(looks: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """bool [N, LOOKS]: the looks that stand out. Of the casts, that is at most the strongest."""
+    casts = np.array([look.family == CAST for look in LOOKS])
+    # Among warm pictures, a neutral one is bluer than most and still has no blue cast.
+    excess = looks - np.where(casts, usual.clip(0), usual)
+    return (excess >= _PLAIN_LOOK) & (~casts | (excess == excess[:, casts].max(1, keepdims=True)))
 
 
 @cache

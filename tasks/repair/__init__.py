@@ -64,7 +64,8 @@ def repair(
             warn(note)
         return Repair(verdict="no shortcut", summary=_nothing_to_repair(found.findings, concept), **result)
 
-    say(f"Refitting the head without {some(f'{each.concept} for {each.class_}' for each in shortcuts)}.")
+    names = some((f"{each.concept} for {each.class_}" for each in shortcuts), MOST_SHORTCUTS)
+    say(f"Refitting the head without what an audit of the training images alone finds: {names}.")
     examples, tests = gather(found, shortcuts, fitting, held_out)
     new, settings = refit(examples, old)
     control, _ = refit(examples.without_contexts(), old)
@@ -74,8 +75,10 @@ def repair(
     result |= {"fitted_on": f"{(used & (examples.swapped < 0)).sum():,} images ({', '.join(splits)})"}
     done = Repair(on=held_out.name, **checked, **result)
 
-    if done.verdict != "repaired":
-        warn(done.summary)
+    if done.verdict == "unproven":
+        warn("The repair is unproven: real held-out images do not show its gain.")
+    elif done.verdict != "repaired":
+        warn(f"The new head {'is worse than the old one' if done.verdict == 'worse' else 'shows no gain'}.")
     if done.verdict in ("no gain", "worse") and not force:
         warn(f"Nothing was stored{' or written' * bool(file)}; --force keeps the new head all the same.")
         return done

@@ -67,7 +67,7 @@ def check(
             images=len(each.rows),
             before=float(right[0, each.rows].mean()),
             after=float(right[1, each.rows].mean()),
-            interval=measured(right[1, each.rows])["interval"],
+            after_interval=measured(right[1, each.rows])["interval"],
             control=float(right[2, each.rows].mean()),
         )
         for each in groups
@@ -103,7 +103,8 @@ def _verdict(
     lack = "The held-out images do not prove a gain" if could_show else "No held-out image can show a gain"
     return "unproven", (
         f"{lack}: {change}. Only images with a swapped context show one, from {before.swapped:.0%} to "
-        f"{after.swapped:.0%}. Collect the images that are listed before you rely on it."
+        f"{after.swapped:.0%}. Before you rely on it, collect the images that are listed. One image may "
+        "be of several kinds."
     )
 
 
@@ -148,7 +149,7 @@ def _training_mix(examples: Examples, tests: Examples) -> np.ndarray:
 def _wanted(fitted: Sequence[_Group], held_out: Sequence[_Group]) -> list[Wanted]:
     """The counter-examples that would let a repair be fitted and shown."""
     return [
-        Wanted(images=one.name, to_fit=len(one.rows), held_out=len(other.rows), collect=lacking)
+        Wanted(kind=one.name, have_to_fit=len(one.rows), have_held_out=len(other.rows), need=lacking)
         for one, other in zip(fitted, held_out, strict=True)
         if one.against and (lacking := sum(max(0, ENOUGH // 2 - len(each.rows)) for each in (one, other)))
     ]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.progress import progress, say
+from ...core.progress import say
 from ...ml.presence import likeliest_exceptions, spread_presence
 from ...ml.repair import Examples
 from ...results.audits import Finding
@@ -22,10 +22,9 @@ def gather(
     found: Investigation, shortcuts: Sequence[Finding], fitting: Part, held_out: Part
 ) -> tuple[Examples, Examples]:
     """Examples to fit on, and to check on. Nothing of the second has any bearing on the first."""
-    say(
-        f"That swaps the context in up to {FITTING_HOSTS + HELD_OUT_HOSTS} images, and looks for it in up to "
-        f"{FITTING_LOOKS + HELD_OUT_LOOKS} more."
-    )
+    most = FITTING_HOSTS + HELD_OUT_HOSTS + FITTING_LOOKS + HELD_OUT_LOOKS
+    count = min(most, len(fitting.images) + len(held_out.images))
+    say(f"That looks for the context in up to {count} images, and swaps it in some of them.")
     examples = _with_swaps(found, shortcuts, fitting, FITTING_HOSTS)
     tests = _with_swaps(found, shortcuts, held_out, HELD_OUT_HOSTS)
     real, sampled = len(fitting.images), {image.key for image in found.sample}
@@ -58,7 +57,7 @@ def _with_swaps(found: Investigation, shortcuts: Sequence[Finding], part: Part, 
     width, share = part.features.shape[1], budget // len(shortcuts) // 2
     blocks = [(part.features, rows, -1, False)]
     preferred = np.argsort(~part.unseen, kind="stable")
-    for at, shortcut in enumerate(progress("Swapping contexts", shortcuts)):
+    for at, shortcut in enumerate(shortcuts):
         own = part.labels[preferred] == owners[at]
         hosts = np.concatenate([preferred[own][:share], preferred[~own][:share]])
         swaps = found.swaps(shortcut, [part.images[row] for row in hosts])
