@@ -103,7 +103,7 @@ class Maker:
             ends, starts = np.nonzero(weights > 0)
             starts_ends = [model.feature_keys[at] for at in starts], [model.output_keys[at] for at in ends]
             supports = Edges("SUPPORTS", "model", *starts_ends, {"weight": weights[ends, starts].tolist()})
-            return publish(self.space, model, [supports, *edges], weights=weights)
+            return publish(self.space, model, [supports, *edges], weights=weights, costs=weights)
 
     def align(self, model):
         """Everything lies on a circle: each feature a degree from its concept, each output near a feature."""
