@@ -24,9 +24,11 @@ CLASSES, FEATURES = 1000, 512
 WRONG = 0.3  # the share of labels that are drawn again
 RUNS = 3
 KINDS = "MATCH (:Synset {id: $id})<-[:IS_A*]-(k:Synset) RETURN DISTINCT k.wnid AS wnid ORDER BY wnid"
-NAMES = """MATCH (f:Feature), (o:Output {index: f.column})-[:MEANS]->(c)
+NAMES = """MATCH (m:Model {name: 'drawn'})<-[:OF]-(o:Output)-[:MEANS]->(c)
+WITH m, c ORDER BY o.index
+WITH m, collect(c) AS concepts MATCH (m)<-[:OF]-(f:Feature) WITH f, concepts[f.column] AS c
 CREATE (f)-[:DETECTS {rank: 1, status: 'verified', correlation: 0.5}]->(c) SET f.name = c.name"""
-ERROR = "MATCH (:Prediction {correct: false})-[:ABOUT]->(i) RETURN i.key AS key LIMIT 1"
+ERROR = "MATCH (:Prediction {model: 'drawn', correct: false})-[:ABOUT]->(i) RETURN i.key AS key LIMIT 1"
 
 
 def rows(_: Path) -> Iterator[dict[str, Any]]:
@@ -59,7 +61,7 @@ def build(home: Path) -> dict[str, dict[str, str]]:
         graph.explain_dataset("drawn", "drawn")
         graph.query(NAMES, write=True)
         graph.query("CALL db.awaitIndexes(600)")
-        return addresses(graph.query(ERROR)[0]["key"], graph.query("features")[0]["feature"])
+        return addresses(graph.query(ERROR)[0]["key"], graph.query("features", model="drawn")[0]["feature"])
 
 
 def addresses(image: str, feature: str) -> dict[str, dict[str, str]]:

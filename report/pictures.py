@@ -110,11 +110,9 @@ def spotlight(image: Image.Image, mask: np.ndarray) -> Image.Image:
 
 
 def lit(image: Image.Image, mask: np.ndarray) -> Image.Image:
-    """The image with a border round a mask [h, w], and dimmed outside it, where it can still be made out."""
-    inside = _smooth(mask, image.size)
-    marked = Image.composite(image, Image.blend(image, spotlight(image, mask), 0.6), inside)
-    border = np.asarray(inside) > np.asarray(inside.filter(ImageFilter.MinFilter(5)))
-    marked.paste(_GLOW, mask=Image.fromarray(border))
+    """A spotlight with a border. The inside gets no tint, which would make snow look like sand."""
+    inside, marked = np.asarray(_smooth(mask, image.size)), spotlight(image, mask)
+    marked.paste(_GLOW, mask=Image.fromarray(inside - _eroded(inside)))
     return marked
 
 

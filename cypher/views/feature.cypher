@@ -2,7 +2,7 @@
 MATCH (:Model:Synsight {name: $model})<-[:OF]-(f:Feature:Synsight {id: $feature})
 RETURN f.key AS key, f.id AS id, f.name AS name, COLLECT {
   MATCH (f)-[d:DETECTS]->(c:Synsight)
-  RETURN d {.rank, .status, .correlation, .auc, .holds, .images, key: c.key, name: c.name,
+  RETURN d {.rank, .status, .correlation, .auc, .share, key: c.key, name: c.name,
             concept: CASE WHEN c:Concept THEN c.id END}
   ORDER BY d.rank, c.name
 } AS names, COLLECT {

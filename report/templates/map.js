@@ -89,8 +89,9 @@ function drawMap(root) {
       pen.fillStyle = colour(group < 0 ? "other" : `group${group}`);
       circles(own, radius, "fill");
     }
-    Object.assign(pen, { strokeStyle: colour("against"), lineWidth: radius / 3 });
-    circles(visible.filter((dot) => dot.wrong), radius + 1, "stroke");
+    Object.assign(pen, { strokeStyle: colour("ink"), lineWidth: radius / 4 });
+    circles(visible.filter((dot) => dot.wrong), radius + 0.5, "stroke");
+    Object.assign(pen, { strokeStyle: colour("against"), lineWidth: 3 });
     const pictured = data.images && visible.length <= MOST_PICTURES * Math.min(1, (width * height) / 500_000);
     for (const dot of pictured ? visible : []) {
       const picture = pictureOf(dot);

@@ -89,7 +89,8 @@ function featureList(root) {
   function evidence([first]) {
     if (!first) return "It has no name.";
     const [measure, value] = first.correlation === null ? ["AUC", first.auc] : ["correlation", first.correlation];
-    return `Its name is ${first.status ?? "yours"}${value === null ? "" : ` (${measure} ${value.toFixed(2)})`}.`;
+    const status = first.status === "mixed" ? "It has several meanings" : `Its name is ${first.status ?? "yours"}`;
+    return `${status}${value === null ? "" : ` (${measure} ${value.toFixed(2)})`}.`;
   }
   function draw({ name, id, names, top, others }) {
     const title = frozen ? name : element("a", { href: link("feature", { id }) }, name);

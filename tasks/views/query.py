@@ -20,7 +20,7 @@ from .reader import Reader
 MOST_ROWS, SECONDS = 200, 10
 _MOST_COLUMNS, _MOST_ITEMS, _LONGEST = 30, 24, 600  # items of a list, and characters of a text
 _MOST_PICTURES = 600
-_KEY = re.compile(r"(dataset|prediction|model|synset|term|phrase)/.+", re.DOTALL)
+_KEY = re.compile(r"(audit|dataset|prediction|model|synset|term|phrase)/.+", re.DOTALL)
 _FILE = re.compile(r".+\.[A-Za-z]{3,4}", re.DOTALL)
 _SYNSET = re.compile(r"\S+\.n\.\d\d")
 _PARAMETER = re.compile(r"\$(\w+)")
@@ -111,10 +111,23 @@ def pictured(reader: Reader, columns: list[str], rows: list[Row], parameters: Ma
         ]
         for row, own in zip(rows, cells, strict=True)
     ]
-    images = [[each["tile"].key for parts in row for each in parts if "tile" in each] for row in shown]
-    # A gallery suits one image in each row, unless it is always the same one.
-    gallery = all(len(keys) == 1 for keys in images) and (len(rows) == 1 or len({*map(tuple, images)}) > 1)
-    return {"columns": columns, "rows": shown, "gallery": gallery}
+    return _arranged(columns, shown)
+
+
+def _arranged(columns: list[str], rows: list[list[list[Row]]]) -> Row:
+    """A gallery suits one image in each row. Where that is always the same, it heads a table of the rest."""
+    tiles = [[each["tile"] for parts in row for each in parts if "tile" in each] for row in rows]
+    single = all(len(own) == 1 for own in tiles)
+    varying = [at for at in range(len(columns)) if any(row[at] != rows[0][at] for row in rows)]
+    if not (single and varying and all(own == tiles[0] for own in tiles)):
+        return {"columns": columns, "rows": rows, "gallery": single, "subject": None}
+    same = [at for at in range(len(columns)) if at not in varying]
+    return {
+        "columns": [columns[at] for at in varying],
+        "rows": [[row[at] for at in varying] for row in rows],
+        "gallery": False,
+        "subject": ([columns[at] for at in same], [rows[0][at] for at in same]),
+    }
 
 
 def _items(value: Any, column: str, model: str | None) -> Iterator[Any]:
@@ -134,6 +147,9 @@ def _items(value: Any, column: str, model: str | None) -> Iterator[Any]:
         and "/" in value
     ):
         yield f"{model_key(model)}feature/{value}"
+    elif isinstance(value, dict) and "_type" in value:  # an edge
+        kept = {name: each for name, each in value.items() if name not in ("_type", "source", "mask")}
+        yield f"{value['_type']} {cell(kept) if kept else ''}".strip()
     elif value is not None:
         yield value
 

@@ -136,6 +136,8 @@ def test_a_named_query_shows_pictures_and_its_cypher(page):
     errors = page("query", q="class-errors", **{"p.class": "street"})
     assert re.findall(r'src="/photo\?key=([^&]*)', errors) == [WRONG]
     assert "MATCH (m:Model" in errors and "&amp;cmd=edit&amp;arg=" in errors
+    reasons = page("query", q="why", **{"p.image": WRONG})
+    assert reasons.count('class="subject"') == 1 and reasons.count("<tr>") == 1 + 3
     assert "/photo?key=dataset/web/image/kitchen/" in page("query", q="rests-on", **{"p.class": "kitchen"})
 
 
