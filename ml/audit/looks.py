@@ -81,7 +81,7 @@ def _blurriness(pixels: np.ndarray) -> float:
 
 def _blurred(pixels: np.ndarray, amount: float) -> np.ndarray:
     image, wanted = Image.fromarray(pixels.astype(np.uint8)), measure(pixels.astype(np.uint8))[-1] + amount
-    for radius in np.geomspace(0.3, 3, 12):
+    for radius in np.geomspace(0.3, 3, 12).tolist():
         blurred = np.asarray(image.filter(ImageFilter.GaussianBlur(radius * image.width / _SIDE)))
         if measure(blurred)[-1] >= wanted:
             break

@@ -137,7 +137,5 @@ def names(shares: np.ndarray, vocabulary: Vocabulary, most: int = 4) -> list[int
     first = int(np.maximum(worth, shares).argmax())
     if max(worth[first], shares[first]) < 0.02:
         return []
-    others = [
-        int(word) for word in np.argsort(-shares)[:most] if shares[word] >= max(0.04, shares.max() / 10)
-    ]
+    others = [int(word) for word in np.argsort(-shares)[:most] if shares[word] >= max(0.06, shares.max() / 8)]
     return list(dict.fromkeys([first, *others]))[:most]

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ...core.progress import say
 from ...errors import SynsightError
 from ...extract.images import ImageFile
 from ...graph.records.datasets import sources
@@ -18,7 +17,7 @@ from ...ml.audit.looks import LOOKS
 from ...ml.audit.subject import SEEN
 from ...ml.audit.things import TEXT, WATERMARK, Reading
 from ...ml.regions.segments import unit
-from ...ml.regions.vocabulary import PROMPT, SCENE
+from ...ml.regions.vocabulary import SCENE
 from ...sources.words import LONGEST_PHRASE
 from .contest import Contest
 from .reader import Reader
@@ -75,8 +74,7 @@ def understand(space: Workspace, reader: Reader, concept: str | Path) -> Asked:
         )
     if Path(text).is_dir():
         return _examples(space, Path(text))
-    say(f"{plain!r} is no word of the vocabulary, so SigLIP 2 reads it: a download of 1.5 GB the first time.")
-    return Asked(plain, vector=reader.embed(PROMPT.format(plain)))
+    return Asked(plain, vector=reader.embed(plain))
 
 
 def suspect_of(contest: Contest, asked: Asked) -> Suspect:

@@ -14,7 +14,7 @@ from ...extract.segments import seconds_for
 from ...knowledge.relations import Thing
 from ...ml.audit import looks
 from ...ml.audit.things import Reading, read
-from ...ml.regions.vocabulary import PHRASE, Vocabulary
+from ...ml.regions.vocabulary import PHRASE, PROMPT, Vocabulary
 
 _KEPT, _KEPT_PIXELS = 3000, 400  # images whose readings, and whose pixels, stay in memory
 _SMALLEST, _LONGEST = 112, 3  # a picture's least short side, and its longest side as a multiple of that
@@ -51,15 +51,18 @@ class Reader:
         with open_regions(self._home, self._words) as cache:
             return cache.vocabulary
 
-    def embed(self, text: str) -> np.ndarray:
-        with open_regions(self._home) as cache:
+    def embed(self, phrase: str) -> np.ndarray:
+        text = PROMPT.format(phrase)
+        with open_regions(self._home, OwnWords({phrase: phrase})) as cache:
+            if cache.new_phrases():
+                say(f"SigLIP 2 reads {phrase!r}. It is a download of 1.5 GB, unless it has been used before.")
             return cache.embed([text])[text]
 
     def embed_images(self, files: Sequence[ImageFile]) -> np.ndarray:
         """[files, D], by SigLIP itself."""
         with open_regions(self._home) as cache:
             if cache.lacking(files, True) and not self._announced:
-                say("Naming objects with SigLIP 2, which is a download of 1.5 GB the first time.")
+                say("Naming objects with SigLIP 2, a download of 1.5 GB unless it has been used before.")
                 self._announced = True
             cache.fill(files, True)
             return np.stack([each.whole for each in cache.segments(files).values()])

@@ -170,7 +170,13 @@ class Appearance(Suspect):
         return np.array(list(map(self.strength, self.contest.files)))
 
     def strength(self, file: ImageFile) -> float:
-        return float(np.clip((self.contest.reader.looks(file)[self.look] - self.usual) / self.amount, 0, 1))
+        value = self.contest.reader.looks(file)[self.look]
+        return float(np.clip((value - self.usual) / self.amount, 0, value >= LOOKS[self.look].floor))
+
+    @property
+    def testable(self) -> bool:
+        """Any model may be upset by a look that it has never met, and that is no shortcut."""
+        return super().testable and self.shown.sum() >= FEWEST_DONORS
 
     def mask(self, row: int) -> np.ndarray:
         return np.ones((GRID, GRID), bool)

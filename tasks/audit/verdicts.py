@@ -24,7 +24,7 @@ def judged(
     label = contest.whole.name
     prevalence, elsewhere = (float(shown[side].mean()) for side in (contest.members, ~contest.members))
     verdict, suspicion, outcome = _verdict(suspect, effect, prevalence, elsewhere)
-    seen = f"{name} is in {prevalence:.0%} of the images of {label} and {elsewhere:.0%} of the others."
+    seen = f"{prevalence:.0%} of the images of {label} show {name!r}, and {elsewhere:.0%} of the others."
     examples = _examples(suspect)
     return Finding(
         model=model,
@@ -40,7 +40,7 @@ def judged(
         elsewhere=round(elsewhere, 3),
         relation="context" if suspect.relation.name == "asked" else suspect.relation.name,
         fact=suspect.relation.fact,
-        summary=f"{seen[0].upper()}{seen[1:]} {outcome}",
+        summary=f"{seen} {outcome}",
         controls=None
         if controls is None
         else [Control(concept=word, effect=round(e.effect, 3)) for word, e in controls.items()],
@@ -119,7 +119,7 @@ def _verdict(
     """With the suspicion, and a sentence."""
     label, fact = suspect.contest.whole.name, suspect.relation.fact
     if suspect.relation.name not in ("context", "unknown", "asked"):
-        return "belongs", 0.0, f"It belongs to the class: {fact}."
+        return "belongs", 0.0, f"It counts as the class or a part of it: {fact}."
     if not effect and not suspect.testable:
         return "cannot tell", 0.0, "That is too few for a test; a folder of examples can stand in for it."
     if not effect:

@@ -137,7 +137,7 @@ def test_one_suspicion_is_tested_by_word_or_by_examples(graph, misled, flowers):
         rows = audit(graph, misled, DATASET, concept=concept)
         assert shortcuts(rows) == [("dahlia", name)] and len(rows) == 2
         assert all(abs(control.effect) < rows[0].effect / 2 for control in rows[0].controls)
-    for concept, verdict in (("giraffe", "cannot tell"), ("flower", "belongs"), ("greyscale", "slight")):
+    for concept, verdict in (("giraffe", "cannot tell"), ("flower", "belongs"), ("greyscale", "cannot tell")):
         assert {row.verdict for row in audit(graph, misled, DATASET, concept=concept)} == {verdict}
 
 
