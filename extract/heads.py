@@ -47,7 +47,7 @@ def trunk_digest(model: nn.Module, heads: Sequence[str]) -> str:
     for name, tensor in without_counters(model.state_dict()).items():
         if not name.startswith(inside):
             digest.update(repr((name, tuple(tensor.shape))).encode())
-            digest.update(tensor.float().contiguous().numpy())
+            digest.update(tensor.float().contiguous().numpy().data)
     return digest.hexdigest()
 
 

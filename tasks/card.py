@@ -95,7 +95,8 @@ def draw_cards(
         if explanation.path in found and not features:
             card = _region_card(predictor, *found[explanation.path], explanation, _REGION_SIZE, None)
         else:
-            card = make_card(loaded, predictor, *sources(space, [explanation.path]), explanation, *_SIZES)
+            (source,) = sources(space, [explanation.path])
+            card = make_card(loaded, predictor, source, explanation, *_SIZES)
         _png(card, out)
 
     explanations = []
