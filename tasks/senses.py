@@ -40,7 +40,7 @@ def settle_senses(
     links = {key: link for key, link in links.items() if every or key in unsure}
     rows = space.store.rows("links/images", keys=list(links), most=MOST_IMAGES)
     images = {row["key"]: [by_hash[key] for key in row["images"] if key in by_hash] for row in rows}
-    odds = ({} if every else stored) | odds_of(lexicon, links, images, cache)
+    odds = {**({} if every else stored), **odds_of(lexicon, links, images, cache)}
     if odds == stored:
         return
     old = {(row["kind"], row["name"]): row["synset"] for row in before}
