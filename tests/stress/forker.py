@@ -11,7 +11,16 @@ import sys
 
 from synsight.cli import main
 
-for module in ("explain", "features.align", "features.ingest", "ingest", "scenes.train"):
+for module in (
+    "annotate",
+    "audit",
+    "explain",
+    "features.align",
+    "features.ingest",
+    "ingest",
+    "repair",
+    "scenes.train",
+):
     importlib.import_module(f"synsight.tasks.{module}")
 importlib.import_module("timm")
 gc.freeze()  # or each fork would copy the memory of all these modules
