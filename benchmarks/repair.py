@@ -124,10 +124,10 @@ def repaired(graph: Synsight, model: str, dataset: str, table: pd.DataFrame, ref
 
 def slices(graph: Synsight, model: str, table: pd.DataFrame, folder: Path) -> None:
     """How many of each slice's first ten images are of a minority group. Also writes what cleanlab needs."""
+    table = table.assign(minority=(table["class"] == "waterbird") != (table.place == "water"))
     test = table[table.split == "test"]
-    minority = (test["class"] == "waterbird") != (test.place == "water")
     for each in graph.evaluate(model, "waterbirds").slices or ():
-        hits = len(set(each.examples) & set(test.image[minority]))
+        hits = len(set(each.examples) & set(table.image[table.minority]))  # They may be of any split.
         print(f"{each.slice}: {each.accuracy:.2f} of {each.images}, rest {each.rest:.2f}; {hits} of 10")
     found = graph.activations(model, list(test.image))
     labels = (test["class"] == CLASSES[1]).astype(int)
@@ -136,7 +136,7 @@ def slices(graph: Synsight, model: str, table: pd.DataFrame, folder: Path) -> No
         features=found.activations,
         logits=found.logits,
         labels=labels,
-        minority=minority,
+        minority=test.minority,
     )
 
 
