@@ -22,7 +22,7 @@ TEXT, WATERMARK, BORDER = PICTURE_MARKS = MARKS[:3]  # Blur is measured on the w
 _ALIKE = 0.3  # the least mean cosine between the segments of two groups that are joined
 _MEMBER = 0.35  # the least cosine between a segment and the centre of its group
 _MOST_SEGMENTS = 3000  # that are clustered; the others then join the nearest group
-_TEMPERATURE, _SHARP = 0.025, 0.01  # for a segment, and for a whole image as SigLIP itself has it
+_TEMPERATURE, _SHARP = 0.025, 0.015  # for a segment, and for close-ups, whose evidence is firmer
 _WORDS = 6  # that are kept for a segment
 _SURE = 0.5  # the probability at which a segment's own word overrules its group
 _NAMED = 0.25  # the probability from which a group has a word, and can be joined to others by it
@@ -124,7 +124,9 @@ def close_up(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
 
 def whole_shares(vectors: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
     """[C]: the probability of each word for what some close-ups [N, D] have in common."""
-    logits = vocabulary.vectors @ unit(vectors.mean(0)) / _SHARP + vocabulary.priors / 2
+    # What all images share is taken out first, or the mean of any close-ups would fit a general word best.
+    common = unit(unit(vectors - shipped_student().mean).mean(0, keepdims=True))
+    logits = vocabulary.similarities(common)[0] / _SHARP + vocabulary.priors / 2
     return softmax(np.where(vocabulary.roles == SCENE, -np.inf, logits))
 
 
