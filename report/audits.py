@@ -8,6 +8,10 @@ from ..results.audits import Finding
 from .tables import as_table, printable
 
 _SENTENCES = 3  # findings that are also told in words
+_LEGEND = (
+    "effect: the rise, in percentage points, in how often the model answers the class once the context is\n"
+    "swapped in. share: of the log odds that set the class apart. in class, elsewhere: images that show it."
+)
 
 
 def describe_findings(findings: Sequence[Finding], limit: int) -> str:
@@ -18,13 +22,17 @@ def describe_findings(findings: Sequence[Finding], limit: int) -> str:
     parts = [as_table([_row(each, several) for each in suspects[:limit]])] if suspects else []
     if len(suspects) > limit:
         parts[0] += f"\n({limit:,} of {len(suspects):,} rows)"
+    if any(each.effect is not None for each in suspects):
+        parts[0] += f"\n{_LEGEND}"
     told = [each for each in audited if each.shortcut or each.controls is not None]
-    told = told or [each for each in suspects if each.verdict == "cannot tell"]
+    told = told or [each for each in suspects if each.verdict == "cannot tell" and each.prevalence]
+    if suspects and not any(each.prevalence or each.elsewhere or each.swaps for each in suspects):
+        parts = [
+            printable(f"No image that was read shows {suspects[0].concept!r}, so it could not be tested.")
+        ]
     parts += [_told(each, several) for each in told[: min(limit, _SENTENCES)]]
-    if own := dict.fromkeys(
-        f"{each.concept} ({each.class_})" for each in audited if each.verdict == "belongs"
-    ):
-        parts.append(printable(f"Not tested, as it belongs to its class: {some(own, 6)}."))
+    if own := dict.fromkeys(each.concept for each in audited if each.verdict == "belongs"):
+        parts.append(printable(f"Taken for the classes or their parts, and so not tested: {some(own, 8)}."))
     for model in dict.fromkeys(each.model for each in findings) or [""]:
         outcome = _outcome([each for each in findings if each.model == model])
         parts.append(printable(f"{model}: {outcome}" if several else outcome))
@@ -61,7 +69,7 @@ def _outcome(findings: Sequence[Finding]) -> str:
 
 
 def _points(share: float | None) -> str:
-    return "" if share is None else f"{round(share * 100):+d}"
+    return "" if share is None else f"{round(share * 100):+d}".replace("+0", "0")
 
 
 def _percent(share: float | None) -> str:
