@@ -40,12 +40,12 @@ class Explorer:
         )
 
     def warm_up(self, seconds: float) -> None:
-        """Work out each model's slow views in the background, and wait up to `seconds` for that."""
-        thread = threading.Thread(target=self._visit_views, daemon=True)
-        thread.start()
-        thread.join(seconds)
+        """Work out each model's slow views in a thread, and wait up to `seconds` for the first's."""
+        ready = threading.Event()
+        threading.Thread(target=self._visit_views, args=[ready], daemon=True).start()
+        ready.wait(seconds)
 
-    def _visit_views(self) -> None:
+    def _visit_views(self, ready: threading.Event) -> None:
         """Neo4j plans each query, and Jinja compiles each template, when it is first used."""
 
         def visit(name: str, **arguments: str) -> dict[str, Any]:
@@ -62,6 +62,7 @@ class Explorer:
                 visit(name, model=model, whole="1")
             visit("concept", model=model, word="dog")
             visit("query", model=model, q="features")
+            ready.set()
 
     def run(self) -> None:
         self._server.run()

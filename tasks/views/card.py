@@ -64,12 +64,10 @@ def _image(reader: Reader) -> datasets.Image:
 
 
 def _similar(reader: Reader, about: Mapping[str, str]) -> list[Tile]:
-    try:
-        rows = reader.rows("library/similar", **about, limit=_SIMILAR)
-    except SynsightError as error:
-        if "no such vector schema index" not in str(error):
-            raise
-        return []  # The layer is too wide for an index.
+    """There are none while the model's index is being built, or if its layer is too wide for one."""
+    if not reader.space.store.rows("views/index", name=f"{reader.model.embedding}_Image"):
+        return []
+    rows = reader.rows("library/similar", **about, limit=_SIMILAR)
     tiles = [
         Tile(
             key=f"{dataset_key(row['dataset'])}image/{row['image']}",
