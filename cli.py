@@ -570,7 +570,7 @@ def explore(port: int | None, no_open: bool) -> None:
 
     explorer = Explorer(graph(), port)
     click.echo("Preparing the views. Ctrl-C stops the explorer.", err=True)
-    explorer.warm_up(seconds=10)
+    explorer.warm_up(seconds=30)
     click.echo(explorer.address)
     if sys.stdout.isatty() and not no_open:
         click.launch(explorer.address)
