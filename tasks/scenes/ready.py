@@ -26,7 +26,7 @@ def install(space: Workspace) -> Model:
     card = _card()
     with draft_folder(space) as folder:
         model = Model(READY, "scenes", backbone(), [], [], folder, card["settings"], card["seed"])
-        return store(space, model, shipped(), card["meanings"])
+        return store(space, model, shipped(), card["meanings"], card["names"])
 
 
 def shipped() -> SceneModel:

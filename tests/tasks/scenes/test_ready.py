@@ -1,5 +1,6 @@
 """The model that ships."""
 
+import json
 from importlib.resources import files
 
 import pytest
@@ -14,6 +15,12 @@ from synsight.tasks.scenes.evaluate import evaluate_scenes
 def test_it_is_small_and_knows_indoors_and_outdoors():
     assert sum(file.stat().st_size for file in ready.FOLDER.iterdir()) <= 2_000_000
     assert {"bedroom", "kitchen", "street", "mountain", "beach"} <= set(ready.shipped().scenes)
+
+
+def test_no_scene_is_its_own_reason():
+    model, meanings = ready.shipped(), json.loads((ready.FOLDER / ready.CARD).read_text())["meanings"]
+    for scene, weights in zip(model.scenes.tolist(), model.weight.T, strict=True):
+        assert meanings[scene] not in model.heads.concepts[weights > 0].tolist()
 
 
 def test_it_knows_a_temple_and_says_that_a_flower_is_no_scene(space):
