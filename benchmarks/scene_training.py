@@ -1,23 +1,88 @@
-"""`train scenes` from cached features, beside a concept bottleneck of pytorch-concepts on the same ones.
+"""`train scenes` from cached features and from class folders, beside a bottleneck of pytorch-concepts.
 
-Needs `pip install pytorch-concepts==1.0.0a7`. Features come from the cache of SYNSIGHT_HOME, so only a
+Needs `pip install pytorch-concepts==1.0.0a7`. The cached features are those of SYNSIGHT_HOME, so only a
 first run waits for them.
 """
 
 import copy
 import json
+import shutil
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+SIGLIP = "google/siglip2-base-patch16-224"
 BATCH, RATE, PATIENCE, MOST_EPOCHS = 128, 1e-3, 10, 500
 
 
 def rows(data: Path) -> Iterable[dict[str, Any]]:
+    yield from _cached(data)
+    yield from folder_rows(data)
+
+
+def folder_rows(data: Path) -> Iterable[dict[str, Any]]:
+    """Both sides start with no image or word read. The alternative is given our concepts' names."""
+    from measure import in_turn, new_home, row, sized, some_images, synsight, timed
+
+    with new_home() as home:
+        birds = home / "birds"
+        for folder in sorted((data / "cub/images").glob("*/*")):
+            (own := birds / folder.parent.name / folder.name).mkdir(parents=True)
+            for file in sorted(folder.iterdir())[: max(8, sized(30)) if own.parent.name == "train" else 4]:
+                shutil.copy(file, own)
+        synsight(home, "ingest", "wordnet")
+        # Converting the two networks happens once in a home's life, as does downloading them.
+        synsight(home, "ingest", "images", some_images(data, home / "few", 40), "--name", "few")
+        (home / "word.txt").write_text("warm up")
+        synsight(home, "annotate", "few", "--words", home / "word.txt")
+
+        ours = in_turn(
+            [
+                synsight(home, "ingest", "images", birds, "--name", "birds"),
+                synsight(home, "train", "scenes", "--dataset", "birds", "--name", "birds"),
+            ]
+        )
+        query = "MATCH (:Model {name: 'birds'})<-[:OF]-(f:Feature) RETURN f.name AS name"
+        names = [each["name"] for each in json.loads(synsight(home, "query", query, "--json").output)]
+        (home / "words.txt").write_text("\n".join(names))
+        other = timed(sys.executable, __file__, birds / "train", home / "words.txt")
+        note = f"{len(list(birds.glob('train/*/*')))} images, {len(names)} concepts"
+        yield row("A bottleneck from CUB's folders", ours, other, 2, note)
+
+
+def from_folders(folder: Path, words: Path) -> dict[str, float]:
+    """SigLIP 2 in transformers gives both the features and the concept labels, in one pass."""
+    import torch
+    from torchvision.datasets import ImageFolder
+    from transformers import AutoImageProcessor, AutoModel, AutoTokenizer
+
+    model = AutoModel.from_pretrained(SIGLIP, use_kernels=False).eval()
+    processor, texts = AutoImageProcessor.from_pretrained(SIGLIP), words.read_text().splitlines()
+    images = ImageFolder(
+        folder, lambda image: processor(images=image, return_tensors="pt")["pixel_values"][0]
+    )
+    tokens = AutoTokenizer.from_pretrained(SIGLIP)(
+        [f"a photo of {text}." for text in texts], padding="max_length", max_length=64, return_tensors="pt"
+    )
+    with torch.no_grad():
+        loader = torch.utils.data.DataLoader(images, batch_size=32, num_workers=2)
+        x = torch.cat([model.vision_model(pixel_values=batch).pooler_output for batch, _ in loader])
+        vectors = torch.cat(
+            [model.text_model(input_ids=ids).pooler_output for ids in tokens["input_ids"].split(32)]
+        )
+    cosines = torch.nn.functional.normalize(x) @ torch.nn.functional.normalize(vectors).T
+    truth = cosines > cosines.mean(0) + cosines.std(0)
+    splits = np.array(["val", "test", *["train"] * 8])[np.arange(len(x)) % 10]
+    return alternative(
+        {"features": x.numpy(), "truth": truth.numpy(), "labels": np.array(images.targets), "splits": splits}
+    )
+
+
+def _cached(data: Path) -> Iterable[dict[str, Any]]:
     from measure import new_home, row, synsight, timed
 
     from synsight.core.paths import default_home
@@ -77,13 +142,13 @@ def _export(home: Path, dataset: str, file: Path) -> None:
     )
 
 
-def alternative(file: str) -> dict[str, float]:
+def alternative(arrays: Mapping[str, np.ndarray]) -> dict[str, float]:
     """A sequential bottleneck: concepts, then scenes, each until its validation loss stops falling."""
     import torch
     from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
     from torch_concepts.nn import LinearConceptToConcept, LinearEmbeddingToConcept
 
-    start, arrays = time.perf_counter(), np.load(file)
+    start = time.perf_counter()
     torch.manual_seed(0)
     x, truth, labels = (torch.tensor(arrays[name]) for name in ("features", "truth", "labels"))
     train, val, test, extra = (
@@ -112,4 +177,10 @@ def alternative(file: str) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    print(json.dumps(alternative(sys.argv[1])))
+    print(
+        json.dumps(
+            alternative(np.load(sys.argv[1]))
+            if len(sys.argv) == 2
+            else from_folders(*map(Path, sys.argv[1:]))
+        )
+    )
