@@ -12,7 +12,7 @@ from .layer import thin
 from .pipeline import Encoding, choose_concepts, gather, learn_heads, learn_layer, penalties
 from .recipes import Recipe
 from .ridge import fit_ridge
-from .table import ImageTable
+from .table import ImageTable, allowed_reasons
 
 _FOLDS = 3
 _IMAGES, _LISTS = 3000, 20_000  # the most images, and annotations, that a check reads
@@ -61,7 +61,9 @@ def fit_of_words(table: ImageTable, encoding: Encoding, used: np.ndarray, recipe
     def five(own: Encoding) -> float:
         heads, scores = learn_heads(shown, none, recipe, own)
         examples = gather(shown.take(~held_out), none, scores[~held_out], recipe, heads.hierarchy)
-        layer = learn_layer(examples, recipe, heads.hierarchy)
+        layer = learn_layer(
+            examples, recipe, heads.hierarchy, allowed_reasons(heads.concepts, shown.scenes, shown.barred)
+        )
         weight, bias = thin(examples, layer, 5, penalties(examples, heads.hierarchy)[1])
         return float(((scores[held_out] @ weight + bias).argmax(axis=1) == shown.labels[held_out]).mean())
 

@@ -9,6 +9,8 @@ from scipy import sparse
 
 from .concepts import Taxonomy
 
+_SPARED = 50  # images of each class that a sample takes before any others
+
 
 @dataclass(frozen=True)
 class ImageTable:
@@ -64,6 +66,18 @@ class ImageTable:
         for group in np.unique(groups[groups >= 0]):
             order[groups == group] = random.permutation(order[groups == group])
         return replace(self, objects=self.objects[order])
+
+    def sample(self, files: int, others: int, seed: int) -> np.ndarray:
+        """[images] bool: at most so many with a file, and without. Classes keep their shares."""
+        kept, random = np.zeros(len(self.labels), bool), np.random.default_rng(seed)
+        for among, most in ((self.on_disk, files), (~self.on_disk, others)):
+            rows = random.permutation(np.flatnonzero(among))
+            rows = rows[np.argsort(self.labels[rows], kind="stable")]
+            _, firsts, sizes = np.unique(self.labels[rows], return_index=True, return_counts=True)
+            turns = np.arange(len(rows)) - firsts.repeat(sizes)
+            urgency = np.where(turns < _SPARED, turns - _SPARED, turns / sizes.repeat(sizes))
+            kept[rows[np.argsort(urgency, kind="stable")[:most]]] = True
+        return kept
 
     def folds(self, count: int, seed: int) -> np.ndarray:
         """[images]: a fold for each labelled image on disk, stratified by class; -1 for the other images."""

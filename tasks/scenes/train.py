@@ -35,6 +35,10 @@ from .storage import store
 
 _CLASSES_SHOWN, _REASONS_SHOWN = 12, 4
 MOST_EPOCHS = 100
+MOST_FILES, MOST_ANNOTATIONS = (
+    20_000,
+    40_000,
+)  # Linear layers gain little from more, and memory stays bounded.
 
 
 @dataclass(frozen=True)
@@ -118,9 +122,11 @@ def train_scenes(
         backbone=network.architecture,
         scenes=len(trained.scenes),
         concepts=len(concepts),
+        labelled_by_model=int((trained.heads.labelled_by != PEOPLE).sum()),
         weights=int(np.count_nonzero(trained.weight)),
         photographs=len(corpus.sources),
         annotated=int(corpus.table.annotated.sum()),
+        rests_on=_rests_on(trained, corpus.table, names),
     )
 
 
@@ -145,6 +151,9 @@ def prepare(
 
         tuner = Tuner(backbone, corpus.sources, space.home, seed, settings["epochs"])
         return corpus.without(space, settings["without"]), Trainer(recipe, backbone, tuner, seed)
+    if not (kept := table.sample(MOST_FILES, MOST_ANNOTATIONS, seed)).all():
+        warn(f"The model learns from {kept.sum():,} of the {len(kept):,} images, drawn from every class.")
+        corpus = corpus.take(kept)
     if propose:
         read_images(space, corpus)  # first, so that its cost is told before any wait
     # SigLIP's pass has cached the default backbone's features, in its own precision.
