@@ -11,7 +11,8 @@ WHERE by_region = reason:Concept
 WITH * ORDER BY abs(r.contribution) DESC, reason.column LIMIT toInteger($limit)
 // A region's edge ends at its concept, and a feature is one step from its own.
 OPTIONAL MATCH (reason)-[:DETECTS {rank: 1}]->{0,1}(c:Concept:Synsight)
-RETURN CASE $image WHEN image.key THEN image.name ELSE image.key END AS image,
+WITH *, COUNT { (:Image:Synsight {name: $image})<-[:ABOUT]-(:Prediction:Synsight {model: $model}) } AS namesakes
+RETURN CASE WHEN namesakes > 1 THEN image.key ELSE image.name END AS image,
        p.name AS prediction, p.confidence AS confidence,
        CASE WHEN reason:Feature THEN reason.id END AS feature, coalesce(r.name, reason.name) AS name,
        c.id AS concept, r.activation AS activation, r.contribution AS contribution, r.lead AS lead

@@ -88,6 +88,13 @@ def test_features_for_follows_the_hierarchy_and_counts_a_feature_once(ask):
     assert ask("features-for", concept="dog", model="new homes") == []
 
 
+def test_without_adds_up_the_costs_of_a_concepts_features(ask):
+    assert ask("without", "class fall total features", concept="furniture") == [
+        ("bedroom", 5, 5, 3),
+        ("dining_room", 5, 5, 3),
+    ]
+
+
 def test_errors_are_grouped_by_their_strongest_reason(ask):
     assert ask("errors", "concept errors share predicted") == [
         ("dining_table.n.01", 2, 0.5, ["dining_room"]),
