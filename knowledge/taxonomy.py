@@ -91,7 +91,8 @@ class _Nodes:
         for at in np.flatnonzero(inside & synsets).tolist():
             texts[at] = " ".join(self.lemmas[at]), self.glosses[at]
             spelt += [(at, terms[word]) for word in map(str.lower, self.lemmas[at]) if word in terms]
-        edges[SPELT_AS] = present(links(*np.array(spelt, np.int32).reshape(-1, 2).T, size))
+        pairs = np.array(spelt, np.int32).reshape(-1, 2)
+        edges[SPELT_AS] = present(links(pairs[:, 0], pairs[:, 1], size))
         keys, names = (
             [*own, *(theirs[at] for at in others)]
             for own, theirs in ((self.keys, found.keys), (self.names, found.names))

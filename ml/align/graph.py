@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ def knowledge_graph(
     edges: Mapping[str, Matrix],
     synsets: np.ndarray,
     texts: Mapping[int, tuple[str, str]] | None = None,
-    **more: object,
+    **more: Any,
 ) -> Data:
     """From a [nodes, nodes] matrix of weights for each type of edge. `synsets` [nodes] marks WordNet's nodes.
 

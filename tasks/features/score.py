@@ -60,7 +60,9 @@ def _scorer(model: Model, concepts: Concepts, aligned: Space, concept: str) -> S
             fix = "all its outputs' links are doubtful or have changed, so settle them and align it again"
         raise SynsightError(f"The alignment of {model.name!r} has no vector for {concept}; {fix}.")
     remote = not len(trusted) or aligned.is_remote(wanted[0], trusted)
-    if is_open and ((remote and len(trusted) < MANY) or aligned.is_confused(wanted[0])):
+    if isinstance(aligned, OpenSpace) and (
+        (remote and len(trusted) < MANY) or aligned.is_confused(wanted[0])
+    ):
         raise SynsightError(
             f"With {len(model.outputs):,} outputs, {model.name!r} cannot tell {concept} from unrelated "
             "concepts; choose a concept nearer to its classes, or a model with more classes."
