@@ -27,6 +27,7 @@ _WORDS = 6  # that are kept for a segment
 _SURE = 0.5  # the probability at which a segment's own word overrules its group
 _NAMED = 0.25  # the probability from which a group has a word, and can be joined to others by it
 _SYNONYMS = 0.7  # the cosine of their words' probabilities from which two groups are one thing
+_RELATED = 0.1  # the least cosine between the embeddings of a name and of its near-synonyms
 _GENERALITY = 0.5  # A name is worth its number of kinds to the minus this power.
 
 
@@ -139,5 +140,7 @@ def names(shares: np.ndarray, vocabulary: Vocabulary, most: int = 4) -> list[int
     first = int(np.maximum(worth, shares).argmax())
     if max(worth[first], shares[first]) < 0.02:
         return []
-    others = [int(word) for word in np.argsort(-shares)[:most] if shares[word] >= max(0.06, shares.max() / 8)]
-    return list(dict.fromkeys([first, *others]))[:most]
+    others = np.argsort(-shares)[:most]
+    vectors = unit(vocabulary.vectors[[first, *others]] - vocabulary.mean_word)
+    kept = (shares[others] >= max(0.06, shares.max() / 8)) & (vectors[1:] @ vectors[0] >= _RELATED)
+    return list(dict.fromkeys([first, *others[kept].tolist()]))[:most]

@@ -24,6 +24,7 @@ from .reader import Reader
 from .suspects import Region, Suspect, appearance_of, region_of
 
 CONTROLS = 3
+_TRACE = 0.25  # the strength of a suspect from which an image gives no control
 _MOST_EXAMPLES = 40
 _RANK = 12  # A phrase fits a thing if fewer of the vocabulary's words than this fit the thing better.
 _SURE = 0.3  # the probability of a word and its kinds at which a segment shows it
@@ -126,7 +127,10 @@ def controls_of(contest: Contest, suspect: Suspect) -> list[Region]:
     own, others = shown[contest.members].mean(0), shown[~contest.members].mean(0)
     taken = suspect.things if isinstance(suspect, Region) else ()
     order = np.argsort(np.abs(own - others) - np.minimum(own, others), kind="stable").tolist()
-    regions = (region_of(contest, at) for at in order if at not in taken and own[at] + others[at] > 0)
+    # A background is swapped whole, so a donor with the suspect would bring that along.
+    barred = np.flatnonzero(suspect.strengths >= _TRACE).tolist()
+    common = (at for at in order if at not in taken and own[at] + others[at] > 0)
+    regions = (replace(region_of(contest, at), barred=barred) for at in common)
     found = {each.words[0]: each for each in regions if each.relation.name == "context" and each.testable}
     return [each for word, each in found.items() if word not in suspect.words][:CONTROLS]
 

@@ -69,6 +69,7 @@ class Region(Suspect):
 
     things: Sequence[int]  # of the contest
     also: Callable[[Reading], np.ndarray] | None = None  # further segments that are it
+    barred: Sequence[int] = ()  # rows that are no donors
 
     @cached_property
     def strengths(self) -> np.ndarray:
@@ -134,7 +135,8 @@ class Region(Suspect):
     @cached_property
     def donors(self) -> np.ndarray:
         """Rows: the half of the class's images with the context that show most of it."""
-        carriers, count = np.flatnonzero(self._areas >= SEEN), len(self.contest.images)
+        carriers = np.setdiff1d(np.flatnonzero(self._areas >= SEEN), np.array(self.barred, int))
+        count = len(self.contest.images)
         own = carriers[np.isin(carriers, np.flatnonzero(self.contest.members)) | (carriers >= count)]
         rows = own if len(own) >= _ENOUGH_DONORS else carriers
         clearest = np.argsort(-self._areas[rows], kind="stable")[: max(_ENOUGH_DONORS, len(rows) // 2)]
