@@ -96,7 +96,7 @@ class Relations:
         above = self._lineage(whole.concept)
         if plain_name(whole.name) == plain_name(thing.name) or above.get(thing.concept or "") == 0:
             yield Relation("kind", "the class itself")
-        if thing.concept in above:
+        if thing.concept in above or plain_name(whole.name).endswith(f" {plain_name(thing.name)}"):
             yield Relation("kind", f"{whole.name} is a kind of {thing.name}")
         if whole.concept in self._lineage(thing.concept):
             yield Relation("kind", f"{thing.name} is a kind of {whole.name}")

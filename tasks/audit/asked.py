@@ -21,12 +21,13 @@ from ...ml.regions.vocabulary import SCENE
 from ...sources.words import LONGEST_PHRASE
 from .contest import Contest
 from .reader import Reader
-from .suspects import Region, Suspect, appearance_of, region_of
+from .suspects import FEWEST_DONORS, Region, Suspect, appearance_of, region_of
 
 CONTROLS = 3
 _TRACE = 0.25  # the strength of a suspect from which an image gives no control
 _MOST_EXAMPLES = 40
-_RANK = 12  # A phrase fits a thing if fewer of the vocabulary's words than this fit the thing better.
+_NEAR_BEST = 0.8  # of the cosine between a phrase and the thing that it fits best
+_RANK = 6  # A phrase fits a thing if fewer of the vocabulary's words than this fit the thing better.
 _SURE = 0.3  # the probability of a word and its kinds at which a segment shows it
 _SPELLINGS = {
     "color": "colour",
@@ -102,7 +103,7 @@ def suspect_of(contest: Contest, asked: Asked) -> Suspect:
 
         relation = replace(relation, name="asked") if relation.belongs else _ASKED
     else:
-        things = _exemplified(contest) if asked.examples else _fitting(contest, asked.vector)
+        things = _exemplified(contest) if asked.vector is None else _fitting(contest, asked.vector)
         relations = list(map(contest.relation, things))
         others = [at for at, each in zip(things, relations, strict=True) if each.name not in ("kind", "part")]
         if things and not others:
@@ -152,8 +153,13 @@ def _exemplified(contest: Contest) -> list[int]:
     return np.flatnonzero((excess > 0) & (excess >= excess.max() / 2)).tolist()
 
 
-def _fitting(contest: Contest, vector: np.ndarray | None) -> list[int]:
-    vocabulary, things = contest.reader.vocabulary, contest.things
-    own = things.centres @ unit(vector - vocabulary.mean_word)
-    fits = (vocabulary.similarities(things.centres) > own[:, None]).sum(1) < _RANK
-    return np.unique(things.owners[fits]).tolist()
+def _fitting(contest: Contest, vector: np.ndarray) -> list[int]:
+    """The things that a phrase describes about as well as any word does, and as well as it does any thing."""
+    vocabulary, means = contest.reader.vocabulary, np.zeros((len(contest.things) + 1, len(vector)))
+    for reading, found in zip(map(contest.reader.reading, contest.files), contest.found, strict=True):
+        np.add.at(means, found, reading.areas[:, None] * reading.vectors)
+    means = unit(means[:-1])
+    own = means @ unit(vector - vocabulary.mean_word)
+    fits = (vocabulary.similarities(means) > own[:, None]).sum(1) < _RANK
+    fits &= (contest.areas >= SEEN).sum(0) >= FEWEST_DONORS
+    return np.flatnonzero(fits & (own >= _NEAR_BEST * own.max(initial=0, where=fits))).tolist()

@@ -16,6 +16,7 @@ def relation(space, whole, other, beside=()):
     [
         ("beagle.n.01", "beagle.n.01", "kind", "the class itself"),
         ("beagle.n.01", "dog.n.01", "kind", "beagle is a kind of dog"),
+        ("water_tower.n.01", "tower.n.01", "kind", "water tower is a kind of tower"),
         ("dog.n.01", "beagle.n.01", "kind", "beagle is a kind of dog"),
         ("ambulance.n.01", "wheel.n.01", "part", "motor vehicle has the part car wheel"),
         ("robin.n.02", "feather.n.01", "part", "any animal may have the part feather"),
