@@ -34,7 +34,8 @@ def report(space: Workspace, model: str, out: str | Path, dataset: str | None = 
     It stores the findings and slices, and no prediction. A view that the images cannot fill says so.
     """
     out, loaded = destination(space, out, ".html", ".htm"), load_model(space, model)
-    dataset = dataset or own_dataset(space, loaded)
+    audited = space.store.columns("report/audited", model=loaded.key)["datasets"]
+    dataset = dataset or own_dataset(space, loaded) or (audited[0] if len(audited) == 1 else None)
     basis = audit_basis(space, loaded, dataset) if dataset else ""
     study = make_study(space, loaded, survey(space, loaded, dataset), MOST_POINTS)
     if dataset:
@@ -54,7 +55,7 @@ def report(space: Workspace, model: str, out: str | Path, dataset: str | None = 
         **{name: value for name, value in study.measured.figures.items() if name in _HEADLINE},
         cards=sum("card" in each.content for each in views),
         features=len(content["features"]["features"]),
-        findings=len(audited["found"]) if (audited := content["audit"]["audit"]) else 0,
+        findings=len(stored["found"]) if (stored := content["audit"]["audit"]) else 0,
         file=str(out),
         bytes=len(page),
     )

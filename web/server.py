@@ -8,7 +8,7 @@ import threading
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-import waitress
+from waitress.server import create_server
 
 from ..errors import SynsightError
 from ..report import page
@@ -35,7 +35,7 @@ class Explorer:
         logging.getLogger("waitress.queue").setLevel(
             logging.ERROR
         )  # A page of pictures always makes a queue.
-        self._server = waitress.create_server(
+        self._server = create_server(
             app, sockets=[listener], threads=12, max_request_body_size=2 * MOST_BYTES
         )
 

@@ -2,6 +2,7 @@
 
 const MOST_ZOOM = 200;
 const MOST_PICTURES = 120; // With no more images than this in sight, they are drawn in place of their dots.
+const MOST_RINGS = 5000; // With more dots than this in sight, rings round the errors would hide them.
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 function drawMap(root) {
@@ -78,6 +79,10 @@ function drawMap(root) {
     const radius = Math.min(5, Math.max(1.5, 130 / Math.sqrt(visible.length + 1)));
     function circles(own, size, paint) {
       for (const { at: [x, y] } of own) {
+        if (size <= 2 && paint === "fill") {
+          pen.fillRect(x - size, y - size, 2 * size, 2 * size); // far quicker, and alike at this size
+          continue;
+        }
         pen.beginPath();
         pen.arc(x, y, size, 0, 2 * Math.PI);
         pen[paint]();
@@ -90,7 +95,7 @@ function drawMap(root) {
       circles(own, radius, "fill");
     }
     Object.assign(pen, { strokeStyle: colour("ink"), lineWidth: radius / 4 });
-    circles(visible.filter((dot) => dot.wrong), radius + 0.5, "stroke");
+    if (visible.length <= MOST_RINGS) circles(visible.filter((dot) => dot.wrong), radius + 0.5, "stroke");
     Object.assign(pen, { strokeStyle: colour("against"), lineWidth: 3 });
     const pictured = data.images && visible.length <= MOST_PICTURES * Math.min(1, (width * height) / 500_000);
     for (const dot of pictured ? visible : []) {

@@ -72,7 +72,7 @@ function tableList(root) {
     words: JSON.parse(row.dataset.words),
     concepts: JSON.parse(row.dataset.concepts),
   }));
-  searchable(root, { items, kinds: dataOf(root).kinds, page: 50, draw: ({ row }) => row });
+  searchable(root, { items, kinds: dataOf(root).kinds, page: 50, draw: ({ row }) => Object.assign(row, { hidden: false }) });
 }
 
 function featureList(root) {

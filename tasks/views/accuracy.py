@@ -114,7 +114,10 @@ def _differences(ours: Study, theirs: Study) -> dict[str, Any]:
             name: int(count) for name, count in (counts | {k: v.sum() for k, v in groups.items()}).items()
         },
         "groups": {
-            name: [(ours.tile(a[at]), theirs.tile(b[at])) for at in surest[members[surest]][: _SHOWN // 5]]
+            name: [
+                (ours.tile(int(a[at])), theirs.tile(int(b[at])))
+                for at in surest[members[surest]][: _SHOWN // 5]
+            ]
             for name, members in groups.items()
         },
     }

@@ -31,6 +31,7 @@ from .pictures import LARGEST, find_image, picture
 from .reader import Reader
 
 _SIZES = (560, 160)
+_OUTCOME = (320, 320)  # the picture beside the answer to a what-if
 _SIMILAR, _LEADS, _ANSWERS = 8, 5, 3
 _running = threading.Lock()  # A network runs for one page at a time.
 
@@ -148,7 +149,7 @@ def what_if(reader: Reader) -> dict[str, Any]:
                 for each in ((image.source, {}), (source, interventions))
             )
     if shown:
-        shown.thumbnail((_SIZES[1] * 2,) * 2)
+        shown.thumbnail(_OUTCOME)
     ranked = dict.fromkeys([*np.argsort(-after)[:_ANSWERS].tolist(), int(before.argmax())])
     return {
         "key": image.key,

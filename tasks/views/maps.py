@@ -58,7 +58,9 @@ def _of_images(reader: Reader, study: Study) -> Chart | None:
         points.append(Point(answer, tile.name, note, group, [*filter(None, concepts)], tile.wrong))
     everything = len(study.found.images)
     about = f"{len(rows):,}" + (f" of {everything:,}" if len(rows) < everything else "")
-    about += " images, placed by their activations and named by the model's answer. A ring marks an error."
+    about += (
+        " images, placed by their activations and named by the model's answer. Close up, errors have rings."
+    )
     places = layout(np.stack(list(study.overview.vectors.values())))
     return Chart("Images", about, legend, points, [tile.key for tile in tiles], places)
 

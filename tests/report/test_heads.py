@@ -8,6 +8,7 @@ from PIL import Image
 from scipy.special import expit
 from torch import nn
 
+from synsight.tasks.audit import audit
 from synsight.tasks.card import draw_card
 from synsight.tasks.evaluate import evaluate
 from synsight.tasks.explain import explain
@@ -61,12 +62,13 @@ def test_a_binary_model_has_its_own_confidence_and_is_never_cleared(space, paint
         paint(tmp_path / "set/wolf" / f"{at}.png", 2)
         paint(tmp_path / "set/husky" / f"{at}.png", 0 if at else 2)
     ingest_images(space, tmp_path / "set", "heads-wolves")
-    model = add_network("heads-binary", [[-2, 0, 2]], classes=("husky", "wolf"), probe="heads-wolves")
+    model = add_network("heads-binary", [[-2, 0, 2]], classes=("husky", "wolf"))
     colours = np.array([np.asarray(Image.open(file)).mean((0, 1)) for file in tmp_path.glob("set/*/*")]) / 255
     confidence = expit(2 * abs(colours[:, 2] - colours[:, 0])).mean()
-    found = evaluate(space, model)
+    found = evaluate(space, model, "heads-wolves")
     assert (found["accuracy"], found["baseline"]) == (11 / 12, 0.5)
     assert found["calibration_error"] == pytest.approx(11 / 12 - confidence, abs=0.01)
 
-    report(space, model, out := tmp_path / "report.html")
+    audit(space, model, "heads-wolves")
+    assert report(space, model, out := tmp_path / "report.html").dataset == "heads-wolves"
     assert "Cannot tell for 2 classes" in out.read_text(encoding="utf-8")
