@@ -20,13 +20,14 @@ from names_judge import Judge
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+from synsight.extract.images import ImageFile
 from synsight.extract.regions import open_regions
 from synsight.graph.records.datasets import sources
 from synsight.graph.records.models import Model, load_model
 from synsight.knowledge.taxonomy import Concepts, read_knowledge
 from synsight.ml.align.knowledge import Matrix
 from synsight.ml.naming.formulas import MOST_TERMS, Formulas, choose, correlations
-from synsight.ml.regions.vocabulary import shipped_vocabulary
+from synsight.ml.regions.vocabulary import PROMPT, shipped_vocabulary
 from synsight.report.tables import as_table
 from synsight.tasks.api import Synsight
 from synsight.tasks.features.embedding import aligned_space, load_embedding
@@ -79,8 +80,8 @@ class Test:
         top = np.argsort(-features[:, own], axis=0)[:10].T
         shows = np.take_along_axis(self.labels[names.concepts[own, 0]].toarray(), top, 1)
         return (
-            f"{verified.sum()} verified, {len(own)} of them known to the labels, which give it to "
-            f"{shows.mean():.2f} of the top ten, and to none of the top four for {(~shows[:, :4].any(1)).sum()}"
+            f"{verified.sum()} verified; labels know {len(own)}, and give the name to "
+            f"{shows.mean():.2f} of the top ten, and none of the top four for {(~shows[:, :4].any(1)).sum()}"
         )
 
 
@@ -112,22 +113,30 @@ def variants(evidence: Evidence, nearness: np.ndarray, without_words: Evidence) 
     }
 
 
-def semanticlens(graph: Synsight, evidence: Evidence, allowed: np.ndarray) -> Formulas:
-    """Its text probing, on the mean SigLIP 2 embedding of each feature's 20 top images in the whole probe."""
+def semanticlens(home: Path, files: list[ImageFile], features: np.ndarray, test: Test) -> dict[str, Formulas]:
+    """Its text probing, on the mean SigLIP 2 embedding of each feature's 20 top images in the whole probe.
+
+    A few vague words win most features there, so it is also given centred embeddings, and fewer words.
+    """
     import torch
     from semanticlens.scores import similarity_score
 
-    files, words = [image.source for image in evidence.seen.images], shipped_vocabulary()
-    with open_regions(graph.home) as cache:
+    words, template = shipped_vocabulary(), PROMPT.format("")
+    with open_regions(home) as cache:
         wholes = np.stack([cache.segments([file])[file.sha256].whole for file in files])
-    database = wholes[np.argsort(-evidence.seen.features, axis=0)[:20]].mean(0)
-    numbers = evidence.concepts.find(words.concepts.tolist())
-    own = np.isin(numbers, allowed)
-    # It takes the empty template's embedding off each word's. The mean word stands in for that.
-    queries = torch.from_numpy(words.vectors[own] - words.mean_word).float()
-    return Formulas.single(
-        numbers[own][similarity_score(queries, torch.from_numpy(database)).argmax(0).numpy()]
+        queries = torch.from_numpy(words.vectors - cache.embed([template])[template])
+    database = wholes[np.argsort(-features, axis=0)[:20]].mean(0)
+    plain, centred = (
+        similarity_score(queries, torch.from_numpy(each)).numpy()
+        for each in (database, database - wholes.mean(0))
     )
+    numbers = test.concepts.find(words.concepts.tolist())
+    known = test.labels.sum(1)[numbers] > 0
+    return {
+        "semanticlens": Formulas.single(numbers[plain.argmax(0)]),
+        "centred": Formulas.single(numbers[centred.argmax(0)]),
+        "centred, among the labels": Formulas.single(numbers[known][centred[known].argmax(0)]),
+    }
 
 
 def prepare(graph: Synsight, data: Path, work: Path) -> None:
@@ -184,11 +193,9 @@ def main(data: Path, work: Path, models: tuple[str, ...]) -> None:
                 "as proposed, after --thorough": choose(
                     *evidence.first_half, candidates, nearness=space.nearness(candidates)
                 ),
-                "semanticlens": semanticlens(graph, evidence, evidence.words),
-                "semanticlens, among labels": semanticlens(
-                    graph, evidence, np.flatnonzero(test.labels.sum(1))
-                ),
             }
+            files = [image.source for image in evidence.seen.images]
+            names |= semanticlens(graph.home, files, evidence.seen.features, test)
             click.echo(f"{model.name}\n{test.report(features, names)}")
 
 
