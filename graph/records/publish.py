@@ -86,7 +86,8 @@ def publish(
         check_model_name(space, model.name, model.kind)
         if replaces:
             _check_unchanged(space, model.name, replaces)
-        if _is_stored(space, model, run):  # the same model again keeps its alignment and predictions
+        # The same model again keeps its alignment and predictions.
+        if _is_stored(space, model, run) and not _is_disowned(space, model, edges):
             _move(model.folder, space.home / folder)
             _set_dataset(space, transaction, model)
         else:
@@ -206,6 +207,12 @@ def _is_stored(space: Workspace, model: Model, run: str) -> bool:
         return False
     stored = space.store.columns("models/load", model=model.key)
     return (len(stored["features"]), len(stored["outputs"])) == (len(model.features), len(model.outputs))
+
+
+def _is_disowned(space: Workspace, model: Model, edges: Sequence[Edges]) -> bool:
+    """Whether a repaired model lost its edge to a parent that went, and has now come back."""
+    repaired = any(each.type == "REPAIRED_FROM" for each in edges)
+    return repaired and not space.store.rows("models/parent", model=model.key)
 
 
 def _run_id(folder: Path, *facts: Any) -> str:
