@@ -21,7 +21,7 @@ _PRIOR = 0.6  # the weight of how common a word is
 _PROPOSED = 1.0  # added to the log prior of a word that the graph proposes
 _SMALL = 0.03  # A segment with less of the image than this counts for less.
 _WHOLE = 0.3  # the say that the whole image has in a noun, beside its segments
-_PRESENT, _PRESENT_RARE = 0.2, 0.07  # the evidence at which a common or a rare noun is as likely there as not
+_PRESENT, _FAINTEST = 0.2, 0.07  # the evidence at which a noun is as likely there as not, and with `reach`
 _OWN = 0.05  # the least share of its evidence that a word must have in its own right
 _SURE = 0.4
 _MARGIN, _SOFTNESS = 0.003, 0.006  # in cosines: how far behind its best rival a phrase still holds
@@ -72,15 +72,17 @@ def label_nouns(
     wanted: np.ndarray,
     vocabulary: Vocabulary,
     least: int,
+    reach: float,
 ) -> np.ndarray:
     """For the `wanted` of the shipped `words`, from their `evidence` if there is any. Kinds count for a word.
 
     A word must be sure in `least` images, or else seen in most that have evidence for it. Other evidence
-    is only a common word's share of the doubt, such as `snake` for a branch.
+    is only a common word's share of the doubt, such as `snake` for a branch. `reach`, from 0 to 1,
+    lets fainter evidence count.
     """
     if evidence is None:
         return label_seen(wholes, vocabulary.vectors[words], vocabulary, least) * wanted
-    level = np.interp(vocabulary.priors[words], (2, 5), (_PRESENT_RARE, _PRESENT)).astype(np.float32)
+    level = _PRESENT + reach * (_FAINTEST - _PRESENT)
     present, seen = evidence > level, _sightings(wholes, vocabulary.vectors[words], vocabulary)
     sure = (evidence > _SURE).sum(axis=0) >= least
     believed = wanted & (sure | ((present & seen).sum(axis=0) >= np.maximum(least, present.sum(axis=0) / 2)))

@@ -37,6 +37,7 @@ MOST_IMAGES = 4000  # that SigLIP labels. The heads that learn from those score 
 _BUILDING, _STRUCTURE = "building.n.01", "structure.n.01"
 # The price of a word rises from 1 at this log prior to _RARE at 0. A shape costs more than a colour.
 _COMMON, _RARE, _SHAPE = 7.0, 6.0, 2.0
+_MANY = 25, 90  # Between these numbers of classes, fainter and rarer words come to be needed.
 _USUAL = 1.5  # the log prior of a word that is common enough to be composed into a phrase
 
 
@@ -110,9 +111,10 @@ def proposed_concepts(
     }
     wanted = ~np.isin(noun_ids, [*gone, *graph.kin])
 
+    reach = float(np.interp(len(shown.scenes), _MANY, (0, 1)))
     # In order of preference, as the later of two that cannot be told apart is dropped.
     columns = _label_phrases(phrases, wholes, vectors, least)
-    of_nouns = labelling.label_nouns(wholes, nouns, evidence, wanted, vocabulary, least)
+    of_nouns = labelling.label_nouns(wholes, nouns, evidence, wanted, vocabulary, least, reach)
     columns |= {noun_ids[at]: of_nouns[:, at] for at in np.argsort(-vocabulary.priors[nouns], kind="stable")}
     mine = {}
     for concept, word in zip(asked_ids, asked, strict=True):
@@ -136,7 +138,11 @@ def proposed_concepts(
     )
     random = wholes @ vocabulary.vectors[np.random.default_rng(seed).permutation(others)[:MOST_PROPOSED]].T
     prices = dict(
-        zip(noun_ids, _RARE ** ((_COMMON - vocabulary.priors[nouns]).clip(0) / _COMMON), strict=True)
+        zip(
+            noun_ids,
+            _RARE ** ((1 - reach) * (_COMMON - vocabulary.priors[nouns]).clip(0) / _COMMON),
+            strict=True,
+        )
     )
     prices |= {
         phrase_id(each.text): 1 if each.colour or foreign else _SHAPE for each in phrases
