@@ -86,7 +86,7 @@ def _moved(pixels: np.ndarray, sources: tuple[np.ndarray, np.ndarray], shape: tu
 
 
 def _resized(pixels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    return np.asarray(Image.fromarray(pixels).resize(shape[::-1], Image.Resampling.BILINEAR))
+    return np.asarray(Image.fromarray(pixels).resize((shape[1], shape[0]), Image.Resampling.BILINEAR))
 
 
 def _pasted(under: np.ndarray, over: np.ndarray, mask: np.ndarray) -> np.ndarray:

@@ -98,9 +98,10 @@ def suspect_of(contest: Contest, asked: Asked) -> Suspect:
         # The word may be a minor name of the subject, which it then does not mean.
         things = [at for at in things if contest.words[at][0] in kinds or not contest.relation(at).belongs]
 
-        def also(reading: Reading) -> np.ndarray:
+        def named(reading: Reading) -> np.ndarray:
             return (np.isin(reading.words, kinds) * reading.probabilities).sum(1) >= _SURE
 
+        also = named
         relation = replace(relation, name="asked") if relation.belongs else _ASKED
     else:
         things = _exemplified(contest) if asked.vector is None else _fitting(contest, asked.vector)

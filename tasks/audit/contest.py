@@ -145,7 +145,7 @@ class Contest:
 
     def _recognised(self, readings: Sequence[Reading]) -> bool:
         """Whether some word for the class is found in most of its images."""
-        rows = np.flatnonzero(self.members)
+        rows = np.flatnonzero(self.members).tolist()
         own = [
             readings[at].areas @ self._named_own(readings[at], self.found[at], [self.whole]) for at in rows
         ]

@@ -160,7 +160,7 @@ def _contests(space: Workspace, sample: Sample, reader: Reader, asked: Asked | N
     return [Contest(sample, output, reader, relations, grouped, examples) for output in outputs]
 
 
-def _own_things(contest: Contest) -> list[Suspect]:
+def _own_things(contest: Contest) -> Sequence[Suspect]:
     """What most of the class's images show and was not tested, as it belongs to the class."""
     areas = contest.areas[: len(contest.images)][contest.members]
     usual = [at for at in np.argsort(-areas.sum(0)).tolist() if (areas[:, at] >= SEEN).mean() >= 0.5]

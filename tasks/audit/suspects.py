@@ -31,7 +31,7 @@ class Suspect(ABC):
     words: list[Thing]  # its name, then near-synonyms
     relation: Relation
 
-    @property
+    @cached_property
     @abstractmethod
     def strengths(self) -> np.ndarray:
         """[the contest's files]: `strength` of each."""
@@ -44,7 +44,7 @@ class Suspect(ABC):
     def mask(self, row: int) -> np.ndarray:
         """bool [GRID, GRID]: where one of the contest's images shows it."""
 
-    @property
+    @cached_property
     @abstractmethod
     def plan(self) -> list[tuple[int, int]]:
         """The row of the host and the number of the donor, for each swap of a test."""
@@ -152,7 +152,9 @@ class Region(Suspect):
     def _fillers(self) -> np.ndarray:
         """Images of other classes that have much room, and if possible nothing of the context."""
         contest, rows = self.contest, np.flatnonzero(~self.contest.members)
-        room = np.array([1 - (contest.subjects[at][contest.grids[at]] | self.mask(at)).mean() for at in rows])
+        room = np.array(
+            [1 - (contest.subjects[at][contest.grids[at]] | self.mask(at)).mean() for at in rows.tolist()]
+        )
         for good in ((room >= _ROOM) & (self._areas[rows] < SEEN), room >= _ROOM):
             if good.sum() >= FEWEST_DONORS:
                 return rows[good]
