@@ -135,6 +135,12 @@ def investigate(
         found.add(judged(model.name, named, effect, beside), each.contest.output, named)
     for output, count in sample.scarce.items():
         found.add(untested(model.name, sample.classes[output].name, count, asked and asked.name), output)
+    if reader.foreign and not asked:
+        doubted = {
+            found.output(each) for each in found.findings if each.verdict in ("shortcut", "cannot tell")
+        }
+        for output in sorted(sample.members.keys() - doubted):
+            found.add(untested(model.name, sample.classes[output].name, None, None), output)
     found.findings.sort(key=lambda row: (-row.suspicion, row.prevalence is None, row.class_, row.concept))
     found.notes = scope(sample, contests, len(tested), predictor.runs, bool(asked))
     return found

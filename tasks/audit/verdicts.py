@@ -49,9 +49,15 @@ def judged(
     )
 
 
-def untested(model: str, label: str, count: int, concept: str | None) -> Finding:
-    """So that a class which could not be audited does not look clean."""
-    fact = f"only {count} image{'s' * (count != 1)}" if count < FEWEST else "too few images of other classes"
+def untested(model: str, label: str, count: int | None, concept: str | None) -> Finding:
+    """So that a class which could not be audited does not look clean. With no `count`, words were lacking."""
+    if count is None:
+        fact, remedy = "everyday words do not fit its images", "Test what you suspect with --concept."
+    else:
+        fact = (
+            f"only {count} image{'s' * (count != 1)}" if count < FEWEST else "too few images of other classes"
+        )
+        remedy = f"A test needs {FEWEST} of the class and {FEWEST} others."
     return Finding(
         model=model,
         class_=label,
@@ -66,7 +72,7 @@ def untested(model: str, label: str, count: int, concept: str | None) -> Finding
         elsewhere=None,
         relation="unknown",
         fact=fact,
-        summary=f"{label} was not audited: {fact}. A test needs {FEWEST} of the class and {FEWEST} others.",
+        summary=f"{label} was not audited: {fact}. {remedy}",
         images=[],
         examples=[],
     )
