@@ -111,6 +111,8 @@ def test_it_goes_from_explaining_to_a_report(graph, model, drawings, tmp_path):
     assert graph.explain_dataset("rooms", name).correct.mean() > 0.9
     assert graph.evaluate(name, split="all").accuracy > 0.8
     assert len(graph.query("why", model=name, image=str(drawings[0][0]), limit=2)) == 2
-    assert set(graph.audit(name)["class"]) == set(SCENES)
+    findings = graph.audit(name)
+    assert set(findings["class"]) <= set(SCENES)
+    assert any("of each of 3 classes" in note for note in findings.attrs["warnings"])
     assert graph.card(drawings[0][0], name).width > 1000
     assert graph.report(name, tmp_path / "report.html").cards == 12
