@@ -52,7 +52,7 @@ class Judge:
         concepts, negative = formulas.concepts, formulas.weights < 0
         p, auc, share, shuffled = np.full((4, *concepts.shape), np.nan)
         images = np.zeros(concepts.shape, np.int64)
-        for feature, term in np.argwhere(concepts >= 0):
+        for feature, term in np.argwhere(concepts >= 0).tolist():
             shows = self._shows(concepts[feature, term])
             # A NOT term must lower the feature among the images of the first term.
             among = self._shows(concepts[feature, 0]) if negative[feature, term] else np.ones_like(shows)
@@ -68,15 +68,16 @@ class Judge:
         left = Formulas(np.where(kept, concepts, -1), formulas.weights)
 
         holds, whole_auc, usual = np.full(len(kept), np.nan), np.full(len(kept), 0.5), np.zeros_like(images)
-        for feature in np.flatnonzero(kept.any(1)):
+        for feature in np.flatnonzero(kept.any(1)).tolist():
             fits = fitting(left.concepts[feature], left.weights[feature], self._shown)
             for term in np.flatnonzero(fits.any(1)):
                 share[feature, term], usual[feature, term] = (
                     self._top_share(feature, fits[term]),
                     fits[term].sum(),
                 )
-            holds[feature] = self._top_share(feature, fits.any(0))
-            whole_auc[feature] = _auc(self._percentiles[feature], fits.any(0))
+            whole = fits.sum(0) > 0
+            holds[feature] = self._top_share(feature, whole)
+            whole_auc[feature] = _auc(self._percentiles[feature], whole)
         real, top = kept & ~negative, len(self._top)
         shuffled[real] = self._better_features(np.nonzero(real)[0], concepts[real])
         # Half of any images may show something common, so the top must show it more often than those would.

@@ -25,7 +25,7 @@ def fires_on(model: Model, evidence: Evidence | None, names: Sequence[Sequence[T
         for feature, terms in enumerate(names)
         for edge in _images(seen.features[:, feature], terms, shown)
     ]
-    features, rows, ranks, meanings = ([edge[at] for edge in found] for at in range(4))
+    features, rows = [edge[0] for edge in found], [edge[1] for edge in found]
     x, y = (seen.peaks[rows, features] / 255).round(3).T.tolist()
     return Edges(
         "FIRES_ON",
@@ -33,10 +33,10 @@ def fires_on(model: Model, evidence: Evidence | None, names: Sequence[Sequence[T
         [keys[feature] for feature in features],
         [seen.images[row].key for row in rows],
         {
-            "rank": ranks,
+            "rank": [rank for _, _, rank, _ in found],
             "activation": seen.features[rows, features].tolist(),
             **({"x": x, "y": y} if seen.located else {}),
-            "meaning": [None if each is None else evidence.concepts.key(each) for each in meanings],
+            "meaning": [None if each is None else evidence.concepts.key(each) for *_, each in found],
             "sha256": [seen.images[row].sha256 for row in rows],
         },
     )

@@ -43,7 +43,8 @@ def words_shown(
     phrases = {key: text for words in own_words.values() for key, text in words.phrases.items()}
     concepts = with_labels(concepts, (Label(key, text, None) for key, text in phrases.items()))
     foreign = _read(space, files, rows)
-    used, cells = [np.empty(0, np.int64)], [(np.empty(0, np.float32), *np.empty((2, 0), np.int64))]
+    used = [np.empty(0, np.int64)]
+    cells: list[tuple[np.ndarray, ...]] = [(np.empty(0, np.float32), *np.empty((2, 0), np.int64))]
     for dataset, places in rows.items():
         if foreign[dataset] and not own_words[dataset].phrases:
             warn(
