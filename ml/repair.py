@@ -45,8 +45,8 @@ class Examples:
     owners: np.ndarray  # [C], the output that relies on each context
 
     def take(self, rows: np.ndarray) -> "Examples":
-        own = (self.features, self.labels, self.contexts, self.swapped, self.origins, self.unseen)
-        return Examples(*(array[rows] for array in own), self.owners)
+        by_row = ("features", "labels", "contexts", "swapped", "origins", "unseen")
+        return replace(self, **{name: getattr(self, name)[rows] for name in by_row})
 
     def without_contexts(self) -> "Examples":
         real = self.take(np.flatnonzero(self.swapped < 0))
@@ -80,7 +80,7 @@ def refit(examples: Examples, parent: Linear) -> tuple[Linear, Settings]:
     if memorised:
         candidates += _candidates(examples, outputs, start, only_unseen=True)
     judge = _Judge.of(examples, examples.unseen | (not memorised))
-    tried = [(*judge.calibrate(logits), *rest) for logits, *rest in candidates]
+    tried = [(*judge.calibrate(logits), head, settings) for logits, head, settings in candidates]
     # The groups are guesses, which flatters a flexible head. Of the nearly best, the most shrunken wins.
     good = [each for each in tried if each[0] <= _NEARLY * min(loss for loss, *_ in tried)]
     _, factor, logits, head, settings = max(good, key=lambda each: (each[-1].shrinkage, -each[0]))

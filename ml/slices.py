@@ -90,10 +90,10 @@ def _rules(areas: np.ndarray, ranks: np.ndarray, words: np.ndarray) -> Iterator[
     """The best rule, then the best among the images that it leaves, and so on."""
     for _ in range(_MOST_SLICES if len(words) and len(ranks) else 0):
         shows = areas[:, words] >= _LEAST_AREA
-        (gap, shown, chosen), (other_gap, *other) = (_grow(shows, ranks, shown) for shown in (True, False))
+        (gap, shown, chosen), lacking = (_grow(shows, ranks, shown) for shown in (True, False))
         # What an image shows tells a reader more than what it lacks, so that wins unless it is far behind.
-        if gap < max(_LEAST_Z, 0.75 * other_gap):
-            gap, shown, chosen = other_gap, *other
+        if gap < max(_LEAST_Z, 0.75 * lacking[0]):
+            gap, shown, chosen = lacking
         if gap < _LEAST_Z:
             return
         yield (

@@ -66,7 +66,7 @@ def accuracy_by(model: Model, scores: Scores, rows: np.ndarray, column: Column) 
     for group in partition(rows, labels, column.of_image):
         output, value = (
             model.outputs[labels[group[0]]].name if single else "any class",
-            column.of_image[group[0]],
+            int(column.of_image[group[0]]),
         )
         own = {"group": column.group_name(output, value), "class": output}
         own |= {"value": None if column.name == CLASS else column.values[value]}

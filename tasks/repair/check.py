@@ -128,7 +128,7 @@ def _by_context(model: Model, shortcuts: Sequence[Finding], examples: Examples) 
 
 def _by_column(model: Model, column: Column, labels: np.ndarray, rows: np.ndarray) -> list[_Group]:
     return [
-        _Group(column.group_name(model.outputs[labels[own[0]]].name, column.of_image[own[0]]), own)
+        _Group(column.group_name(model.outputs[labels[own[0]]].name, int(column.of_image[own[0]])), own)
         for own in partition(rows, labels, column.of_image)
     ]
 

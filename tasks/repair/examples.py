@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.progress import say
+from ...ml.heads import Linear
 from ...ml.presence import likeliest_exceptions, spread_presence
 from ...ml.repair import Examples
 from ...results.audits import Finding
@@ -31,7 +32,7 @@ def gather(
     known = examples.swapped[:, None] == np.arange(len(shortcuts))
     presence = examples.contexts.astype(np.float32)
 
-    def look(rows: np.ndarray) -> np.ndarray:
+    def look(rows: np.ndarray) -> Linear:
         presence[rows], known[rows] = found.presence(shortcuts, [fitting.images[row] for row in rows]), True
         return spread_presence(examples.features, presence, known)
 
