@@ -52,6 +52,6 @@ def erase(store: Store, name: str) -> None:
 
 def _checked(name: str) -> str:
     """The name comes from a node that users can edit, and goes into a query's text."""
-    if not re.fullmatch(r"embedding_[0-9a-f]+", name):
+    if not re.fullmatch(r"embedding_[0-9a-f]+(_costs)?", name):
         raise SynsightError(f"{name!r} is not the name of an embedding. Undo the edit that stored it.")
     return name

@@ -8,11 +8,11 @@ MATCH (root:Concept:Synsight) WHERE root.id = wanted OR root.name = wanted AND r
 MATCH (root)<-[:IS_A*0..]-(kind:Concept:Synsight) WITH DISTINCT kind
 MATCH (kind)<-[:MEANS*0..1]-(:Concept:Synsight)<-[d:DETECTS]-(f:Feature:Synsight)
 MATCH (f)-[:OF]->(m:Model:Synsight {name: $model})
-WHERE (d.rank IS NOT NULL OR d.status IS NULL) AND f[m.embedding] IS NOT NULL
-WITH DISTINCT m, f
-// A feature's embedding is what removing it costs each output. The head is linear, so costs add up.
-WITH m, collect(f[m.embedding]) AS removed
-WITH *, COLLECT { MATCH (m)<-[:OF]-(f:Feature:Synsight) RETURN f[m.embedding] } AS every
+WHERE (d.rank IS NOT NULL OR d.status IS NULL)
+WITH DISTINCT m, f, m.embedding + '_costs' AS property WHERE f[property] IS NOT NULL
+// That property has what removing the feature costs each output. The head is linear, so costs add up.
+WITH m, property, collect(f[property]) AS removed
+WITH *, COLLECT { MATCH (m)<-[:OF]-(f:Feature:Synsight) RETURN f[property] } AS every
 MATCH (m)<-[:OF]-(o:Output:Synsight)
 WITH *, o.index AS at
 WITH *, reduce(sum = 0.0, costs IN removed | sum + costs[at]) AS fall WHERE fall > 0

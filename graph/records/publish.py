@@ -80,8 +80,10 @@ def publish(
         "features": len(model.features),
         "outputs": len(model.outputs),
     }
-    record = Nodes.one("Run", f"{model.key}run/{run}", name=run, folder=folder, embedding=embedding)
-    change = replace(units, nodes=[record, Nodes.one("Model", model.key, **own), *units.nodes])
+    runs = [Nodes.one("Run", f"{model.key}run/{run}", name=run, folder=folder, embedding=embedding)]
+    if costs is not None:  # They have another width than the activations, so they are a space of their own.
+        runs.append(Nodes.one("Run", f"{model.key}run/{run}/costs", name=run, embedding=f"{embedding}_costs"))
+    change = replace(units, nodes=[*runs, Nodes.one("Model", model.key, **own), *units.nodes])
     with space.writing() as transaction:
         check_model_name(space, model.name, model.kind)
         if replaces:
@@ -98,7 +100,7 @@ def publish(
                 if costs is not None:
                     known = np.flatnonzero(~np.isnan(costs).all(0))
                     keys = np.array(model.feature_keys)[known].tolist()
-                    embeddings.write(space.store, embedding, keys, np.nan_to_num(costs.T[known]))
+                    embeddings.write(space.store, f"{embedding}_costs", keys, np.nan_to_num(costs.T[known]))
             forget_predictions(transaction, model.name)
             transaction.run("models/disown", model=model.key, run=run)
             pending.switch(transaction)

@@ -54,6 +54,9 @@ QUESTIONS = [
     "MATCH (i:Image) RETURN sum(i.number)",
     "MATCH (o:Object)-[m:MEANS]->(s) RETURN o.name, m.method, s.id ORDER BY o.name",
     "MATCH (p:Prediction)-[b:BECAUSE]->() RETURN p.key, p.name, p.logit, sum(b.contribution) ORDER BY p.key",
+    "MATCH (a:Audit) RETURN a.key, [(a)-[:FOUND]->(f {rank: 1}) | [f.name, f.verdict]] ORDER BY a.key",
+    "MATCH (f:Feature) RETURN f.labelled_by AS labeller, count(*) ORDER BY labeller",
+    "MATCH ()-[s:SUPPORTS]->() RETURN sum(s.cost)",
 ]
 OF_EACH_MODEL = [
     "query why -p image=kitchen0.png -p limit=3 -p model=",
@@ -136,6 +139,9 @@ def fill(graph, photos):
     found = graph.activations("net", dataset="drawings")
     arrays = {"images": found.paths, "activations": found.activations, "classes": found.outputs}
     graph.ingest_arrays(arrays | {"weight": layers[-1].weight.detach()}, "exported", dataset="drawings")
+    for model in ("rooms", "net"):
+        graph.audit(model)
+        graph.evaluate(model, split="all")
     graph.query(USERS_OWN, write=True)
 
 

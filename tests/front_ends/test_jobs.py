@@ -21,7 +21,7 @@ from synsight.results.explanations import Reason
 from synsight.tasks.wording import for_python
 
 # The options that choose among methods or shape the output, and so are no keyword of one.
-OF_THE_TERMINAL = {"form", "limit", "yes", "no_evidence", "parameters"}
+OF_THE_TERMINAL = {"form", "limit", "yes", "no_evidence", "parameters", "cards", "fail"}
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +34,7 @@ def commands(group, prefix=""):
     for name, command in group.commands.items():
         if isinstance(command, click.Group):
             yield from commands(command, "" if name == "db" else f"{name}_")
-        elif name != "open":
+        elif name not in ("open", "explore"):  # These open a front end.
             yield prefix + name, command
 
 
