@@ -204,7 +204,7 @@ def test_in_chromium_from_a_query_to_a_card_and_a_new_image(address, visitor, ne
         tab = browser.new_page(viewport={"width": 390, "height": 800})
         tab.set_default_timeout(200_000)
         tab.on("request", lambda request: asked.append(request.url))
-        tab.on("console", lambda message: complaints.append(message.text))
+        tab.on("console", lambda message: complaints.append(f"{message.text} {message.location}"))
         tab.on("pageerror", complaints.append)
         tab.goto(address)
         assert "token" not in tab.url
@@ -229,4 +229,5 @@ def test_in_chromium_from_a_query_to_a_card_and_a_new_image(address, visitor, ne
         home=re.search(r"images(?:/|%2F)(\w{16})", " ".join(asked))[1],
     )
     assert all(url.startswith((visitor.base, "data:")) for url in asked)
-    assert [text for text in complaints if "404" not in str(text)] == []  # Other tests' files have gone.
+    gone = r"404.*/photo\?key=dataset(/|%2F)(?!web(/|%2F))"  # Other tests have removed their images' files.
+    assert [text for text in complaints if not re.search(gone, str(text))] == []
