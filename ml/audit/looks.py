@@ -81,6 +81,7 @@ def _blurriness(pixels: np.ndarray) -> float:
 
 def _blurred(pixels: np.ndarray, amount: float) -> np.ndarray:
     image, wanted = Image.fromarray(pixels.astype(np.uint8)), measure(pixels.astype(np.uint8))[-1] + amount
+    blurred = pixels
     for radius in np.geomspace(0.3, 3, 12).tolist():
         blurred = np.asarray(image.filter(ImageFilter.GaussianBlur(radius * image.width / _SIDE)))
         if measure(blurred)[-1] >= wanted:
@@ -89,7 +90,7 @@ def _blurred(pixels: np.ndarray, amount: float) -> np.ndarray:
 
 
 def _colour_cast(name: str) -> Look:
-    hue = (_HUES[name] / np.linalg.norm(_HUES[name])).astype(np.float32)
+    hue = (np.array(_HUES[name]) / np.linalg.norm(_HUES[name])).astype(np.float32)
     return Look(f"{name} cast", "tint.n.01", CAST, partial(_cast, hue), partial(_tinted, hue), 0.05, 0.01)
 
 
