@@ -45,6 +45,11 @@ VALUES = {
     "concept": "animal",  # half of all classes, objects and features are kinds of it
     "word": "pup",
 }
+# The drawn graph has no audit, repair, costs or mixed names, so these queries would have nothing to read.
+LEFT_OUT = {
+    *("findings", "finding-images", "compare-findings", "slices", "slice-images"),
+    *("repairs", "meanings", "without"),
+}
 OTHER = {"differ": "narrow", "contrast": "1"}
 SUBGRAPHS = {  # 20 edges a node, two, and one
     "a model's reasons": "MATCH (a:Prediction {model: 'wide'})-[r:BECAUSE]->(b)",
@@ -171,7 +176,7 @@ def parameters(described: dict[str, Any]) -> dict[str, str]:
 
 def named_queries(space: Synsight) -> Iterator[dict[str, Any]]:
     """Through `query`, so that finding what the user typed is timed too."""
-    for described in library():
+    for described in (each for each in library() if each["name"] not in LEFT_OUT):
         name, given = described["name"], parameters(described)
         seconds, peak, answer = _timed(lambda: query(space, name, given), WARM_UPS, RUNS)  # noqa: B023
         assert answer, f"{name} gave no rows"
