@@ -74,13 +74,11 @@ def are_foreign(images: Iterable[Segments], vocabulary: Vocabulary) -> bool:
     return bool(images and np.median(foreignness(images, vocabulary)) > _FOREIGN_SET)
 
 
-def name_regions(segments: Segments, vocabulary: Vocabulary, foreign: bool = False) -> Regions:
-    """`foreign` leaves the shipped words out, whatever the image looks like."""
-    return name_all([segments], vocabulary, foreign)[0]
-
-
 def name_all(images: Sequence[Segments], vocabulary: Vocabulary, foreign: bool = False) -> list[Regions]:
-    """`name_regions` for a few dozen images, which share each pass over the vocabulary's 20 MB."""
+    """The regions of a few dozen images, which share each pass over the vocabulary's 20 MB.
+
+    `foreign` leaves the shipped words out, whatever the images look like.
+    """
     if not images:
         return []
     foreigns = ((foreignness(images, vocabulary) > _FOREIGN) | foreign).tolist()

@@ -2,11 +2,15 @@ import numpy as np
 import pytest
 
 from synsight.ml.regions import vocabulary
-from synsight.ml.regions.naming import name_regions
+from synsight.ml.regions.naming import name_all
 from synsight.ml.regions.segments import GRID, MARKS, Segments, cluster, refine, unit, with_plain_areas
 from synsight.ml.regions.student import shipped_student
 
 WORDS = vocabulary.shipped_vocabulary()
+
+
+def name_regions(segments, words):
+    return name_all([segments], words)[0]
 
 
 def showing(*halves, marks=0.0):
