@@ -45,6 +45,12 @@ def seconds_for(images: int, teacher: bool) -> float:
     return images * (_SECONDS[precision()][teacher] if choose_device() == "cpu" else _GPU_SECONDS) / cores()
 
 
+def time_for(images: int, teacher: bool) -> str:
+    """That estimate, in words."""
+    minutes = seconds_for(images, teacher) / 60
+    return "under a minute" if minutes < 1 else f"about {minutes:,.0f} min"
+
+
 def compute_segments(files: Sequence[ImageFile], home: Path, teacher: bool) -> Iterator[dict[str, Segments]]:
     """Batches by SHA-256, in order. An image that cannot be read is named and left out."""
     job = _job(home)

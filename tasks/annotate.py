@@ -10,7 +10,7 @@ from ..core.progress import progress, say, some, warn
 from ..errors import SynsightError
 from ..extract.cluster import check_engine
 from ..extract.regions import OwnWords, RegionCache, open_regions
-from ..extract.segments import seconds_for
+from ..extract.segments import time_for
 from ..graph import writer
 from ..graph.records.datasets import Image, images_on_disk
 from ..graph.records.shows import dataset_words, record_shows
@@ -84,11 +84,7 @@ def annotate(
 
 def _say_cost(images: int, phrases: int, teacher: bool) -> None:
     if images:
-        minutes, place = (
-            seconds_for(images, teacher) / 60,
-            "processor" if choose_device() == "cpu" else "GPU",
-        )
-        time = "under a minute" if minutes < 1 else f"about {minutes:,.0f} min"
+        time, place = time_for(images, teacher), "processor" if choose_device() == "cpu" else "GPU"
         say(
             f"Images to read: {images:,}. That takes {time} on this {place}, and "
             f"{max(1, images * _KILOBYTES // 1000):,} MB of cache. A stopped run can be resumed."

@@ -10,7 +10,7 @@ from PIL import Image
 from ...core.progress import say
 from ...extract.images import ImageFile, decode
 from ...extract.regions import OwnWords, open_regions
-from ...extract.segments import seconds_for
+from ...extract.segments import time_for
 from ...knowledge.relations import Thing
 from ...ml.audit import looks
 from ...ml.audit.things import Reading, read
@@ -38,8 +38,7 @@ class Reader:
         """
         with open_regions(self._home, self._words) as cache:
             if unread := len(cache.lacking(files, False)):
-                minutes = seconds_for(unread, False) / 60
-                time = "under a minute" if minutes < 1 else f"about {minutes:,.0f} min"
+                time = time_for(unread, False)
                 say(f"Finding what {unread:,} images show. That takes {time}, and is done once.")
             cache.fill(files, False)
             self.foreign = self.foreign or (judge and cache.are_foreign(files))
