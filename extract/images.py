@@ -6,6 +6,7 @@ import math
 import os
 import sqlite3
 import stat
+import tempfile
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -60,6 +61,20 @@ def decode(source: ImageFile, at_least: int) -> tuple[Image.Image, tuple[int, in
     """The upright picture, perhaps reduced, and its full size. The file must still be the one hashed."""
     with _naming(source.path):
         return _decode(_unchanged(source), at_least)
+
+
+@contextmanager
+def as_files(pictures: Iterable[Image.Image]) -> Iterator[list[ImageFile]]:
+    """Edited pictures as temporary files, which any model reads and caches as it does other images."""
+
+    def written(picture: Image.Image) -> ImageFile:
+        picture.save(content := io.BytesIO(), "BMP")
+        digest = hashlib.sha256(content.getbuffer()).hexdigest()
+        (path := Path(folder, f"{digest}.bmp")).write_bytes(content.getbuffer())
+        return ImageFile(path, digest)
+
+    with tempfile.TemporaryDirectory(prefix="synsight-") as folder:
+        yield list(map(written, pictures))
 
 
 def inspect(paths: Iterable[Path], home: Path, total: int | None = None) -> Iterator[ImageFile | Unreadable]:

@@ -1,16 +1,16 @@
 """A closer look at the objects that a model relies on. The student names a rare object after a common one."""
 
-import tempfile
 from dataclasses import replace
-from pathlib import Path
+
+from PIL import Image
 
 from ...core.progress import warn
 from ...errors import SynsightError
+from ...extract.images import as_files
 from ...graph.store import Store
 from ...knowledge.relations import Relations
 from ...ml.audit.things import close_up, names, whole_shares
 from .suspects import Region, Suspect
-from .trials import written
 
 _CLOSE_UPS = 10
 
@@ -24,8 +24,8 @@ def renamed(store: Store, suspect: Suspect) -> Suspect:
         close_up(reader.pixels(contest.files[row]), suspect.mask(row)) for row in suspect.donors[:_CLOSE_UPS]
     ]
     try:
-        with tempfile.TemporaryDirectory(prefix="synsight-") as folder:
-            vectors = reader.embed_images([written(crop, Path(folder)) for crop in crops])
+        with as_files(map(Image.fromarray, crops)) as files:
+            vectors = reader.embed_images(files)
     except SynsightError as error:
         warn(f"Objects keep the words of the smaller model, which are less sure. {error}")
         return suspect

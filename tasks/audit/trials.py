@@ -1,17 +1,13 @@
 """Run the model on images with and without each context, until it is clear what the context does."""
 
-import hashlib
-import io
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from ...core.progress import progress
 from ...core.threads import batched
-from ...extract.images import ImageFile
+from ...extract.images import as_files
 from ...extract.records import Batch
 from ...ml.audit.evidence import ROUNDS, Effect, answers, effect_of, log_odds
 from ..predictor import Predictor
@@ -21,13 +17,10 @@ _PAIRS = 128  # that are on disk at once
 
 
 def run_pairs(predictor: Predictor, pairs: Iterable[Pair]) -> Iterator[Batch]:
-    """The model on each pair's two images in turn.
-
-    They go through files, so every kind of model reads them as it reads any image, and caches them.
-    """
+    """The model on each pair's two images in turn."""
     for some in batched(pairs, _PAIRS):
-        with tempfile.TemporaryDirectory(prefix="synsight-") as folder:
-            yield from predictor.source.read([written(each, Path(folder)) for pair in some for each in pair])
+        with as_files(Image.fromarray(each) for pair in some for each in pair) as files:
+            yield from predictor.source.read(files)
 
 
 def measure(
@@ -52,10 +45,3 @@ def measure(
             donors = np.array([donor for _, donor in suspect.plan[: len(rises)]])
             effects[suspect] = effect_of(changes, rises, donors, suspect.contest.gap, len(suspects))
     return effects
-
-
-def written(pixels: np.ndarray, folder: Path) -> ImageFile:
-    Image.fromarray(pixels).save(content := io.BytesIO(), "BMP")
-    digest = hashlib.sha256(content.getbuffer()).hexdigest()
-    (path := folder / f"{digest}.bmp").write_bytes(content.getbuffer())
-    return ImageFile(path, digest)

@@ -1,9 +1,7 @@
 """One image's card, and what the model would answer if the image or its features were otherwise."""
 
-import tempfile
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,10 +9,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from ...core.files import file_digest
 from ...core.progress import warn
 from ...errors import SynsightError
-from ...extract.images import ImageFile
+from ...extract.images import ImageFile, as_files
 from ...graph.records import datasets
 from ...graph.records.models import Model
 from ...graph.schema import AD_HOC, dataset_key
@@ -143,7 +140,8 @@ def what_if(reader: Reader) -> dict[str, Any]:
     predictor = load_predictor(reader.space, model)
     with _running:
         shown = _without(reader, model, image, hidden) if hidden and predictor.splits else None
-        with _as_file(shown, image.source) as source:
+        with as_files([shown] if shown else []) as changed:
+            source = changed[0] if changed else image.source
             before, after = (
                 probabilities(_verdicts(predictor, *each).logits[0], model.network.task)
                 for each in ((image.source, {}), (source, interventions))
@@ -167,16 +165,6 @@ def _without(reader: Reader, model: Model, image: datasets.Image, concepts: list
     if not (found and numbers):
         raise SynsightError(f"The image has no region of {' or '.join(concepts)}.")
     return greyed(picture(reader.space, image, LARGEST), np.isin(found.grid, numbers))
-
-
-@contextmanager
-def _as_file(changed: Image.Image | None, original: ImageFile) -> Iterator[ImageFile]:
-    if not changed:
-        yield original
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        changed.save(file := Path(folder, "changed.bmp"))
-        yield ImageFile(file, file_digest(file))
 
 
 def _verdicts(predictor: Predictor, source: ImageFile, interventions: Mapping[str, float]) -> Verdicts:
