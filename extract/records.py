@@ -1,6 +1,6 @@
 """The work on one batch, the same here and on a cluster: images to records, and records to a `Batch`."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..core.threads import groups, in_threads
+from ..errors import SynsightError
 from ..ml.heads import Linear, top_two
 from .cache import record_type
 from .images import ImageFile, Unreadable
@@ -133,6 +134,13 @@ def to_batch(job: Job, wanted: Sequence[tuple[int, str]], stored: Mapping[str, b
         classes = top_two(logits)
         reasons = classes, job.head.contributions(features, classes), job.head.bias[classes]
     return Batch(np.fromiter(found, np.int64), features, logits, peaks, *reasons)
+
+
+def joined(batches: Iterable[Batch], *fields: str) -> list[np.ndarray]:
+    """These fields of `Batch`, each as one array over all batches. The other fields are not kept."""
+    if not (parts := [[getattr(batch, name) for name in fields] for batch in batches]):
+        raise SynsightError("No image could be read; check the files named above.")
+    return list(map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _cells(layer: Layer, maps: np.ndarray) -> np.ndarray:

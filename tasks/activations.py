@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
-from ..errors import SynsightError
+from ..extract.records import joined
 from ..graph.records.datasets import chosen_files
 from ..graph.records.models import load_model
 from ..graph.workspace import Workspace
@@ -15,10 +13,8 @@ from .predictor import load_predictor
 
 def activations(space: Workspace, model: str, images: Sequence[Path], dataset: str | None) -> Activations:
     loaded, files = load_model(space, model), chosen_files(space, images, dataset)
-    batches = [(b.rows, b.features, b.logits) for b in load_predictor(space, loaded).source.read(files)]
-    if not batches:
-        raise SynsightError("No image could be read; check the files named above.")
-    rows, values, logits = map(np.concatenate, zip(*batches, strict=True))
+    batches = load_predictor(space, loaded).source.read(files)
+    rows, values, logits = joined(batches, "rows", "features", "logits")
     return Activations(
         paths=[str(files[row].path) for row in rows],
         features=[feature.id for feature in loaded.features],

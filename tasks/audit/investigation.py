@@ -11,6 +11,7 @@ from ...core.progress import progress, say
 from ...errors import SynsightError
 from ...extract.images import ImageFile
 from ...extract.network import sides
+from ...extract.records import joined
 from ...graph.records.datasets import Image
 from ...graph.records.models import Model
 from ...graph.records.shows import dataset_words
@@ -90,8 +91,7 @@ class Investigation:
             return suspect.edit(host.source, subject, int(host.source.sha256[:8], 16) + seed)
 
         pairs = (edit(hosts[row]) for row in progress("Swapping contexts", rows))
-        batches = [(batch.features, batch.logits) for batch in run_pairs(self._predictor, pairs)]
-        features, logits = map(np.concatenate, zip(*batches, strict=True))
+        features, logits = joined(run_pairs(self._predictor, pairs), "features", "logits")
         return Swaps(rows, Edited(features[::2], logits[::2]), Edited(features[1::2], logits[1::2]))
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ...errors import SynsightError
+from ...extract.records import joined
 from ...graph.records.copies import distinct, precedence
 from ...graph.records.datasets import Image
 from ...graph.records.models import Model
@@ -106,10 +107,7 @@ def draw_sample(
 
 def _run(predictor: Predictor, images: Sequence[Image]) -> tuple[list[Image], np.ndarray]:
     """The images that can be read, and their logits."""
-    batches = [(batch.rows, batch.logits) for batch in predictor.source.read([i.source for i in images])]
-    if not batches:
-        raise SynsightError("No image could be read; check the files named above.")
-    rows, logits = map(np.concatenate, zip(*batches, strict=True))
+    rows, logits = joined(predictor.source.read([image.source for image in images]), "rows", "logits")
     if not np.isfinite(logits).all():
         raise SynsightError("The model gives NaN or infinity; check its weights, and ingest it again.")
     return [images[row] for row in rows], logits

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from sklearn.datasets import load_sample_image
 from torch import nn
 
 from synsight.cli import main
+from synsight.errors import SynsightError
 from synsight.extract.network import Preprocessing
 from synsight.graph.records.datasets import images_on_disk
 from synsight.graph.records.models import load_model
@@ -175,6 +177,9 @@ def test_any_image_gets_a_score_and_a_swap(graph, misled):
     swaps, alone = found.swaps(found.findings[0], images[-4:]), found.swaps(found.findings[0], images[-1:])
     assert (swaps.present.logits[:, 0] > swaps.absent.logits[:, 0]).all()
     assert (alone.present.features == swaps.present.features[-1:]).all()
+    gone = replace(images[0], file=images[0].file.with_name("gone.png"), sha256="0" * 64)
+    with pytest.raises(SynsightError, match="No image could be read"):
+        found.swaps(found.findings[0], [gone])
 
 
 def test_findings_are_stored_until_what_they_rest_on_changes(
