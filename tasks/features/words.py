@@ -11,7 +11,7 @@ from ...core.threads import groups
 from ...errors import SynsightError
 from ...extract.images import ImageFile
 from ...extract.regions import OwnWords, RegionCache, open_regions
-from ...extract.segments import seconds_for
+from ...extract.segments import time_for
 from ...graph.records.shows import dataset_words
 from ...graph.schema import dataset_key
 from ...graph.workspace import Workspace
@@ -67,8 +67,8 @@ def _read(space: Workspace, files: Sequence[ImageFile], rows: Mapping[str, np.nd
     """Fill the cache, and tell for each data set whether everyday words miss its kind of image."""
     with open_regions(space.home) as cache:
         if unread := len(cache.lacking(files, teacher=False)):
-            minutes = max(1, seconds_for(unread, teacher=False) / 60)
-            say(f"Finding words in {unread:,} images takes about {minutes:,.0f} min; --no-words skips it.")
+            time = time_for(unread, teacher=False)
+            say(f"Finding words in {unread:,} images takes {time}; --no-words skips it.")
         try:
             cache.fill(files, teacher=False)
         except SynsightError as error:
