@@ -22,7 +22,8 @@ from ..core.progress import progress
 from ..core.threads import groups
 from ..ml.regions import student, vocabulary
 from ..ml.regions.naming import Region, Regions, are_foreign, name_all
-from ..ml.regions.segments import GRID, MARKS, Segments, quantise, unit
+from ..ml.regions.segments import GRID, MARKS, Segments, quantise
+from ..ml.vectors import unit
 from .cluster import check_engine
 from .images import ImageFile
 from .segments import compute_segments, precision, segments_on_ray

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..core.threads import cores, groups, in_threads
+from .vectors import unit
 
 SIDE, COLOUR_SIDE = 16, 4
 FINGERPRINT = np.dtype(
@@ -118,14 +119,14 @@ def are_copies(first: np.ndarray, second: np.ndarray) -> np.ndarray:
         & ((contrast >= _LEAST_CONTRAST) | (tolerance == 0))
         & (~detailed | (detail <= _DETAIL_PEAK * allowance(np.inf)))
         & (colour <= tolerance + _COLOUR * (tolerance > 0))
-        & ((_unit(edges) * _unit(other_edges)).sum(axis=1) >= _LEAST_COSINE)
+        & ((unit(edges) * unit(other_edges)).sum(axis=1) >= _LEAST_COSINE)
     )
 
 
 def _candidates(luma: np.ndarray) -> np.ndarray:
     """[pairs, 2]: thumbnails whose coarse edges are alike. The time grows as n log n."""
     count, side = len(luma), SIDE // 2
-    coarse = _unit(_edges(luma.reshape(count, side, 2, side, 2).mean(axis=(2, 4), dtype=np.float32)))
+    coarse = unit(_edges(luma.reshape(count, side, 2, side, 2).mean(axis=(2, 4), dtype=np.float32)))
     centred = coarse - coarse.mean(axis=0)  # so that images of one layout, such as forms, get other keys
     random, found = np.random.default_rng(0), []
     for _ in range(_TABLES):
@@ -148,7 +149,3 @@ def _edges(luma: np.ndarray) -> np.ndarray:
     """[images, edges]: the differences between neighbouring pixels, less those of an even gradient."""
     steps = [np.diff(luma.astype(np.float32), axis=axis).reshape(len(luma), -1) for axis in (1, 2)]
     return np.hstack([each - each.mean(axis=1, keepdims=True) for each in steps])
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)

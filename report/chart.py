@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..ml.vectors import unit
+
 FEWEST = 10  # points; fewer make no map
 _LANDMARKS = 1000  # points that t-SNE places
 _NEIGHBOURS = 4
@@ -36,8 +38,7 @@ def layout(vectors: np.ndarray) -> list[list[float]]:
     from sklearn.manifold import TSNE
 
     random = np.random.default_rng(0)
-    vectors = (vectors - vectors.mean(axis=0)).astype(np.float32)
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12
+    vectors = unit(vectors - vectors.mean(axis=0))
     chosen, rest = np.split(random.permutation(len(vectors)), [_LANDMARKS])
     start = "pca" if vectors.shape[1] > 1 else "random"
     embed = TSNE(perplexity=min(20, len(chosen) / 4), max_iter=500, angle=0.8, init=start, random_state=0)

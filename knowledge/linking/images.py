@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ...ml.regions.segments import Segments, unit
+from ...ml.regions.segments import Segments
 from ...ml.regions.student import shipped_student
 from ...ml.regions.vocabulary import PROMPT, shipped_vocabulary
+from ...ml.vectors import unit
 from ...sources.records import Synset
 
 MOST_IMAGES = 24  # of one label

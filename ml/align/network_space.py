@@ -6,6 +6,8 @@ An output lies near those with like edges, and a feature in the direction of the
 import numpy as np
 from scipy import linalg
 
+from ..vectors import unit
+
 WIDTH = 256
 WHITENING = 0.8  # 0 leaves a few broad directions, such as animal or not, to swamp the rest; 1 lifts noise
 SHARPNESS = 1.5  # of the exponential kernel between outputs, which draws close ones closer
@@ -28,11 +30,6 @@ def whiten(strengths: np.ndarray) -> np.ndarray:
     """[C, F]: the edges, less what many outputs share."""
     axes, lengths = _axes(_gram(strengths))
     return axes * lengths**-WHITENING @ (axes.T @ (strengths - strengths.mean(0)))
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """Rows of length 1. A row of zeros stays so."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-20)
 
 
 def _gram(rows: np.ndarray) -> np.ndarray:

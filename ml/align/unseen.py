@@ -10,9 +10,9 @@ from scipy import special
 from scipy.spatial.distance import cdist
 from torch_geometric.data import Data
 
+from ..vectors import unit
 from .default import STRUCTURE, Anchors
 from .knowledge import Knowledge, Matrix
-from .network_space import unit
 from .recipes import JointEmbedding
 from .views import Paths
 

@@ -14,9 +14,10 @@ from scipy.ndimage import label
 from scipy.spatial.distance import squareform
 from scipy.special import softmax
 
-from ..regions.segments import MARKS, Segments, unit
+from ..regions.segments import MARKS, Segments
 from ..regions.student import shipped_student
 from ..regions.vocabulary import SCENE, Vocabulary
+from ..vectors import unit
 
 TEXT, WATERMARK, BORDER = PICTURE_MARKS = MARKS[:3]  # Blur is measured on the whole image, as a look.
 _ALIKE = 0.3  # the least mean cosine between the segments of two groups that are joined

@@ -7,9 +7,9 @@ from scipy.special import softmax
 
 from ..align.knowledge import Matrix
 from ..regions.naming import Regions
-from ..regions.segments import unit
 from ..regions.student import shipped_student
 from ..regions.vocabulary import Vocabulary
+from ..vectors import unit
 
 _TEMPERATURE = 0.02
 _LARGE = 0.2  # the share of an image from which a region's size no longer adds to its word

@@ -13,7 +13,8 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt, gaussian_filter, label
 from scipy.special import log_softmax, logsumexp, softmax
 
-from .segments import MARKS, Segments, unit
+from ..vectors import unit
+from .segments import MARKS, Segments
 from .student import shipped_student
 from .vocabulary import PHRASE, SCENE, Vocabulary
 

@@ -8,6 +8,8 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.ndimage import binary_dilation, label
 from scipy.spatial.distance import squareform
 
+from ..vectors import unit
+
 SEGMENTS = 24  # at most, in one image
 MARKS = ("text.n.01", "watermark.n.02", "border.n.05", "blur.n.01")  # of the picture itself
 GRID = 56  # cells along each side of the image, whatever its proportions
@@ -32,11 +34,6 @@ class Segments:
     def areas(self) -> np.ndarray:
         """[S]: each segment's share of the image."""
         return np.bincount(self.grid.ravel(), minlength=len(self.embeddings)) / self.grid.size
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    vectors = vectors.astype(np.float32, copy=False)
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9)
 
 
 def quantise(vectors: np.ndarray) -> np.ndarray:

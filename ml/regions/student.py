@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 from scipy.special import softmax
 
-from .segments import Segments, cluster, refine, unit
+from ..vectors import unit
+from .segments import Segments, cluster, refine
 
 FILE = Path(__file__).with_name("student.npz")  # benchmarks/student.py writes it
 BACKBONE = "vit_small_patch14_dinov2.lvd142m"

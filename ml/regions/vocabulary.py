@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from .segments import unit
+from ..vectors import unit
 
 FILE = Path(__file__).with_name("vocabulary.npz")  # benchmarks/vocabulary.py writes it
 PROMPT = "a photo of {}."

@@ -16,8 +16,8 @@ from ...knowledge.relations import Relation, Thing
 from ...ml.audit.looks import LOOKS
 from ...ml.audit.subject import SEEN
 from ...ml.audit.things import TEXT, WATERMARK, Reading
-from ...ml.regions.segments import unit
 from ...ml.regions.vocabulary import SCENE
+from ...ml.vectors import unit
 from ...sources.words import LONGEST_PHRASE
 from .contest import Contest
 from .reader import Reader

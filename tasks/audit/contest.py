@@ -10,7 +10,7 @@ from ...knowledge.relations import Relation, Relations, Thing
 from ...ml.audit.evidence import log_odds
 from ...ml.audit.subject import CENTRAL, SEEN, middle, outer_shares, with_enclosed
 from ...ml.audit.things import PICTURE_MARKS, Reading, Things, names, word_shares
-from ...ml.regions.segments import unit
+from ...ml.vectors import unit
 from .reader import Reader
 from .sample import Sample
 
