@@ -169,9 +169,8 @@ def _from_module(source: nn.Module, request: Request) -> Opened:
         raise SynsightError(f"A {type(source).__name__} is no model; give an nn.Module, a name or a file.")
     if isinstance(source, nn.DataParallel | nn.parallel.DistributedDataParallel):
         source = source.module
-    with (
-        torch.no_grad()
-    ):  # Otherwise the copy of a TorchScript module stays tied to the original's gradients.
+    # With gradients on, the copy of a TorchScript module would stay tied to the original's.
+    with torch.no_grad():
         model: Any = copy.deepcopy(getattr(source, "_orig_mod", source)).float().cpu().eval()
     if "transformers" in sys.modules and hasattr(getattr(model, "config", None), "id2label"):
         from .huggingface import is_stock

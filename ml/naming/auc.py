@@ -29,8 +29,8 @@ def p_value(percentile: np.ndarray, positives: np.ndarray) -> float:
     """The chance that as many images, drawn at random, rank at least as high.
 
     A class has few images and many features seldom fire, and there the usual normal approximation is wrong by
-    orders of magnitude. So this convolves the ranks' own distribution, in bins. Drawing with reembedding errs
-    towards a larger p.
+    orders of magnitude. So this convolves the ranks' own distribution, in bins. It draws with replacement,
+    which errs towards a larger p.
     """
     count, total = len(positives), len(percentile)
     if count in (0, total):

@@ -43,9 +43,7 @@ class Activations:
 class Evidence:
     """The images of all data sets as one pool. The first of them choose names, and the rest test them."""
 
-    concepts: (
-        Concepts  # those that it was given, followed by the labels and phrases that stand for themselves
-    )
+    concepts: Concepts  # those that it was given, then the labels and phrases that stand for themselves
     seen: Activations
     choosing: int  # images
     presence: Matrix  # [concepts, N], from 0 to 1: whether each image shows the concept or a kind of it

@@ -51,7 +51,8 @@ class Namer:
     def _terms(self, verdict: Verdict, feature: int, kind: str | None) -> list[Term]:
         terms, places = [], np.flatnonzero(verdict.formulas.concepts[feature] >= 0)
         for at in sorted(places, key=lambda at: ORDER.index(verdict.status[feature, at])):
-            concept, weight = (each[feature, at].item() for each in vars(verdict.formulas).values())
+            concept = int(verdict.formulas.concepts[feature, at])
+            weight = float(verdict.formulas.weights[feature, at])
             status, images = str(verdict.status[feature, at]), int(verdict.images[feature, at])
             if weight < 0 and status != EXCLUDED:
                 continue

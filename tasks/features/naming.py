@@ -74,9 +74,8 @@ def given_names(
     stored = load_model(space, model.name).alignment or {}
     datasets = [name for name in stored.get("evidence", ()) if name in object_datasets(space, None)]
     concepts = with_labels(concepts, output_labels(model))
-    return _given(gather(space, model, concepts, datasets, seed, stored.get("words", False)), title, nearest)[
-        1
-    ]
+    evidence = gather(space, model, concepts, datasets, seed, stored.get("words", False))
+    return _given(evidence, title, nearest)[1]
 
 
 def _chosen(evidence: Evidence, aligned: Space, seed: int) -> tuple[list[list[Term]], list[dict[str, Any]]]:

@@ -34,9 +34,7 @@ class Study:
     measured: Accuracy
     overview: Overview
     examples: list[int]  # rows of `found.images`
-    charts: dict[str, Chart | None] = field(
-        default_factory=dict
-    )  # They are laid out when they are first shown.
+    charts: dict[str, Chart | None] = field(default_factory=dict)  # each laid out when it is first shown
 
     def tile(self, row: int) -> Tile:
         image, scores, outputs = self.found.images[row], self.found.scores, self.model.outputs
