@@ -38,8 +38,7 @@ class Sample:
     def line_up(self, output: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Rows: the class's, as many of its nearest rivals' as it has, and some of all other classes'."""
         own = self.members[output]
-        others = np.setdiff1d(np.arange(len(self.images)), own)
-        others = others[np.argsort(self._hashes[others], kind="stable")]
+        others = self._shuffled[~np.isin(self._shuffled, own)]
         closeness = self.logits[own].mean(0) - self._mean_logits
         rivals = sorted(self.members.keys() - {output}, key=lambda rival: -closeness[rival])
         if len(rivals) <= _NEAREST:
@@ -62,8 +61,9 @@ class Sample:
         return self.logits.mean(0)
 
     @cached_property
-    def _hashes(self) -> np.ndarray:
-        return np.array([image.sha256 for image in self.images])
+    def _shuffled(self) -> np.ndarray:
+        """All rows in the order of their images' hashes, which is random and the same in every run."""
+        return np.argsort([image.sha256 for image in self.images], kind="stable")
 
 
 def draw_sample(
