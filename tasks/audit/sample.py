@@ -81,7 +81,8 @@ def draw_sample(
     else:
         ordered, logits = _run(predictor, ordered[:_MOST_ASKED])
         given = np.flatnonzero((logits > 0).any(0)) if multilabel else np.unique(logits.argmax(1))
-        for output in given.tolist():
+        # A model that answers nothing has no image of any class. With no class listed it would look clean.
+        for output in given.tolist() or range(logits.shape[1]):
             by_class[output] = [ordered[row] for row in np.flatnonzero(answers(logits, output, multilabel))]
 
     ample = [output for output, own in by_class.items() if len(own) >= FEWEST]

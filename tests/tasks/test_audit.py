@@ -56,11 +56,11 @@ def flowers(graph, tmp_path_factory):
 def add_model(graph, flowers):
     """Ingest a network whose one feature is how much pure blue an image has."""
 
-    def run(name, weight, tail=(), classes=CLASSES):
+    def run(name, weight, tail=(), classes=CLASSES, bias=(-1, 1)):
         blue, head = nn.Conv2d(3, 2, 1), nn.Linear(2, 2)
         with torch.no_grad():
             blue.weight[:], blue.bias[:] = torch.tensor([-1, -1, 1.0])[:, None, None], -0.5
-            head.weight[:], head.bias[:] = torch.tensor([[weight, 0], [-weight, 0]]), torch.tensor([-1, 1])
+            head.weight[:], head.bias[:] = torch.tensor([[weight, 0], [-weight, 0]]), torch.tensor(bias)
         module = nn.Sequential(blue, nn.ReLU(), nn.AdaptiveAvgPool2d(1), nn.Flatten(), head, *tail).eval()
         plain = Preprocessing(size=64, resize=64, mean=(0, 0, 0), std=(1, 1, 1))
         graph.ingest_model(module, name, classes=classes, preprocessing=plain)
@@ -154,6 +154,13 @@ def test_too_few_images_are_no_clean_bill(graph, misled, flowers, tmp_path, name
 def test_a_multi_label_model_is_audited_by_its_own_answers(graph, add_model):
     tagger = add_model("audit-tagger", 20.0, [nn.Sigmoid()])
     assert shortcuts(audit(graph, tagger, DATASET)) == [("dahlia", "border")]
+
+
+def test_a_multi_label_model_that_answers_nothing_is_not_cleared(graph, add_model):
+    silent = add_model("audit-silent", 0.0, [nn.Sigmoid()], bias=(-1, -1))
+    rows = audit(graph, silent, DATASET)
+    assert [(row.class_, row.verdict) for row in rows] == [(label, "cannot tell") for label in CLASSES]
+    assert "Cannot tell for: dahlia, daisy" in run(silent, "--dataset", DATASET).stdout
 
 
 def test_a_model_from_arrays_has_suspects_and_no_shortcut(graph, misled):
