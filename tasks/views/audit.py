@@ -23,12 +23,13 @@ def audit(reader: Reader) -> dict[str, Any]:
 
 
 def findings(reader: Reader, model: str) -> dict[str, Any]:
-    """`audit` is None if there has been none. Classes with too few images to tell are listed apart."""
+    """`audit` is None if there has been none. Classes that were not audited are listed apart, with why."""
     if not (stored := _stored(reader, model, "findings")):
         return {"audit": None}
     rows = stored["found"]
     found = [row for row in rows if "prevalence" in row]
-    stored |= {"found": found, "untold": [row["class"] for row in rows if "prevalence" not in row]}
+    untold = [f"{row['class']} ({row['fact']})" for row in rows if "prevalence" not in row]
+    stored |= {"found": found, "untold": untold}
     for name, verdict in (("shortcuts", "shortcut"), ("doubts", "cannot tell")):
         stored[name] = [row for row in found if row["verdict"] == verdict]
     return {"audit": stored}

@@ -71,4 +71,5 @@ def test_a_binary_model_has_its_own_confidence_and_is_never_cleared(space, paint
 
     audit(space, model, "heads-wolves")
     assert report(space, model, out := tmp_path / "report.html").dataset == "heads-wolves"
-    assert "Cannot tell for 2 classes" in out.read_text(encoding="utf-8")
+    untold = "Cannot tell for 2 classes: husky (only 6 images), wolf (only 6 images)."
+    assert untold in out.read_text(encoding="utf-8")
