@@ -63,7 +63,7 @@ class Sample:
     @cached_property
     def _shuffled(self) -> np.ndarray:
         """All rows in the order of their images' hashes, which is random and the same in every run."""
-        return np.argsort([image.sha256 for image in self.images], kind="stable")
+        return np.argsort([image.source.sha256 for image in self.images], kind="stable")
 
 
 def draw_sample(
