@@ -68,6 +68,8 @@ def repair(
     say(f"Refitting the head without what an audit of the training images alone finds: {names}.")
     examples, tests = gather(found, shortcuts, fitting, held_out)
     new, settings = refit(examples, old)
+    if parent.network.task == "binary":
+        new = _as_one_logit(new)
     control, _ = refit(examples.without_contexts(), old)
     checked = check(parent, shortcuts, examples, tests, (old, new, control), column)
     used = examples.unseen if settings.only_unseen else np.ones(len(examples.labels), bool)
@@ -112,6 +114,11 @@ def _head(space: Workspace, model: Model) -> Linear:
             f"The head of {model.name!r} reads {width:,} features; the limit is {MOST_FEATURES:,}."
         )
     return Linear(linear.weight[:, -width:], linear.bias)
+
+
+def _as_one_logit(head: Linear) -> Linear:
+    """The outputs -z and z of a binary model, whose sigmoids are the softmax of `head`'s two logits."""
+    return Linear(head.weight - head.weight[::-1], head.bias - head.bias[::-1])
 
 
 def _chosen(findings: Sequence[Finding], concept: str | Path | None) -> list[Finding]:

@@ -130,6 +130,19 @@ def test_the_weights_load_in_timm_and_torchvision_and_give_the_reported_accuracy
     assert "was fitted on" in str(graph.evaluate("tutorial-net-2", split="train", slices=False).warnings)
 
 
+def test_a_head_with_one_logit_gets_the_log_odds_of_the_same_head_with_two(graph, project, name, tmp_path):
+    def log_odds(file):
+        return {key: torch.diff(value, dim=0) for key, value in load_file(file).items() if key[:3] == "fc."}
+
+    old, file = project[0] / "model.safetensors", tmp_path / "one.safetensors"
+    save_file(load_file(old) | log_odds(old), file)
+    graph.ingest_model(file, name, architecture="resnet18.tv_in1k", classes=CLASSES, size=SIDE, resize=SIDE)
+    done = graph.repair(name, "tutorial-mine", f"{name}-2", out=tmp_path / "new.safetensors")
+    assert graph.evaluate(done.model, slices=False).accuracy == pytest.approx(done.after.overall)
+    for key, wanted in log_odds(project[0] / "repaired.safetensors").items():
+        assert torch.allclose(load_file(done.file)[key], wanted, atol=1e-3)
+
+
 def test_groups_by_a_column(graph, table, cli):
     found = graph.evaluate("tutorial-net", dataset := table(), by="Light")
     assert [(row.group, row.images, row.accuracy) for row in found.groups] == [
