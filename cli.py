@@ -530,7 +530,11 @@ def audit(form: str | None, limit: int | None, fail: bool, **given: Any) -> None
     "--dataset", required=True, metavar="DATASET", help="Labelled images, to fit on and to check on."
 )
 @click.option("--name", required=True, metavar="MODEL", help="The repaired model's name in the graph.")
-@click.option("--concept", metavar="WORD", help="The context to do without. Default: what the audit finds.")
+@click.option(
+    "--concept",
+    metavar="WORD|PHRASE|FOLDER",
+    help="The context to do without. Default: what the audit finds.",
+)
 @click.option("--out", type=PATH, metavar="FILE.safetensors", help="Also write its weights.")
 @click.option("--fit-on", metavar="SPLIT", help="train or val. Default: all that is not held out.")
 @click.option("--by", metavar="COLUMN", help="Report by this column's groups. It takes no part in fitting.")

@@ -65,7 +65,8 @@ def repair(
         return Repair(verdict="no shortcut", summary=_nothing_to_repair(found.findings, concept), **result)
 
     names = some((f"{each.concept} for {each.class_}" for each in shortcuts), MOST_SHORTCUTS)
-    say(f"Refitting the head without what an audit of the training images alone finds: {names}.")
+    source = "" if concept else " what an audit of the training images alone finds:"
+    say(f"Refitting the head without{source} {names}.")
     examples, tests = gather(found, shortcuts, fitting, held_out)
     new, settings = refit(examples, old)
     if parent.network.task == "binary":
@@ -133,8 +134,15 @@ def _chosen(findings: Sequence[Finding], concept: str | Path | None) -> list[Fin
 
 
 def _nothing_to_repair(findings: Sequence[Finding], concept: str | Path | None) -> str:
-    if concept:
+    if concept and any(each.effect is not None for each in findings):
         return f"No class was found to rely on {concept}, so nothing was changed."
+    if concept:
+        if own := [each.class_ for each in findings if each.verdict == "belongs"]:
+            return f"{concept} counts as {some(own)}, or as a part of it, so nothing was changed."
+        return (
+            f"Too few images show {concept} for a test, so nothing was changed; the model may still rely on "
+            "it. Give --concept a folder of images that show it."
+        )
     doubts = dict.fromkeys(each.concept for each in findings if each.verdict == "cannot tell")
     doubt = f" It cannot tell about {some(doubts)}; --concept repairs one all the same." if doubts else ""
     return f"The audit confirmed no shortcut, so nothing was changed.{doubt}"

@@ -98,8 +98,15 @@ def _verdict(
     if harmed and worst_is <= worst_was:
         return "worse", f"The new head is worse than the old one: on held-out images, {change}."
     could_show = _gain(old[worst], np.ones(len(worst), bool)) <= level and groups[0].against
-    if _gain(old[edited], new[edited]) > _LEVEL or (could_show and worst_is <= worst_was):
-        return "no gain", f"The new head shows no gain: on held-out images, {change}."
+    unshown = _gain(old[edited], new[edited]) > _LEVEL
+    if unshown or (could_show and worst_is <= worst_was):
+        summary = f"The new head shows no gain: on held-out images, {change}."
+        if unshown and new[edited].sum() > old[edited].sum():
+            summary += (
+                f" With a swapped context it goes from {before.swapped:.0%} to {after.swapped:.0%}, which on "
+                f"{len(edited):,} images may be chance."
+            )
+        return "no gain", summary
     lack = "The held-out images do not prove a gain" if could_show else "No held-out image can show a gain"
     return "unproven", (
         f"{lack}: {change}. Only images with a swapped context show one, from {before.swapped:.0%} to "

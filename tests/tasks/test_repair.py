@@ -18,6 +18,8 @@ from sklearn.datasets import load_sample_image
 from sklearn.linear_model import LogisticRegression
 
 from synsight import Synsight, SynsightError
+from synsight.results.repairs import HeadAccuracy
+from synsight.tasks.repair.check import _verdict
 
 TUTORIAL = (Path(__file__).parents[2] / "docs/tutorial.md").read_text(encoding="utf-8")
 CLASSES, SIDE = ("temple", "flower"), 96
@@ -178,6 +180,25 @@ def test_a_head_that_is_worse_on_held_out_images_is_not_stored(graph, table, nam
     done = graph.repair("tutorial-net", dataset, name, out=tmp_path / "new.safetensors")
     assert (done.verdict, done.model) == ("worse", None) and not list(tmp_path.iterdir())
     assert name not in set(graph.query("models").model)
+
+
+def test_a_named_concept_is_the_only_one_that_is_removed(graph, name):
+    done = graph.repair("tutorial-net", "tutorial-mine", name, concept="blue cast")
+    assert [(each.class_, each.concept) for each in done.shortcuts] == [("temple", "blue cast")]
+    assert (done.verdict, done.model) == ("repaired", name)
+
+
+def test_a_concept_that_could_not_be_tested_is_not_called_harmless(graph):
+    done = graph.repair("tutorial-net", "tutorial-mine", "never", concept="zebra")
+    assert done.model is None and "Too few images show zebra for a test" in done.summary
+
+
+def test_no_gain_says_why_a_rise_on_swapped_images_does_not_count():
+    right = np.ones((2, 40), bool)
+    right[0, -4:] = False
+    before, after = (HeadAccuracy(worst_group=None, overall=1, training_mix=1, swapped=s) for s in (0.8, 1))
+    verdict, summary = _verdict(right, [], np.arange(20), np.arange(20, 40), before, after)
+    assert verdict == "no gain" and "from 80% to 100%, which on 20 images may be chance" in summary
 
 
 @pytest.mark.parametrize(
