@@ -3,7 +3,7 @@
 // $class: class = null
 // $concept: word = null
 // $limit: count = 20
-// If empty: No such finding has images; `synsight audit MODEL` stores what it finds.
+// If empty: No such finding has images: `synsight audit MODEL` has not run, or found none.
 MATCH (:Model:Synsight {name: $model})<-[:OF]-(output:Output:Synsight)<-[:CONCERNS]-(f:Finding:Synsight)
 WHERE ($class IS NULL OR $class IN [output.key, output.name])
   AND ($concept IS NULL OR EXISTS {
