@@ -134,11 +134,11 @@ def _chosen(findings: Sequence[Finding], concept: str | Path | None) -> list[Fin
 
 
 def _nothing_to_repair(findings: Sequence[Finding], concept: str | Path | None) -> str:
-    if concept and any(each.effect is not None for each in findings):
-        return f"No class was found to rely on {concept}, so nothing was changed."
     if concept:
         if own := [each.class_ for each in findings if each.verdict == "belongs"]:
-            return f"{concept} counts as {some(own)}, or as a part of it, so nothing was changed."
+            return f"Nothing was changed: {concept} counts as the class {some(own)}, or as a part of it."
+        if any(each.effect is not None for each in findings):
+            return f"No class was found to rely on {concept}, so nothing was changed."
         return (
             f"Too few images show {concept} for a test, so nothing was changed; the model may still rely on "
             "it. Give --concept a folder of images that show it."

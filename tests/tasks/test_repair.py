@@ -188,9 +188,12 @@ def test_a_named_concept_is_the_only_one_that_is_removed(graph, name):
     assert (done.verdict, done.model) == ("repaired", name)
 
 
-def test_a_concept_that_could_not_be_tested_is_not_called_harmless(graph):
-    done = graph.repair("tutorial-net", "tutorial-mine", "never", concept="zebra")
-    assert done.model is None and "Too few images show zebra for a test" in done.summary
+@pytest.mark.parametrize(
+    ("concept", "why"), [("zebra", "Too few images show zebra"), ("flower", "counts as the class flower")]
+)
+def test_a_concept_that_was_not_tested_is_not_called_harmless(graph, concept, why):
+    done = graph.repair("tutorial-net", "tutorial-mine", "never", concept=concept)
+    assert done.model is None and why in done.summary
 
 
 def test_no_gain_says_why_a_rise_on_swapped_images_does_not_count():
