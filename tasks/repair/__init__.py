@@ -65,9 +65,12 @@ def repair(
         return Repair(verdict="no shortcut", summary=_nothing_to_repair(found.findings, concept), **result)
 
     names = some((f"{each.concept} for {each.class_}" for each in shortcuts), MOST_SHORTCUTS)
-    say(f"Refitting the head without what an audit of the training images alone finds: {names}.")
+    source = "" if concept else " what an audit of the training images alone finds:"
+    say(f"Refitting the head without{source} {names}.")
     examples, tests = gather(found, shortcuts, fitting, held_out)
     new, settings = refit(examples, old)
+    if parent.network.task == "binary":
+        new = _as_one_logit(new)
     control, _ = refit(examples.without_contexts(), old)
     checked = check(parent, shortcuts, examples, tests, (old, new, control), column)
     used = examples.unseen if settings.only_unseen else np.ones(len(examples.labels), bool)
@@ -114,6 +117,11 @@ def _head(space: Workspace, model: Model) -> Linear:
     return Linear(linear.weight[:, -width:], linear.bias)
 
 
+def _as_one_logit(head: Linear) -> Linear:
+    """The outputs -z and z of a binary model, whose sigmoids are the softmax of `head`'s two logits."""
+    return Linear(head.weight - head.weight[::-1], head.bias - head.bias[::-1])
+
+
 def _chosen(findings: Sequence[Finding], concept: str | Path | None) -> list[Finding]:
     """The confirmed shortcuts; or else, for a concept that the user named, the class that it helps most."""
     shortcuts = [each for each in findings if each.shortcut]
@@ -127,7 +135,14 @@ def _chosen(findings: Sequence[Finding], concept: str | Path | None) -> list[Fin
 
 def _nothing_to_repair(findings: Sequence[Finding], concept: str | Path | None) -> str:
     if concept:
-        return f"No class was found to rely on {concept}, so nothing was changed."
+        if own := [each.class_ for each in findings if each.verdict == "belongs"]:
+            return f"Nothing was changed: {concept} counts as the class {some(own)}, or as a part of it."
+        if any(each.effect is not None for each in findings):
+            return f"No class was found to rely on {concept}, so nothing was changed."
+        return (
+            f"Too few images show {concept} for a test, so nothing was changed; the model may still rely on "
+            "it. Give --concept a folder of images that show it."
+        )
     doubts = dict.fromkeys(each.concept for each in findings if each.verdict == "cannot tell")
     doubt = f" It cannot tell about {some(doubts)}; --concept repairs one all the same." if doubts else ""
     return f"The audit confirmed no shortcut, so nothing was changed.{doubt}"

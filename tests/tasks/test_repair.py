@@ -18,6 +18,8 @@ from sklearn.datasets import load_sample_image
 from sklearn.linear_model import LogisticRegression
 
 from synsight import Synsight, SynsightError
+from synsight.results.repairs import HeadAccuracy
+from synsight.tasks.repair.check import _verdict
 
 TUTORIAL = (Path(__file__).parents[2] / "docs/tutorial.md").read_text(encoding="utf-8")
 CLASSES, SIDE = ("temple", "flower"), 96
@@ -130,6 +132,19 @@ def test_the_weights_load_in_timm_and_torchvision_and_give_the_reported_accuracy
     assert "was fitted on" in str(graph.evaluate("tutorial-net-2", split="train", slices=False).warnings)
 
 
+def test_a_head_with_one_logit_gets_the_log_odds_of_the_same_head_with_two(graph, project, name, tmp_path):
+    def log_odds(file):
+        return {key: torch.diff(value, dim=0) for key, value in load_file(file).items() if key[:3] == "fc."}
+
+    old, file = project[0] / "model.safetensors", tmp_path / "one.safetensors"
+    save_file(load_file(old) | log_odds(old), file)
+    graph.ingest_model(file, name, architecture="resnet18.tv_in1k", classes=CLASSES, size=SIDE, resize=SIDE)
+    done = graph.repair(name, "tutorial-mine", f"{name}-2", out=tmp_path / "new.safetensors")
+    assert graph.evaluate(done.model, slices=False).accuracy == pytest.approx(done.after.overall)
+    for key, wanted in log_odds(project[0] / "repaired.safetensors").items():
+        assert torch.allclose(load_file(done.file)[key], wanted, atol=1e-3)
+
+
 def test_groups_by_a_column(graph, table, cli):
     found = graph.evaluate("tutorial-net", dataset := table(), by="Light")
     assert [(row.group, row.images, row.accuracy) for row in found.groups] == [
@@ -165,6 +180,28 @@ def test_a_head_that_is_worse_on_held_out_images_is_not_stored(graph, table, nam
     done = graph.repair("tutorial-net", dataset, name, out=tmp_path / "new.safetensors")
     assert (done.verdict, done.model) == ("worse", None) and not list(tmp_path.iterdir())
     assert name not in set(graph.query("models").model)
+
+
+def test_a_named_concept_is_the_only_one_that_is_removed(graph, name):
+    done = graph.repair("tutorial-net", "tutorial-mine", name, concept="blue cast")
+    assert [(each.class_, each.concept) for each in done.shortcuts] == [("temple", "blue cast")]
+    assert (done.verdict, done.model) == ("repaired", name)
+
+
+@pytest.mark.parametrize(
+    ("concept", "why"), [("zebra", "Too few images show zebra"), ("flower", "counts as the class flower")]
+)
+def test_a_concept_that_was_not_tested_is_not_called_harmless(graph, concept, why):
+    done = graph.repair("tutorial-net", "tutorial-mine", "never", concept=concept)
+    assert done.model is None and why in done.summary
+
+
+def test_no_gain_says_why_a_rise_on_swapped_images_does_not_count():
+    right = np.ones((2, 40), bool)
+    right[0, -4:] = False
+    before, after = (HeadAccuracy(worst_group=None, overall=1, training_mix=1, swapped=s) for s in (0.8, 1))
+    verdict, summary = _verdict(right, [], np.arange(20), np.arange(20, 40), before, after)
+    assert verdict == "no gain" and "from 80% to 100%, which on 20 images may be chance" in summary
 
 
 @pytest.mark.parametrize(
