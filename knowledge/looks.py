@@ -6,8 +6,8 @@ parts they go with: those that the definitions of a class's relatives describe b
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
 from typing import TypeVar
@@ -35,31 +35,77 @@ _SHAPES = (
     )
     | _SURFACES
 )
+# Looks that exclude each other. SigLIP finds "spotted" in any bird of two colours, unless it has the choice.
+_OPPOSITES = (
+    ("long", "short"),
+    ("large", "small"),
+    ("thick", "thin"),
+    ("broad", "narrow"),
+    ("slender", "stout"),
+    ("round", "pointed"),
+    ("straight", "curved", "hooked"),
+    ("erect", "drooping"),
+    ("single", "double"),
+    ("smooth", "rough", "hairy", "woolly", "spiny"),
+    ("dark", "pale"),
+    ("plain", "multicolored", "spotted", "striped"),
+)
 # Legs, feet, eyes, bills and the like, whose colour is too small to see.
 _SMALL = {"extremity.n.01", "extremity.n.05", "sense_organ.n.01", "mouth.n.02", "root.n.01"}
 _ORGANS = {"body_part.n.01", "body_covering.n.01", "plant_part.n.01"}
-# For pictures that everyday words do not fit. Each mark has its synset, and the ways that it can look.
+# Definitions seldom describe petals, though they are most of a flower's picture.
+_FLOWER, _PETAL = "flower.n.02", "petal.n.01"
+_PETALS = "narrow/broad pointed/rounded ruffled/flat plain/multicolored/spotted/striped"
+# For pictures that everyday words do not fit. Each mark has its synset and its looks; a / joins opposites.
 _MARKS = {
-    ("lines", "line.n.04"): "thin thick straight winding parallel vertical horizontal diagonal bright dark",
-    ("streaks", "stripe.n.05"): "bright dark faint long",
-    ("spots", "spot.n.05"): "bright dark tiny large round scattered dense",
-    ("patches", "spot.n.05"): "bright dark large irregular rectangular",
-    ("cracks", "crack.n.01"): "fine deep branching",
-    ("blocks", "block.n.03"): "small large dense",
-    ("edges", "edge.n.01"): "sharp blurred jagged",
-    ("texture", "texture.n.01"): "smooth rough grainy mottled speckled wrinkled wavy fibrous woven porous",
-    ("pattern", "form.n.03"): "grid striped checkered honeycomb circular patchwork",
+    ("lines", "line.n.04"): "thin/thick long/short straight/curved/winding vertical/horizontal/diagonal "
+    "parallel/crossing",
+    ("streaks", "stripe.n.05"): "faint/bold long/short vertical/horizontal/diagonal",
+    ("spots", "spot.n.05"): "tiny/large round/elongated scattered/dense",
+    ("patches", "spot.n.05"): "small/large irregular/rectangular scattered/dense",
+    ("cracks", "crack.n.01"): "fine/deep straight/branching",
+    ("blocks", "block.n.03"): "small/large scattered/dense regular/irregular",
+}
+_TEXTURES = {
+    ("edges", "edge.n.01"): "sharp/blurred/jagged",
+    ("texture", "texture.n.01"): "smooth/rough fine/coarse uniform/blotchy grainy mottled speckled wrinkled "
+    "wavy fibrous woven porous bumpy bubbly flaky grooved hazy marbled scaly smeared stained swirly veined",
+    ("pattern", "form.n.03"): "grid striped checkered patchwork dotted mesh zigzag "
+    "honeycomb/circular/irregular",
 }
 
 
 @dataclass(frozen=True, slots=True)
-class Phrase:
-    text: str
-    head: str | None = None  # the synset that it is a kind of
-    colour: str | None = None  # None for a shape or a pattern
+class Trait:
+    """Looks of one part that exclude each other, such as a long and a short tail."""
+
+    noun: str
+    head: str  # the synset that each phrase is a kind of
+    looks: Sequence[str]
+    within: str | None = None  # a part, or a colour of one, without which an image has none of the looks
+    always: bool = False  # whether one of the looks holds wherever the part is, or only where it stands out
+    overlapping: bool = False  # whether looks that fit about equally well all hold, as shades do
+
+    @property
+    def texts(self) -> list[str]:
+        return [f"{look} {self.noun}" for look in self.looks]
 
 
-def part_phrases(lexicon: Lexicon, texts: Counter[str], listed: Collection[str], family: str) -> list[Phrase]:
+@dataclass(frozen=True)
+class Looks:
+    """The phrases for one kind of subject."""
+
+    colours: Sequence[Trait] = ()  # for each part, the same basic colours
+    traits: Sequence[Trait] = ()
+    owner: str | None = None  # the animal, whose parts are all in its picture. A plant's may not be.
+
+    @property
+    def phrases(self) -> dict[str, str]:
+        """The head of each, by its text."""
+        return {text: each.head for each in (*self.colours, *self.traits) for text in each.texts}
+
+
+def part_looks(lexicon: Lexicon, texts: Counter[str], listed: Collection[str], family: str) -> Looks:
     """Each part that the texts describe, in every colour and in the shapes that they give it.
 
     `texts` have weights. `listed` are visible nouns that the graph calls parts, which need no description.
@@ -87,34 +133,68 @@ def part_phrases(lexicon: Lexicon, texts: Counter[str], listed: Collection[str],
             mentions[part][noun] += 1
     nouns = {part: _commonest(own, 1, least=1)[0] for part, own in mentions.items()}
     large = Counter({part: count for part, count in votes.items() if not _SMALL & lexicon.lineage(part)})
-    parts = _commonest(large, MOST_PARTS)
+    parts, kind = _commonest(large, MOST_PARTS), lexicon[family].category
+    if kind == "noun.artifact":  # A vehicle's parts all have its colour, or are hidden.
+        traits = _with_opposites(_commonest(shapes, MOST_SHAPES), nouns)
+        return Looks([Trait("paint", "paint.n.01", colours)], traits)
+
     shapes.update({(pattern, part): _OFTEN for part in parts[:_PATTERNED] for pattern in _PATTERNS})
-    shades = Counter({(shade, part): count for (shade, part), count in shades.items() if part in parts[:1]})
-    looks = [*_commonest(shades, MOST_SHADES, least=1), *_commonest(shapes, MOST_SHAPES)]
-    return [
-        *(Phrase(f"{colour} {nouns[part]}", part, colour) for part in parts for colour in colours),
-        *(Phrase(f"{shape} {nouns[part]}", part) for shape, part in looks),
-    ]
+    traits = _with_opposites(_commonest(shapes, MOST_SHAPES), nouns)
+    for part in parts[:1]:
+        own = Counter({shade: count for (shade, of), count in shades.items() if of == part})
+        # "White and black" says no more than "black and white".
+        distinct = {frozenset(each.split()): each for each in _commonest(own, MOST_SHADES, least=1)[::-1]}
+        traits[:0] = [Trait(nouns[part], part, sorted(distinct.values()), overlapping=True)] * bool(distinct)
+    coloured = [Trait(nouns[part], part, colours) for part in parts]
+    if kind == "noun.animal":
+        return Looks(coloured, traits, lexicon[family].lemmas[0])
+    traits = [replace(each, within=each.noun) for each in traits if each.head in parts]
+    if _FLOWER in parts:
+        traits += [Trait("petals", _PETAL, own.split("/"), nouns[_FLOWER], True) for own in _PETALS.split()]
+    return Looks(coloured, traits)
 
 
-def unfounded(phrases: Iterable[Phrase], definitions: str) -> set[str]:
+def unfounded(looks: Looks, definitions: str) -> set[str]:
     """The phrases for a shape that the definitions never give to its part, as in "long-tailed"."""
     found = set()
-    for phrase in phrases:
-        look, _, noun = phrase.text.partition(" ")
-        stem = noun.removesuffix("s")[:4]
-        if look in _SHAPES - _SURFACES or look.endswith("-shaped"):
-            said = re.search(rf"\b{re.escape(look)}\b[\w -]{{1,25}}\b{stem}", definitions)
-            found |= set() if said else {phrase.text}
+    for trait in (each for each in looks.traits if not each.always):
+        stem = trait.noun.removesuffix("s")[:4]
+        for look, text in zip(trait.looks, trait.texts, strict=True):
+            if look in _SHAPES - _SURFACES or look.endswith("-shaped"):
+                said = re.search(rf"\b{re.escape(look)}\b[\w -]{{1,25}}\b{stem}", definitions)
+                found |= set() if said else {text}
     return found
 
 
-def texture_phrases(lexicon: Lexicon) -> list[Phrase]:
+def texture_looks(lexicon: Lexicon) -> Looks:
     """Colours, marks and textures, which any picture has."""
-    return [
-        *(Phrase(f"{colour} surface", "surface.n.02", colour) for colour in _colours(lexicon)),
-        *(Phrase(f"{look} {noun}", head) for (noun, head), own in _MARKS.items() for look in own.split()),
+    surface = Trait("surface", "surface.n.02", colours := _colours(lexicon))
+    tones = [
+        Trait(text, surface.head, ("dark", "pale", "bright"), text, True)
+        for colour, text in zip(colours, surface.texts, strict=True)
+        if colour not in ("black", "white")
     ]
+    listed = [
+        Trait(noun, head, looks.split("/"))
+        for (noun, head), own in (_MARKS | _TEXTURES).items()
+        for looks in own.split()
+    ]
+    # SigLIP would find green cracks in anything green, so an image must have cracks of some shape first.
+    # It would also give a gray ground's colour to the marks on it.
+    coloured = [Trait(noun, head, sorted({*colours} - {"gray"}), noun) for noun, head in _MARKS]
+    return Looks([surface], [*listed, *tones, *coloured])
+
+
+def _with_opposites(looks: Sequence[tuple[str, str]], nouns: Mapping[str, str]) -> list[Trait]:
+    """From pairs of a look and a part."""
+
+    def rivals(look: str, part: str) -> tuple[str, ...]:
+        if look.endswith("-shaped"):
+            return tuple(other for other, of in looks if of == part and other.endswith("-shaped"))
+        return next((group for group in _OPPOSITES if look in group), (look,))
+
+    groups = ((rivals(look, part), part) for look, part in looks)
+    return [Trait(nouns[part], part, group) for group, part in dict.fromkeys(groups)]
 
 
 def _colours(lexicon: Lexicon) -> Sequence[str]:

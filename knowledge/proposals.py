@@ -9,7 +9,7 @@ from ..graph.schema import plain_name, synset_key
 from ..graph.store import Store
 from .linking.lexicon import Lexicon
 from .linking.words import singulars, words
-from .looks import Phrase, part_phrases, unfounded
+from .looks import Looks, part_looks, unfounded
 
 _FAMILY = 400  # A class's family is its nearest ancestor with this many kinds, such as `bird`.
 _NEAR = 60  # Near relatives share an ancestor that has at most this many kinds.
@@ -24,7 +24,7 @@ _VAGUE = 6  # Nothing is inherited from a synset with this few ancestors, such a
 class Proposals:
     nouns: frozenset[str]  # the names of the classes' parts, materials, properties and contents
     own: frozenset[str]  # those of them that the classes consist of: neither inherited nor merely found there
-    phrases: list[Phrase]
+    looks: Looks
     unfounded: Mapping[str, set[str]]  # for each class, the shapes that none of its near relatives has
     kin: frozenset[str]  # all of the classes' kind, such as animals: "a crow, because raven" explains nothing
 
@@ -49,7 +49,7 @@ def propose(
     defined = [word for synset in synsets for word in words(lexicon[synset].gloss.partition('"')[0])]
     nouns = _forms([*defined, *(name for _, name in facts)])
     own_nouns = _forms([*defined, *(name for link, name in own if link != "contents")])
-    phrases = []
+    looks = Looks()
     if families:
         near = kinds_of(lexicon, (parent for synset in synsets for parent in lexicon[synset].parents)) & kin
         texts = Counter(lexicon[each].gloss for each in [*sorted(kin), *sorted(near), *synsets * _OWN])
@@ -60,13 +60,13 @@ def propose(
             for name, synset in visible.items()
             if name in named and lexicon.get(synset) and lexicon[synset].category in (fitting, "noun.body")
         ]
-        phrases = part_phrases(lexicon, texts, parts[:_LISTED], families[0])
+        looks = part_looks(lexicon, texts, parts[:_LISTED], families[0])
     doubted = {
-        name: unfounded(phrases, _definitions(lexicon, own, size)) for name, own in classes.items() if phrases
+        name: unfounded(looks, _definitions(lexicon, own, size)) for name, own in classes.items() if families
     }
     lineages = {each for family in families for each in lexicon.lineage(family)}
     return Proposals(
-        nouns, own_nouns, phrases, doubted, frozenset(lineages | kinds_of(lexicon, lineages & _THINGS))
+        nouns, own_nouns, looks, doubted, frozenset(lineages | kinds_of(lexicon, lineages & _THINGS))
     )
 
 

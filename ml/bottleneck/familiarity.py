@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..vectors import unit
 from .precision import halve
 
 LANDMARKS = 96
@@ -21,14 +22,14 @@ class Familiarity:
 
     def similarity(self, features: np.ndarray) -> np.ndarray:
         """The cosine to the nearest landmark."""
-        return (_unit(features - self.centre) @ self.landmarks.T).max(axis=1)
+        return (unit(features - self.centre) @ self.landmarks.T).max(axis=1)
 
     def unfamiliar(self, features: np.ndarray) -> np.ndarray:
         return self.similarity(features) < self.threshold
 
     def extended(self, features: np.ndarray) -> "Familiarity":
         """With one more landmark, at the mean of these features."""
-        landmark = _unit(_unit(features - self.centre).mean(axis=0, keepdims=True))
+        landmark = unit(unit(features - self.centre).mean(axis=0, keepdims=True))
         return replace(self, landmarks=np.vstack([self.landmarks, halve(landmark)]))
 
 
@@ -37,14 +38,10 @@ def fit_familiarity(features: np.ndarray, seed: int) -> Familiarity:
     centre = features.mean(axis=0)
     features = features[np.random.default_rng(seed).permutation(len(features))]
     held_out, rest = np.split(features, [max(1, len(features) // 5)])
-    directions = _unit(rest - centre)
+    directions = unit(rest - centre)
     landmarks = directions[: min(LANDMARKS, len(rest) // 4 + 1)]
     for _ in range(_ROUNDS):  # spherical k-means
         nearest = (directions @ landmarks.T).argmax(axis=1)
-        landmarks = _unit((np.unique(nearest)[:, None] == nearest) @ directions)
+        landmarks = unit((np.unique(nearest)[:, None] == nearest) @ directions)
     found = Familiarity(centre, halve(landmarks), 0.0)
     return replace(found, threshold=float(np.quantile(found.similarity(held_out), FALSE_ALARMS)))
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12)

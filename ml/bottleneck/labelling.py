@@ -8,9 +8,10 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.special import softmax
 
-from ..regions.segments import Segments, unit
+from ..regions.segments import Segments
 from ..regions.student import shipped_student
 from ..regions.vocabulary import THING, Vocabulary
+from ..vectors import unit
 from .calibration import sigmoid
 
 # These were chosen on training images of ADE20K and CUB.
@@ -22,9 +23,8 @@ _PROPOSED = 1.0  # added to the log prior of a word that the graph proposes
 _SMALL = 0.03  # A segment with less of the image than this counts for less.
 _WHOLE = 0.3  # the say that the whole image has in a noun, beside its segments
 _PRESENT, _FAINTEST = 0.2, 0.07  # the evidence at which a noun is as likely there as not, and with `reach`
-_OWN = 0.05  # the least share of its evidence that a word must have in its own right
+_OWN = 0.4  # the least share of its evidence that a word must have in its own right
 _SURE = 0.4
-_MARGIN, _SOFTNESS = 0.003, 0.006  # in cosines: how far behind its best rival a phrase still holds
 _SHRINK, _WORD = 10, 0.5  # for examples: the penalty of their discriminant, and the weight of the word
 _UNSEEN = 0.4  # the most that a text's label can be where it is not seen
 _APART = 0.8  # standard deviations above the mean that a relative label needs
@@ -87,7 +87,7 @@ def label_nouns(
     sure = (evidence > _SURE).sum(axis=0) >= least
     believed = wanted & (sure | ((present & seen).sum(axis=0) >= np.maximum(least, present.sum(axis=0) / 2)))
     total = (evidence * wanted) @ vocabulary.kinds[words][:, words].T
-    believed &= evidence.sum(axis=0) > _OWN * total.sum(axis=0)  # not `container` for a car
+    believed &= evidence.sum(axis=0) > _OWN * total.sum(axis=0)  # not `container` for a bathtub
     return believed * total**2 / (total**2 + level**2)
 
 
@@ -98,17 +98,6 @@ def label_seen(
     seen = _sightings(wholes, vectors, vocabulary)
     labels = label_relative(wholes @ (vectors - less).T) * np.where(seen, 1, _UNSEEN)
     return (labels * ((labels > 0.5).sum(axis=0) >= least)).astype(np.float32)
-
-
-def label_colours(cosines: np.ndarray) -> np.ndarray:
-    """From and to [images, parts, colours]. A colour holds where it fits a part about as well as any does.
-
-    A text's own pull is taken out first: "blue feet" suits any bird, as some are named so.
-    """
-    pull = cosines.mean(axis=0) - cosines.mean(axis=(0, 1))
-    second, best = np.split(np.partition(cosines - pull, -2)[..., -2:], 2, axis=-1)
-    rival = np.where(cosines - pull == best, second, best)
-    return sigmoid((cosines - pull - rival + _MARGIN) / _SOFTNESS)
 
 
 def label_relative(scores: np.ndarray, rates: np.ndarray | None = None) -> np.ndarray:

@@ -16,7 +16,7 @@ MOST_PROPOSED = 400
 _RECOGNISED = 0.8  # the AUC that a head must reach on images that it did not learn from
 _TELLING = 0.05  # the share of a concept's variance that must lie between classes, beyond chance
 _SHIFT = 1.0  # added to the log odds, as the labeller misses more than people do
-_LEAKY = 12  # the price of people's concepts where they do not suffice
+_LEAKY = 3  # the price of people's concepts where they do not suffice
 _ALIKE = 0.95  # Above this correlation the labeller does not tell two words apart, so the later one goes.
 
 

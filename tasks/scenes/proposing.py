@@ -11,13 +11,13 @@ from ...core.progress import say
 from ...core.threads import groups
 from ...extract.images import ImageFile
 from ...extract.regions import RegionCache, open_regions
-from ...extract.segments import seconds_for
+from ...extract.segments import time_for
 from ...graph import writer
 from ...graph.schema import phrase_id
 from ...graph.workspace import Workspace
 from ...knowledge.linking.lexicon import Lexicon
 from ...knowledge.linking.words import singulars
-from ...knowledge.looks import Phrase, texture_phrases
+from ...knowledge.looks import texture_looks
 from ...knowledge.phrases import phrase_change, phrase_heads
 from ...knowledge.proposals import kinds_of, propose
 from ...knowledge.wordnet import load_lexicon
@@ -28,8 +28,9 @@ from ...ml.bottleneck.pipeline import fewest
 from ...ml.bottleneck.proposed import MOST_PROPOSED, ModelLabels
 from ...ml.bottleneck.table import ImageTable
 from ...ml.regions.segments import Segments
-from ...ml.regions.vocabulary import PROMPT, THING, shipped_vocabulary
+from ...ml.regions.vocabulary import THING, shipped_vocabulary
 from .corpus import Corpus, read_taxonomy
+from .looks import label_looks, word_vectors
 from .names import find_concepts
 from .synonyms import spoken
 
@@ -62,7 +63,7 @@ def read_images(space: Workspace, corpus: Corpus) -> np.ndarray:
         if unread := len(cache.lacking(files, True)):
             say(
                 f"SigLIP 2, a download of 1.5 GB the first time, labels concepts in {unread:,} images. "
-                f"That takes about {max(1, seconds_for(unread, True) / 60):,.0f} min, and only once."
+                f"That takes {time_for(unread, True)}, and only once."
             )
         cache.fill(files, True)
         read = cache.teachers(files)
@@ -85,10 +86,9 @@ def proposed_concepts(
     with open_regions(space.home) as cache:
         wholes, foreign = np.stack([each.whole for each in _segments(cache, files)]), cache.are_foreign(files)
         graph = propose(space.store, lexicon, _subjects(corpus, shown, wholes, foreign), _usual_words())
-        phrases = texture_phrases(lexicon) if foreign else graph.phrases
-        texts = [*(each.text for each in phrases), *asked]
-        embedded = cache.embed(list(map(PROMPT.format, texts)))
-        vectors = {text: embedded[PROMPT.format(text)] for text in texts}
+        looks = texture_looks(lexicon) if foreign else graph.looks
+        described = label_looks(cache, looks, wholes, _segments(cache, files), least)
+        vectors = dict(zip(asked, word_vectors(cache, asked), strict=True))
         favoured = np.isin(vocabulary.names, list(graph.own if foreign else graph.nouns))
         if foreign:  # Such pictures fit every word badly, so only what the classes consist of is tried.
             nouns, evidence = np.flatnonzero(favoured & (vocabulary.roles == THING)), None
@@ -97,9 +97,9 @@ def proposed_concepts(
 
     asked_ids, noun_ids = list(map(_concept_of, asked)), vocabulary.concepts[nouns].tolist()
     names = dict(zip(noun_ids, vocabulary.names[nouns].tolist(), strict=True))
-    names |= {phrase_id(each.text): each.text for each in phrases} | dict(zip(asked_ids, asked, strict=True))
+    names |= {phrase_id(text): text for text in described} | dict(zip(asked_ids, asked, strict=True))
     heads = phrase_heads(lexicon, {each: names[each] for each in asked_ids if each not in vocabulary.index})
-    heads |= {phrase_id(each.text): each.head for each in phrases}
+    heads |= {phrase_id(text): head for text, head in looks.phrases.items()}
     taxonomy = read_taxonomy(space, [*shown.taxonomy.ids, *names], heads)
     dropped = find_concepts(space, settings["without"], taxonomy.ids, {**names, **corpus.own_words})
     gone = _with_kinds(taxonomy, [at for found in dropped for at in found])
@@ -113,7 +113,7 @@ def proposed_concepts(
 
     reach = float(np.interp(len(shown.scenes), _MANY, (0, 1)))
     # In order of preference, as the later of two that cannot be told apart is dropped.
-    columns = _label_phrases(phrases, wholes, vectors, least)
+    columns = {phrase_id(text): column for text, column in described.items()}
     of_nouns = labelling.label_nouns(wholes, nouns, evidence, wanted, vocabulary, least, reach)
     columns |= {noun_ids[at]: of_nouns[:, at] for at in np.argsort(-vocabulary.priors[nouns], kind="stable")}
     mine = {}
@@ -137,17 +137,11 @@ def proposed_concepts(
         (vocabulary.roles == THING) & ~np.isin(vocabulary.concepts, [*graph.kin.union(*repeating.values())])
     )
     random = wholes @ vocabulary.vectors[np.random.default_rng(seed).permutation(others)[:MOST_PROPOSED]].T
-    prices = dict(
-        zip(
-            noun_ids,
-            _RARE ** ((1 - reach) * (_COMMON - vocabulary.priors[nouns]).clip(0) / _COMMON),
-            strict=True,
-        )
-    )
-    prices |= {
-        phrase_id(each.text): 1 if each.colour or foreign else _SHAPE for each in phrases
-    } | dict.fromkeys(asked_ids, 1)
-    priced = np.array([prices[concept] for concept in columns], float)
+    shapes = [text for each in looks.traits if not (foreign or each.always) for text in each.texts]
+    rarity = (1 - reach) * (_COMMON - vocabulary.priors[nouns]).clip(0) / _COMMON
+    prices = dict(zip(noun_ids, _RARE**rarity, strict=True))
+    prices |= {phrase_id(text): _SHAPE for text in shapes}
+    priced = np.array([1 if concept in mine else prices.get(concept, 1) for concept in columns], float)
     labels = ModelLabels(
         concepts, photos, values, steered, priced, np.isin(concepts, asked_ids), taxonomy, random
     )
@@ -178,21 +172,6 @@ def _concept_of(word: str) -> str:
     return next((str(found[0]) for found in shipped if len(found)), phrase_id(word))
 
 
-def _label_phrases(
-    phrases: Sequence[Phrase], wholes: np.ndarray, vectors: Mapping[str, np.ndarray], least: int
-) -> dict[str, np.ndarray]:
-    """By id. `phrases` start with each part in every colour."""
-    if not phrases:
-        return {}
-    own = np.stack([vectors[each.text] for each in phrases])
-    # What the phrases have in common, such as "this is a bird", tells no shape.
-    labels = labelling.label_seen(wholes, own, shipped_vocabulary(), least, less=own.mean(axis=0))
-    if parts := [each.head for each in phrases if each.colour]:
-        cosines = (wholes @ own[: len(parts)].T).reshape(len(wholes), len(set(parts)), -1)
-        labels[:, : len(parts)] = labelling.label_colours(cosines).reshape(len(wholes), -1)
-    return {phrase_id(each.text): column for each, column in zip(phrases, labels.T, strict=True)}
-
-
 def _segments(cache: RegionCache, files: Sequence[ImageFile]) -> Iterator[Segments]:
     for group in groups(files, 256):
         found = cache.segments(group)
@@ -218,7 +197,7 @@ def _repeating(
     names: Mapping[str, str],
     proposed: Sequence[str],
 ) -> dict[str, set[str]]:
-    """Each class's synonyms, and the proposed nouns that are its kinds or have its name in theirs.
+    """Each class's synonyms, the proposed nouns that are its kinds, and the concepts with its name in theirs.
 
     SigLIP would find a "kitchen table" in any kitchen. Nor is one building a reason for another.
     """
@@ -227,7 +206,7 @@ def _repeating(
         synset, name = corpus.meanings.get(scene), f" {spoken(scene)} "
         roots = [synset or "", *[_BUILDING] * (_STRUCTURE in lexicon.lineage(synset or ""))]
         own |= kinds_of(lexicon, roots).intersection(proposed) - {_BUILDING}
-        own |= {concept for concept in proposed if name in f" {names[concept]} "}
+        own |= {concept for concept, text in names.items() if name in f" {text} "}
     return found
 
 

@@ -11,7 +11,8 @@ from synsight.ml.bottleneck.concepts import Taxonomy, incidence
 from synsight.ml.bottleneck.evaluation import score_model, with_controls
 from synsight.ml.bottleneck.fewshot import add_scenes
 from synsight.ml.bottleneck.file import load, save
-from synsight.ml.bottleneck.labelling import label_colours, label_like, label_relative
+from synsight.ml.bottleneck.labelling import label_like, label_relative
+from synsight.ml.bottleneck.parts import label_choices, label_colours
 from synsight.ml.bottleneck.pipeline import Encoding, fit
 from synsight.ml.bottleneck.proposed import ModelLabels
 from synsight.ml.bottleneck.recipes import DEFAULT
@@ -108,6 +109,12 @@ def test_a_colour_is_not_given_for_a_texts_own_pull():
     cosines[:2, :, 0] = cosines[2:, :, 1] = 0.03
     cosines[:, 1] += [0.02, -0.02]  # enough for the first colour to win in every image
     assert (label_colours(cosines)[:, 1] > 0.5).tolist() == [[True, False]] * 2 + [[False, True]] * 2
+
+
+def test_of_two_opposites_one_holds_and_of_two_shades_both_may():
+    cosines = np.array([[0.101, 0.1, 0.05]])
+    assert (label_choices(cosines, overlapping=False) > 0.5).tolist() == [[True, False, False]]
+    assert (label_choices(cosines, overlapping=True) > 0.5).tolist() == [[True, True, False]]
 
 
 def test_relative_labels_take_the_upper_cluster_or_a_given_share():
