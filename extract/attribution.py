@@ -26,6 +26,7 @@ from ..ml.attribution import (
     share_out,
     spread,
     totals,
+    worth_checking,
 )
 from .cache import open_cache
 from .images import ImageFile
@@ -175,7 +176,7 @@ class _Splitter:
 def _checked(parts: np.ndarray, areas: np.ndarray, most: int) -> tuple[np.ndarray, Share]:
     """The regions to mask, and the correction of an exact split. The unnamed part stays as it is."""
     seen = np.flatnonzero(areas[:-1] >= LEAST_SEEN)
-    strongest = np.argsort(-np.abs(parts[0, seen]), kind="stable")[: most if len(seen) > 1 else 0]
+    strongest = worth_checking(parts[0, seen], most)
 
     def share(falls: np.ndarray) -> np.ndarray:
         if len(strongest):

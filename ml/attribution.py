@@ -8,6 +8,7 @@ SIDE = 56  # cells along each side of a heat map
 LEAST_SEEN = 0.005  # A region with a smaller share of the network's input stays unnamed.
 # The rest were chosen on validation images, by agreement with the logit's fall under masking.
 CHECKED = 3  # the strongest regions of an exact split, which are masked too
+_WORTH_CHECKING = 0.3  # of the strongest one's part. Masking a weaker region seldom changes the order.
 _TRUST = 0.75  # the weight of their falls, beside the exact split
 _REACH = 0.6  # in cells of the network's map: how far one of them spreads its evidence
 _SMOOTHING = 0.5  # in the same cells, of the map that guides the spreading
@@ -41,7 +42,12 @@ def spread(cells: np.ndarray, grid: np.ndarray) -> np.ndarray:
 
     A cell on a border sees both sides, and its evidence mostly comes from the side with more. So each cell
     spreads its value over the places near it, in proportion to a guide: the smoothed map itself.
+    Evidence for and against are spread apart, so that opposite logits get opposite maps.
     """
+    return _spread(cells.clip(0), grid) - _spread(-cells.clip(max=0), grid)
+
+
+def _spread(cells: np.ndarray, grid: np.ndarray) -> np.ndarray:
     down, across = (_kernel(*sizes, _SMOOTHING) for sizes in zip(cells.shape, grid.shape, strict=True))
     guide = (down / down.sum(0)).T @ cells @ (across / across.sum(0))
     count = int(grid.max()) + 1
@@ -50,6 +56,13 @@ def spread(cells: np.ndarray, grid: np.ndarray) -> np.ndarray:
     guide = ((guide - guide.min()) / (np.ptp(guide) or 1) + 0.02) ** _SHARPNESS
     down, across = (_kernel(*sizes, _REACH) for sizes in zip(cells.shape, grid.shape, strict=True))
     return guide * (down.T @ (cells / (down @ guide @ across.T)) @ across)
+
+
+def worth_checking(parts: np.ndarray, most: int) -> np.ndarray:
+    """The places of the regions to mask, the strongest first."""
+    sizes = np.abs(parts)
+    strongest = np.argsort(-sizes, kind="stable")[: most if len(parts) > 1 else 0]
+    return strongest[sizes[strongest] >= _WORTH_CHECKING * sizes.max(initial=0)]
 
 
 def corrected(parts: np.ndarray, checked: np.ndarray, falls: np.ndarray) -> np.ndarray:

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 OnSplit = Callable[[Image, "Regions", Split], object]
 
-_VERSION = 1  # Raise it when the split changes, and `explain` renews what is stored.
+_VERSION = 2  # Raise it when the split changes, and `explain` renews what is stored.
 _NOTABLE = 0.05  # the share of images with no named region above which the user is told
 
 

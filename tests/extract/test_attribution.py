@@ -13,7 +13,7 @@ from synsight.extract.attribution import Question, splits
 from synsight.extract.images import ImageFile, inspect
 from synsight.extract.load import classifier, head
 from synsight.extract.network import Preprocessing
-from synsight.ml.attribution import corrected, cropped, share_out, spread
+from synsight.ml.attribution import corrected, cropped, share_out, spread, worth_checking
 
 THIRDS = np.repeat([[0, 1, -1]], 3, axis=0)  # two regions and an unnamed part, side by side
 PLAIN = Preprocessing(48, 48, "squash", "nearest", (0.5,) * 3, (0.5,) * 3)
@@ -88,11 +88,17 @@ def test_no_evidence_is_lost_or_made_up(seed, height, width, total):
     random = np.random.default_rng(seed)
     cells, grid = random.normal(size=(height, width)), random.integers(-1, 3, (56, 56))
     assert spread(cells, grid).sum() == pytest.approx(cells.sum())
+    assert spread(-cells, grid) == pytest.approx(-spread(cells, grid))
     assert share_out(random.normal(size=4), random.dirichlet([1] * 4), total).sum() == pytest.approx(total)
 
 
 def test_regions_that_stand_in_for_each_other_share_the_logit_by_area():
     assert share_out(np.zeros(2), np.array([0.9, 0.1]), 8) == pytest.approx([6, 2])
+
+
+def test_only_regions_that_could_be_the_strongest_are_masked():
+    assert worth_checking(np.array([1.0, -8.0, 4.0]), 3).tolist() == [1, 2]
+    assert worth_checking(np.array([5.0]), 3).tolist() == worth_checking(np.zeros(0), 3).tolist() == []
 
 
 def test_masking_overrules_the_cells_and_keeps_their_sum():
