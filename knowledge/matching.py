@@ -78,7 +78,7 @@ def match_classes(
 ) -> dict[str, int]:
     """The output that each class stands for: by wnid, else by name, else by concept, or else by number.
 
-    A class that fits no output, or several, is left out.
+    A class that fits no output, or several, is left out. Beside `wolf`, the only other class is `not wolf`.
     """
     if numbered := _by_number(bottleneck, outputs, classes):
         return numbered
@@ -98,7 +98,14 @@ def match_classes(
         )
         if found := next((each for each in candidates if len(each) == 1), None):
             matches[label] = found[0]
+    if not bottleneck and is_yes_or_no(outputs) and len(classes) == 2 and list(matches.values()) == [1]:
+        return dict.fromkeys(classes, 0) | matches
     return matches
+
+
+def is_yes_or_no(outputs: Sequence[Output]) -> bool:
+    """Whether the outputs are `not wolf` and `wolf`, as those of one logit with one name are."""
+    return len(outputs) == 2 and outputs[0].name == f"not {outputs[1].name}"
 
 
 def stored_classes(rows: Sequence[Row]) -> dict[str, ClassLink]:

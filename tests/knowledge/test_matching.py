@@ -76,3 +76,13 @@ def test_the_user_is_told_of_numbers_and_of_unmatched_classes():
     assert "not scored (3): fox (2), emu (1)" in matching_notes(model, mixed)[0]
     assert "class 1 is 'cat'" in matching_notes(model, images("1", "2"))[0]
     assert matching_notes(model, images("cat")) == []
+
+
+def test_the_only_other_class_is_the_negative_of_one_logit():
+    outputs = named("not wolf", "wolf")
+    assert match(outputs, "wolf", "husky") == {"wolf": 1, "husky": 0}
+    assert (
+        match(outputs, "wolf", "husky", "fox") == match(named("fox", "wolf"), "wolf", "husky") == {"wolf": 1}
+    )
+    assert match(outputs, "not wolf", "husky") == {"not wolf": 0}
+    assert match(outputs, "fox", "husky") == {}
