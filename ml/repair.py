@@ -16,6 +16,7 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
 from scipy.special import log_softmax, logsumexp, softmax
 from scipy.stats import mannwhitneyu, rankdata
+from threadpoolctl import threadpool_limits
 
 from .groups import group_numbers, partition
 from .heads import Linear
@@ -30,6 +31,7 @@ _OVERALL = 0.5  # the weight of the overall error rate, beside the worst group's
 _SHARPNESS = 50  # of the soft maximum over the groups' error rates
 _BIAS_PENALTY = 1e-3
 _MEMORISED = 1e-3  # a p-value
+_NARROW = 2048  # features, up to which one thread is faster: numpy's and scipy's pools take turns spinning
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,11 @@ def context_groups(labels: np.ndarray, contexts: np.ndarray, owners: np.ndarray)
 
 def refit(examples: Examples, parent: Linear) -> tuple[Linear, Settings]:
     """With no contexts, this is the control: the same refit, whose only groups are the classes."""
+    with threadpool_limits(1 if examples.features.shape[1] <= _NARROW else None, "blas"):
+        return _refit(examples, parent)
+
+
+def _refit(examples: Examples, parent: Linear) -> tuple[Linear, Settings]:
     real = examples.swapped < 0
     centre = examples.features[real].mean(0)
     scale = np.sqrt(examples.features[real].var(0).mean()).clip(1e-12)

@@ -36,6 +36,7 @@ class Chart:
 def layout(vectors: np.ndarray) -> list[list[float]]:
     """t-SNE of `vectors` [points, D] by direction. Of many, a sample is placed, and the rest follow it."""
     from sklearn.manifold import TSNE
+    from threadpoolctl import threadpool_limits
 
     random = np.random.default_rng(0)
     vectors = unit(vectors - vectors.mean(axis=0))
@@ -43,7 +44,8 @@ def layout(vectors: np.ndarray) -> list[list[float]]:
     start = "pca" if vectors.shape[1] > 1 else "random"
     embed = TSNE(perplexity=min(20, len(chosen) / 4), max_iter=500, angle=0.8, init=start, random_state=0)
     noise = random.normal(0, 1e-6, vectors[chosen].shape)  # t-SNE cannot start from equal points
-    landmarks = embed.fit_transform(vectors[chosen] + noise).astype(np.float64)
+    with threadpool_limits(1):  # Threads meet at each of its small steps, so one busy core stalls them all.
+        landmarks = embed.fit_transform(vectors[chosen] + noise).astype(np.float64)
     landmarks = (landmarks - landmarks.min(axis=0)) / (np.ptp(landmarks, axis=0) + 1e-12)
     places = np.empty((len(vectors), 2))
     places[chosen] = landmarks

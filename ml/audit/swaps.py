@@ -4,7 +4,7 @@ Both versions are pasted along the same outline, so seams and whatever is covere
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from PIL import Image
@@ -53,6 +53,12 @@ def _sources(hole: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
     The hole is filled with a few shifted copies of the rest, each the one that covers most of what is left.
     """
+    return _filled(hole.tobytes(), len(hole))
+
+
+@lru_cache(512)  # A donor or a filler serves many hosts.
+def _filled(cells: bytes, side: int) -> tuple[np.ndarray, np.ndarray]:
+    hole = np.frombuffer(cells, bool).reshape(side, side)
     shifts, weights = _shifts(len(hole))
     sources, left = np.arange(hole.size), np.flatnonzero(hole)
     usable = ~hole.ravel()[shifts[:, left]]
@@ -63,7 +69,7 @@ def _sources(hole: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if len(left) and not hole.all():
         nearest = np.asarray(distance_transform_edt(hole, return_distances=False, return_indices=True))
         sources[left] = (nearest[0] * len(hole) + nearest[1]).ravel()[left]
-    rows, columns = np.divmod(sources.reshape(hole.shape), len(hole))
+    rows, columns = np.divmod(sources.reshape(hole.shape).astype(np.int32), side)
     return rows, columns
 
 

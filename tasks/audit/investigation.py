@@ -1,11 +1,13 @@
 """An audit of some images, which stores nothing. `repair` builds on it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ...core.progress import progress, say
 from ...errors import SynsightError
@@ -35,6 +37,13 @@ from .verdicts import judged, scope, untested
 
 _MANY = 10  # tests, above which their cost is announced
 _MOST_OWN = 2  # things that are listed as belonging to a class
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """The products are many and small. More threads only spin between them, or wait for a busy core."""
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 @dataclass(frozen=True)
@@ -69,6 +78,7 @@ class Investigation:
         """None for a class that could not be audited."""
         return self._about[id(finding)][1]
 
+    @_one_blas_thread()
     def presence(self, findings: Sequence[Finding], images: Sequence[Image]) -> np.ndarray:
         """[images, findings], from 0 to 1: from 0.5 an image shows the context. No label is read."""
         suspects, files = list(map(self.suspect, findings)), [image.source for image in images]
@@ -78,6 +88,7 @@ class Investigation:
             found[row] = [each.strength(files[row]) if each else 0 for each in suspects]
         return found
 
+    @_one_blas_thread()
     def swaps(self, finding: Finding, hosts: Sequence[Image], seed: int = 0) -> Swaps:
         """The model on each host, of any class, with and without the context. Its content picks the donor."""
         suspect, classes = self.suspect(finding), truths(self._model, [*self.sample, *hosts])
@@ -95,6 +106,7 @@ class Investigation:
         return Swaps(rows, Edited(features[::2], logits[::2]), Edited(features[1::2], logits[1::2]))
 
 
+@_one_blas_thread()
 def investigate(
     space: Workspace,
     model: Model,
