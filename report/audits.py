@@ -14,11 +14,15 @@ _LEGEND = (
 )
 
 
-def describe_findings(findings: Sequence[Finding], limit: int) -> str:
-    """A table of what was tested, the worst findings in words, and the outcome."""
+def describe_findings(findings: Sequence[Finding], limit: int, models: Sequence[str | None] = ()) -> str:
+    """A table of what was tested, the worst findings in words, and the outcome.
+
+    `models` are those that were audited. Each gets an outcome, whether or not it has a finding.
+    """
+    names = dict.fromkeys([*filter(None, models), *(each.model for each in findings)])
     audited = [each for each in findings if each.prevalence is not None]
     suspects = [each for each in audited if each.verdict != "belongs"]
-    several = len({each.model for each in findings}) > 1
+    several = len(names) > 1
     parts = [as_table([_row(each, several) for each in suspects[:limit]])] if suspects else []
     if len(suspects) > limit:
         parts[0] += f"\n({limit:,} of {len(suspects):,} rows)"
@@ -26,6 +30,7 @@ def describe_findings(findings: Sequence[Finding], limit: int) -> str:
         parts[0] += f"\n{_LEGEND}"
     told = [each for each in audited if each.shortcut or each.controls is not None]
     told = told or [each for each in suspects if each.verdict == "cannot tell" and each.prevalence]
+    told += [each for each in suspects if _is_everywhere(each) and each not in told]
     if suspects and not any(each.prevalence or each.elsewhere or each.swaps for each in suspects):
         parts = [
             printable(f"No image that was read shows {suspects[0].concept!r}, so it could not be tested.")
@@ -33,10 +38,15 @@ def describe_findings(findings: Sequence[Finding], limit: int) -> str:
     parts += [_told(each, several) for each in told[: min(limit, _SENTENCES)]]
     if own := dict.fromkeys(each.concept for each in audited if each.verdict == "belongs"):
         parts.append(printable(f"Taken for the classes or their parts, and so not tested: {some(own, 8)}."))
-    for model in dict.fromkeys(each.model for each in findings) or [""]:
+    for model in names or [""]:
         outcome = _outcome([each for each in findings if each.model == model])
         parts.append(printable(f"{model}: {outcome}" if several else outcome))
     return "\n\n".join(parts)
+
+
+def _is_everywhere(finding: Finding) -> bool:
+    """Whether it went untested though most other images show it, which its row alone does not explain."""
+    return not finding.swaps and (finding.elsewhere or 0) > 0.5
 
 
 def _row(finding: Finding, several: bool) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from markupsafe import Markup, escape
 
 from ..results.views import Source, View
 from .pictures import COLOURS, data_uri
+from .tables import counted
 
 THUMBNAIL = 112  # the longest side of the report's pictures on maps and in the list of features
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -154,7 +155,7 @@ def _environment() -> jinja2.Environment:
         "uri": data_uri,
         "code": _with_code,
         "count": "{:,}".format,
-        "counted": lambda count, one, many=None: f"{count:,} {one if count == 1 else many or one + 's'}",
+        "counted": counted,
         "signed": "{:+z.2f}".format,
         "percent": lambda share, digits=0: "" if share is None else f"{share:.{digits}%}",
         "points": lambda share: "" if share is None else f"{100 * share:+z.0f}",

@@ -67,6 +67,11 @@ def cell(value: Any) -> str:
     return printable(str(value))
 
 
+def counted(count: int, one: str, many: str | None = None) -> str:
+    """A number with its noun, as in `1 class` and `2 classes`."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
 def printable(text: str) -> str:
     """Text that cannot move a terminal's cursor."""
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

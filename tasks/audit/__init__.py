@@ -47,6 +47,8 @@ def audit(
         found = investigate(space, each, chosen, dataset, concept, size=images)
         for note in found.notes:
             warn(note)
+        if len(models) > 1 and not found.findings:
+            warn(f"{each.name} has no rows: nothing in these images was suspect, so no shortcut was found.")
         if dataset and dataset != AD_HOC and concept is None:
             entries = [_entry(found, finding) for finding in found.findings]
             settings = {"images": len(found.sample)}

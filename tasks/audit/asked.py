@@ -21,10 +21,9 @@ from ...ml.vectors import unit
 from ...sources.words import LONGEST_PHRASE
 from .contest import Contest
 from .reader import Reader
-from .suspects import FEWEST_DONORS, Region, Suspect, appearance_of, region_of
+from .suspects import FEWEST_DONORS, TRACE, Region, Suspect, appearance_of, region_of
 
 CONTROLS = 3
-_TRACE = 0.25  # the strength of a suspect from which an image gives no control
 _MOST_EXAMPLES = 40
 _NEAR_BEST = 0.8  # of the cosine between a phrase and the thing that it fits best
 _RANK = 6  # A phrase fits a thing if fewer of the vocabulary's words than this fit the thing better.
@@ -36,6 +35,7 @@ _SPELLINGS = {
     "dark": "darkness",
     "blurry": "blur",
 }
+_CLASSES = ("kind", "part", "rival")  # the relations that asking does not turn into context
 _ASKED = Relation("context", "you asked about it")
 
 
@@ -95,6 +95,8 @@ def suspect_of(contest: Contest, asked: Asked) -> Suspect:
         relation = contest.relation_of(asked.words[0])
         if relation.name in ("kind", "part"):
             return Region(contest, words, relation, things)
+        if rival := contest.as_rival(asked.words[0]):
+            return Region(contest, words, rival, things)
         # The word may be a minor name of the subject, which it then does not mean.
         things = [at for at in things if contest.words[at][0] in kinds or not contest.relation(at).belongs]
 
@@ -105,8 +107,8 @@ def suspect_of(contest: Contest, asked: Asked) -> Suspect:
         relation = replace(relation, name="asked") if relation.belongs else _ASKED
     else:
         things = _exemplified(contest) if asked.vector is None else _fitting(contest, asked.vector)
-        relations = list(map(contest.relation, things))
-        others = [at for at, each in zip(things, relations, strict=True) if each.name not in ("kind", "part")]
+        relations = [_relation(contest, at) for at in things]
+        others = [at for at, each in zip(things, relations, strict=True) if each.name not in _CLASSES]
         if things and not others:
             return Region(contest, words, relations[0], things)
         things = others
@@ -130,11 +132,17 @@ def controls_of(contest: Contest, suspect: Suspect) -> list[Region]:
     taken = suspect.things if isinstance(suspect, Region) else ()
     order = np.argsort(np.abs(own - others) - np.minimum(own, others), kind="stable").tolist()
     # A background is swapped whole, so a donor with the suspect would bring that along.
-    barred = np.flatnonzero(suspect.strengths >= _TRACE).tolist()
+    barred = np.flatnonzero(suspect.strengths >= TRACE).tolist()
     common = (at for at in order if at not in taken and own[at] + others[at] > 0)
     regions = (replace(region_of(contest, at), barred=barred) for at in common)
     found = {each.words[0]: each for each in regions if each.relation.name == "context" and each.testable}
     return [each for word, each in found.items() if word not in suspect.words][:CONTROLS]
+
+
+def _relation(contest: Contest, thing: int) -> Relation:
+    """What a thing is to the class, unless it is none of it and is one of its rivals."""
+    own, words = contest.relation(thing), contest.words[thing]
+    return own if own.name in _CLASSES or not words else contest.as_rival(words[0]) or own
 
 
 def _examples(space: Workspace, folder: Path) -> Asked:

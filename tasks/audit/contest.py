@@ -60,6 +60,9 @@ class Contest:
         if not (self.place or reader.foreign or self._known):
             self.guess = self._central(readings)
         classes = [[sample.classes[at] for at in sample.outputs_of.get(row, ())] for row in rows.tolist()]
+        self._rival_classes = dict.fromkeys(
+            each for at in np.flatnonzero(self.rivals) for each in classes[at]
+        )
         classes += [[]] * len(examples)
         self.subjects = list(map(self._subject, readings, self.found, classes))
         self.outside = self._by_thing([r.areas * ~s for r, s in zip(readings, self.subjects, strict=True)])
@@ -89,6 +92,14 @@ class Contest:
 
     def relation_of(self, word: int) -> Relation:
         return self._between(self.whole, word)
+
+    def as_rival(self, word: int) -> Relation | None:
+        """If a word is a rival class, or above or below one. A wolf's body passes for a dog's."""
+        for rival in self._rival_classes:
+            if (found := self._between(rival, word)).name == "kind":
+                itself = found.fact == "the class itself"
+                return Relation("rival", f"it is the class {rival.name}" if itself else found.fact)
+        return None
 
     def is_object(self, thing: int) -> bool:
         return not self._is_setting(thing) and not self._is_mark(thing)

@@ -13,7 +13,7 @@ from ...graph.records.copies import distinct, precedence
 from ...graph.records.datasets import Image
 from ...graph.records.models import Model
 from ...graph.workspace import Workspace
-from ...knowledge.matching import truths
+from ...knowledge.matching import is_yes_or_no, truths, unmatched
 from ...knowledge.relations import Thing
 from ...ml.audit.evidence import answers
 from ..predictor import Predictor
@@ -34,6 +34,7 @@ class Sample:
     classes: dict[int, Thing]  # what each output with images stands for
     labelled: bool  # whether labels gave the classes, or else the model's own answers
     multilabel: bool
+    unmatched: dict[str, int]  # beside labelled classes, those that match no output, with their images
 
     def line_up(self, output: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Rows: the class's, as many of its nearest rivals' as it has, and some of all other classes'."""
@@ -103,7 +104,8 @@ def draw_sample(
     audited = {at: own for at, own in members.items() if FEWEST <= len(own) <= len(kept) - FEWEST}
     scarce = {at: len(members.get(at, own)) for at, own in sorted(by_class.items()) if at not in audited}
     classes = {at: _meaning(model, at, own[0] if matched else None) for at, own in by_class.items()}
-    return Sample(kept, logits, audited, scarce, classes, bool(matched), multilabel)
+    left = unmatched(model, images) if matched else {}
+    return Sample(kept, logits, audited, scarce, classes, bool(matched), multilabel, left)
 
 
 def _run(predictor: Predictor, images: Sequence[Image]) -> tuple[list[Image], np.ndarray]:
@@ -117,6 +119,8 @@ def _run(predictor: Predictor, images: Sequence[Image]) -> tuple[list[Image], np
 def _meaning(model: Model, at: int, example: Image | None) -> Thing:
     """The output's concept, unless the link of the data set's class is the better one."""
     output = model.outputs[at]
+    if example and at == 0 and is_yes_or_no(model.outputs):  # `not wolf` is whatever its images are of
+        return Thing(output.name, example.concept)
     if not (example and example.concept) or output.confidence == 1 or output.wnid:
         return Thing(output.name, output.concept)
     better = example.corrected or not output.concept or (output.doubtful and not example.doubtful)

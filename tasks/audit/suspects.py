@@ -19,6 +19,7 @@ from .contest import Contest
 
 Pair = tuple[np.ndarray, np.ndarray]  # an image with a context, and the same without it
 FEWEST_DONORS = 4
+TRACE = 0.25  # the strength from which an image has too much of a context to stand for its absence
 _MOST_SUSPECTS = 4  # things that are tested for one class
 _ENOUGH_DONORS = 8  # of the class's own images; with fewer, any image gives the context
 _USUAL = 0.25  # of its usual area in the donors
@@ -59,8 +60,13 @@ class Suspect(ABC):
         return self.strengths[: len(self.contest.images)] >= 0.5
 
     @property
-    def testable(self) -> bool:
+    def has_donors(self) -> bool:
+        """Whether enough images show it for a test."""
         return len({donor for _, donor in self.plan}) >= FEWEST_DONORS
+
+    @property
+    def testable(self) -> bool:
+        return self.has_donors
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +87,10 @@ class Region(Suspect):
             file, self.contest.things.find(reading), self.contest.subject_of(reading, None)
         )
         return float(self._saturated(reading.areas @ segments))
+
+    @property
+    def testable(self) -> bool:
+        return self.has_donors and len(self._fillers) > 0
 
     def mask(self, row: int) -> np.ndarray:
         contest = self.contest
@@ -150,15 +160,22 @@ class Region(Suspect):
 
     @cached_property
     def _fillers(self) -> np.ndarray:
-        """Images of other classes that have much room, and if possible nothing of the context."""
+        """Images of other classes that lack the context, and if possible have much room.
+
+        There may be none. With snow behind every wolf, a test for husky would compare snow with snow.
+        """
         contest, rows = self.contest, np.flatnonzero(~self.contest.members)
         room = np.array(
             [1 - (contest.subjects[at][contest.grids[at]] | self.mask(at)).mean() for at in rows.tolist()]
         )
-        for good in ((room >= _ROOM) & (self._areas[rows] < SEEN), room >= _ROOM):
+        roomy, free = room >= _ROOM, self._areas[rows] < SEEN
+        lacking = free | (self.strengths[rows] < TRACE)
+        for good in (roomy & free, roomy & lacking):
             if good.sum() >= FEWEST_DONORS:
                 return rows[good]
-        return rows[room >= np.median(room)]
+        if lacking.sum() < FEWEST_DONORS:
+            return rows[:0]
+        return rows[lacking & (room >= np.median(room[lacking]))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,9 +195,9 @@ class Appearance(Suspect):
         return float(np.clip((value - self.usual) / self.amount, 0, value >= LOOKS[self.look].floor))
 
     @property
-    def testable(self) -> bool:
+    def has_donors(self) -> bool:
         """Any model may be upset by a look that it has never met, and that is no shortcut."""
-        return super().testable and self.shown.sum() >= FEWEST_DONORS
+        return super().has_donors and self.shown.sum() >= FEWEST_DONORS
 
     def mask(self, row: int) -> np.ndarray:
         return np.ones((GRID, GRID), bool)
@@ -205,7 +222,7 @@ def suspects_of(contest: Contest) -> Iterator[Suspect]:
     scores = association(np.sqrt(areas), contest.members, contest.odds)
     worth = np.flatnonzero((scores >= 1) & ((areas >= SEEN).sum(0) >= FEWEST_DONORS))
     regions = (region_of(contest, thing) for thing in worth[np.argsort(-scores[worth])].tolist())
-    yield from [each for each in regions if not each.relation.belongs and each.testable][:_MOST_SUSPECTS]
+    yield from [each for each in regions if not each.relation.belongs and each.has_donors][:_MOST_SUSPECTS]
     for family in dict.fromkeys(look.family for look in LOOKS):
         among = [at for at, look in enumerate(LOOKS) if look.family == family]
         if (found := appearance_of(contest, among)) and found.testable:

@@ -7,6 +7,7 @@ import numpy as np
 from ...core.progress import some
 from ...ml.audit.evidence import Effect
 from ...report.pictures import middle
+from ...report.tables import counted
 from ...results.audits import Control, Example, Finding, Verdict
 from .contest import Contest
 from .sample import FEWEST, Sample
@@ -84,12 +85,20 @@ def scope(sample: Sample, contests: Sequence[Contest], tests: int, swappable: bo
     if contests:
         sizes = [len(rows) for rows in sample.members.values()]
         each = f"{min(sizes)} to {max(sizes)}" if min(sizes) < max(sizes) else sizes[0]
-        notes.append(f"Read {each} images of each of {len(sizes):,} classes, and ran {tests:,} swap tests.")
+        classes = f"each of {len(sizes):,} classes" if len(sizes) > 1 else contests[0].whole.name
+        notes.append(f"Read {each} images of {classes}, and ran {counted(tests, 'swap test')}.")
     if sample.scarce:
         names = some(sample.classes[at].name for at in sample.scarce)
+        total = counted(len(sample.classes), "class", "classes")
         notes.append(
-            f"Cannot tell for {len(sample.scarce):,} of {len(sample.classes):,} classes, as a test needs "
+            f"Cannot tell for {len(sample.scarce):,} of {total}, as a test needs "
             f"{FEWEST} images of a class and {FEWEST} of others: {names}."
+        )
+    if sample.unmatched:
+        left = counted(len(sample.unmatched), "class that matches", "classes that match")
+        notes.append(
+            f"Not audited, and so not cleared: {left} no output of the model ({some(sample.unmatched)}). "
+            "To match a class, give it an output's name, or its synset with `synsight link --corrections`."
         )
     if not sample.labelled:
         why = "The model is multi-label" if sample.multilabel else "No class of the images matches an output"
@@ -124,10 +133,18 @@ def _verdict(
 ) -> tuple[Verdict, float, str]:
     """With the suspicion, and a sentence."""
     label, fact = suspect.contest.whole.name, suspect.relation.fact
+    if suspect.relation.name == "rival":
+        return "belongs", 0.0, f"It counts as a rival class, and so is no context: {fact}."
     if suspect.relation.name not in ("context", "unknown", "asked"):
         return "belongs", 0.0, f"It counts as the class or a part of it: {fact}."
-    if not effect and not suspect.testable:
+    if not effect and not suspect.has_donors:
         return "cannot tell", 0.0, "That is too few for a test; a folder of examples can stand in for it."
+    if not effect and not suspect.testable:
+        return (
+            "cannot tell",
+            0.1 * prevalence,
+            "A test compares it with the other classes' surroundings, and too few of those lack it.",
+        )
     if not effect:
         return (
             "cannot tell",

@@ -135,10 +135,14 @@ def _chosen(findings: Sequence[Finding], concept: str | Path | None) -> list[Fin
 
 def _nothing_to_repair(findings: Sequence[Finding], concept: str | Path | None) -> str:
     if concept:
-        if own := [each.class_ for each in findings if each.verdict == "belongs"]:
+        if own := [
+            each.class_ for each in findings if each.verdict == "belongs" and each.relation != "rival"
+        ]:
             return f"Nothing was changed: {concept} counts as the class {some(own)}, or as a part of it."
         if any(each.effect is not None for each in findings):
             return f"No class was found to rely on {concept}, so nothing was changed."
+        if common := [each for each in findings if each.prevalence and (each.elsewhere or 0) > 0.5]:
+            return f"{concept} could not be tested, so nothing was changed. {common[0].summary}"
         return (
             f"Too few images show {concept} for a test, so nothing was changed; the model may still rely on "
             "it. Give --concept a folder of images that show it."

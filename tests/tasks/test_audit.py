@@ -20,6 +20,7 @@ from synsight.errors import SynsightError
 from synsight.extract.network import Preprocessing
 from synsight.graph.records.datasets import images_on_disk
 from synsight.graph.records.models import load_model
+from synsight.report.audits import describe_findings
 from synsight.tasks.api import Synsight
 from synsight.tasks.audit import audit, investigate
 
@@ -141,6 +142,24 @@ def test_one_suspicion_is_tested_by_word_or_by_examples(graph, misled, flowers):
         assert all(abs(control.effect) < rows[0].effect / 2 for control in rows[0].controls)
     for concept, verdict in (("giraffe", "cannot tell"), ("flower", "belongs"), ("greyscale", "cannot tell")):
         assert {row.verdict for row in audit(graph, misled, DATASET, concept=concept)} == {verdict}
+
+
+def test_a_context_is_not_compared_with_itself(graph, misled):
+    rows = audit(graph, misled, DATASET, concept="border")
+    assert [(row.class_, row.verdict) for row in rows] == [("dahlia", "shortcut"), ("daisy", "cannot tell")]
+    assert rows[1].effect is None and "too few of those lack it" in describe_findings(rows, 30)
+    assert "other: No shortcut was found." in describe_findings(rows, 30, [misled, "other"])
+
+
+def test_a_rival_class_is_no_context(graph, misled):
+    rows = audit(graph, misled, DATASET, concept="daisy")
+    assert [(row.verdict, row.relation) for row in rows] == [("belongs", "rival"), ("belongs", "kind")]
+
+
+def test_a_class_that_matches_no_output_is_named(graph, add_model):
+    done = run(add_model("audit-other", 20.0, classes=["dahlia", "tulip"]), "--dataset", DATASET)
+    assert "not cleared: 1 class that matches no output of the model (daisy)" in done.stderr
+    assert f"Read {COUNT} images of dahlia, and" in done.stderr
 
 
 def test_too_few_images_are_no_clean_bill(graph, misled, flowers, tmp_path, name):
