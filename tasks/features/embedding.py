@@ -8,7 +8,6 @@ from typing import Any, Literal
 import numpy as np
 from torch_geometric.data import Data
 
-from ...errors import SynsightError
 from ...graph.embeddings import Embedding
 from ...graph.records.arrays import load_arrays, save_arrays
 from ...graph.records.models import Model
@@ -16,6 +15,7 @@ from ...graph.schema import concept_key
 from ...knowledge.taxonomy import Concepts, trusted_anchors
 from ...ml.align.recipes import JointEmbedding
 from ...ml.align.unseen import OpenSpace, Space
+from .stored import alignment_of
 
 
 def aligned_space(
@@ -88,11 +88,3 @@ def load_embedding(model: Model, concepts: Concepts) -> JointEmbedding:
         feature_vectors,
         *still_known("concepts", "concept_vectors"),
     )
-
-
-def alignment_of(model: Model) -> Mapping[str, Any]:
-    if not model.alignment:
-        raise SynsightError(
-            f"{model.name!r} is not aligned; run `synsight train align --model {model.name}` first."
-        )
-    return model.alignment

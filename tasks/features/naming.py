@@ -16,6 +16,7 @@ from ...knowledge.taxonomy import Concepts
 from ...ml.align.unseen import Space
 from ...ml.naming.formulas import Formulas, choose
 from ...ml.naming.verification import UNTESTED
+from ...report.tables import counted
 from .captions import Term, captions, detects
 from .evidence import Evidence, gather, object_datasets
 from .names import Namer, summary, terms_from_outputs
@@ -113,10 +114,12 @@ def _or_else(tested: list[Term], suggested: list[Term]) -> list[Term]:
 
 def _warn_of_doubts(model: Model, names: Sequence[Sequence[Term]]) -> None:
     if unlinked := [output.name for output in model.outputs if not output.concept]:
-        warn(f"{len(unlinked):,} outputs have no concept, and are not aligned: {some(unlinked)}.")
+        count = counted(len(unlinked), "output has no concept, and is", "outputs have no concept, and are")
+        warn(f"{count} not aligned: {some(unlinked)}.")
     if doubtful := [output.name for output in model.outputs if output.doubtful]:
+        count, them = counted(len(doubtful), "output has", "outputs have"), "them" if doubtful[1:] else "it"
         warn(
-            f"{len(doubtful):,} outputs have a doubtful link, so features get your own words for them: "
+            f"{count} a doubtful link, so features get your own words for {them}: "
             f"{some(doubtful)}. To settle a link, see `synsight link --help`."
         )
     if not any(term.images for own in names for term in own):

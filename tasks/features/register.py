@@ -22,6 +22,7 @@ from ...graph.workspace import Workspace
 from ...ml.align.pearson import Contributions, Pearson
 from ...ml.costs import Costs
 from ...ml.heads import Linear
+from ...report.tables import counted
 from ...results.loading import ModelLoaded
 from ..predictor import ActivationSource
 
@@ -133,9 +134,14 @@ def register(
     publish(space, model, [strongest, *more], weights=weights, costs=properties.get("cost"))
 
     if constant := [features[at].name for at in np.flatnonzero(wiring.deviation == 0)]:
-        warn(f"{len(constant):,} features are constant on {dataset!r}, and get no edge: {some(constant)}.")
+        count = counted(len(constant), "feature is", "features are")
+        warn(
+            f"{count} constant on {dataset!r}, and get{'s' * (len(constant) == 1)} no edge: {some(constant)}."
+        )
     if edgeless := [outputs[at].name for at in np.flatnonzero(wiring.strengths.max(1) <= 0)]:
-        warn(f"{len(edgeless):,} outputs have no supporting feature: {some(edgeless)}.")
+        warn(
+            f"{counted(len(edgeless), 'output has', 'outputs have')} no supporting feature: {some(edgeless)}."
+        )
     return ModelLoaded(
         model=name,
         task=network.task,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,14 +11,17 @@ from ...errors import SynsightError
 from ...graph.records.datasets import chosen_files
 from ...graph.records.models import Model
 from ...graph.records.wiring import load_network, load_wiring
+from ...graph.schema import PHRASES, concept_key
 from ...graph.workspace import Workspace
 from ...knowledge.linking.senses import link_names
 from ...knowledge.taxonomy import Concepts, read_knowledge, trusted_anchors
 from ...knowledge.wordnet import load_lexicon
-from ...ml.align.unseen import NEAREST, OpenSpace, Scorer, Space
 from ...results.explanations import Score
 from ..predictor import load_predictor
-from .embedding import aligned_space, alignment_of, load_embedding
+from .stored import alignment_of
+
+if TYPE_CHECKING:
+    from ...ml.align.unseen import Scorer, Space
 
 REASONS = 3
 FIRING = 0.5  # deviations above a feature's mean
@@ -33,10 +37,14 @@ def score(
     """
     files = chosen_files(space, photos, dataset)
     network = load_network(space, model)
-    alignment = alignment_of(network)
+    alignment, concept = alignment_of(network), _sense(space, concept)
+    # torch_geometric takes seconds to import, and a mistake should not wait for that.
+    from ...ml.align.unseen import NEAREST
+    from .embedding import aligned_space, load_embedding
+
     (concepts, graph), wiring = read_knowledge(space, alignment.get("knowledge")), load_wiring(space, network)
     aligned = aligned_space(network, concepts, graph, load_embedding(network, concepts), alignment)
-    scorer = _scorer(network, concepts, aligned, _sense(space, concepts, concept))
+    scorer = _scorer(network, concepts, aligned, concept)
 
     near, rows = scorer.near[0], []
     nearest = np.argsort(-near, kind="stable")[: min(NEAREST, np.isfinite(near).sum())]
@@ -50,8 +58,10 @@ def score(
     return sorted(rows, key=lambda row: -row.score)
 
 
-def _scorer(model: Model, concepts: Concepts, aligned: Space, concept: str) -> Scorer:
+def _scorer(model: Model, concepts: Concepts, aligned: "Space", concept: str) -> "Scorer":
     """Refuse a concept that the alignment has no vector for, or cannot tell from unrelated ones."""
+    from ...ml.align.unseen import OpenSpace
+
     wanted, trusted = concepts.find([concept]), trusted_anchors(model, concepts)
     scorer, is_open = aligned.scorer(wanted), isinstance(aligned, OpenSpace)
     if not np.isfinite(scorer.near).any():
@@ -74,8 +84,9 @@ def _scorer(model: Model, concepts: Concepts, aligned: Space, concept: str) -> S
     return scorer
 
 
-def _sense(space: Workspace, concepts: Concepts, text: str) -> str:
-    if text in concepts.index:
+def _sense(space: Workspace, text: str) -> str:
+    known = space.store.rows("library/find/concept", key=concept_key(text), wnid=None)
+    if known and not text.startswith(PHRASES):
         return text
     lexicon = load_lexicon(space)
     link = link_names(lexicon, [text], {}).get(text)
