@@ -56,7 +56,9 @@ def test_a_multi_label_report_has_no_competition_and_marks_its_errors(space, tag
     assert Image.open(tmp_path / "card.png").width == 1440
 
 
-def test_a_binary_model_has_its_own_confidence_and_is_never_cleared(space, paint, add_network, tmp_path):
+def test_a_binary_model_has_its_own_confidence_and_is_never_cleared(
+    space, paint, add_network, tmp_path, monkeypatch
+):
     """Wolves are known by a blue that nothing names, and one husky has it too."""
     for at in range(6):
         paint(tmp_path / "set/wolf" / f"{at}.png", 2)
@@ -72,4 +74,8 @@ def test_a_binary_model_has_its_own_confidence_and_is_never_cleared(space, paint
     audit(space, model, "heads-wolves")
     assert report(space, model, out := tmp_path / "report.html").dataset == "heads-wolves"
     untold = "Cannot tell for 2 classes: husky (only 6 images), wolf (only 6 images)."
+    assert untold in out.read_text(encoding="utf-8")
+
+    monkeypatch.setattr("synsight.tasks.views.audit.MOST_FINDINGS", 1)
+    report(space, model, out)
     assert untold in out.read_text(encoding="utf-8")

@@ -18,6 +18,7 @@ from sklearn.datasets import load_sample_image
 from sklearn.linear_model import LogisticRegression
 
 from synsight import Synsight, SynsightError
+from synsight.report import page
 from synsight.results.repairs import HeadAccuracy
 from synsight.tasks.repair.check import _verdict
 
@@ -186,6 +187,12 @@ def test_a_named_concept_is_the_only_one_that_is_removed(graph, name):
     done = graph.repair("tutorial-net", "tutorial-mine", name, concept="blue cast")
     assert [(each.class_, each.concept) for each in done.shortcuts] == [("temple", "blue cast")]
     assert (done.verdict, done.model) == ("repaired", name)
+
+
+def test_the_page_of_a_repaired_model_has_its_verdict(graph):
+    text = " ".join(page.live(graph.view("model", {"model": "tutorial-net-2"})).split())
+    assert "repaired</span> Held-out images show the gain. The worst group goes from" in text
+    assert "no image. Run" in text
 
 
 @pytest.mark.parametrize(
