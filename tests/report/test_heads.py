@@ -72,7 +72,8 @@ def test_a_binary_model_has_its_own_confidence_and_is_never_cleared(
     assert found["calibration_error"] == pytest.approx(11 / 12 - confidence, abs=0.01)
 
     audit(space, model, "heads-wolves")
-    assert report(space, model, out := tmp_path / "report.html").dataset == "heads-wolves"
+    out = tmp_path / "report.html"
+    assert report(space, model, out).dataset == "heads-wolves"
     untold = "Cannot tell for 2 classes: husky (only 6 images), wolf (only 6 images)."
     assert untold in out.read_text(encoding="utf-8")
 
