@@ -134,9 +134,9 @@ def register(
     publish(space, model, [strongest, *more], weights=weights, costs=properties.get("cost"))
 
     if constant := [features[at].name for at in np.flatnonzero(wiring.deviation == 0)]:
-        count = counted(len(constant), "feature is", "features are")
+        subject = counted(len(constant), "feature is", "features are")
         warn(
-            f"{count} constant on {dataset!r}, and get{'s' * (len(constant) == 1)} no edge: {some(constant)}."
+            f"{subject} constant on {dataset!r}, and get{'s' * (len(constant) == 1)} no edge: {some(constant)}."
         )
     if edgeless := [outputs[at].name for at in np.flatnonzero(wiring.strengths.max(1) <= 0)]:
         warn(
