@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 from torch import nn
 from torch_geometric.data import Data
 
@@ -28,6 +29,7 @@ from .evidence import object_datasets
 from .naming import name_features
 
 RECIPES = {each.recipe: each for each in (KernelAligner, GCNAlign)}
+_SMALL = 250_000  # features times outputs and probe images; below it, more BLAS threads only spin
 
 
 def train_align(
@@ -59,14 +61,18 @@ def train_align(
     outputs, task = task_of(space, network, concepts, graph, wiring, datasets)
     if knowledge is not None:
         _check_reach(task, concepts)
-    embedding, result = aligned(aligner, task, concepts, seed)
-    result |= {} if knowledge is None else {"knowledge": knowledge}
+    small = (len(network.outputs) + network.settings.get("images", 0)) * len(network.features) < _SMALL
+    with threadpool_limits(1 if small else None, "blas"):
+        embedding, result = aligned(aligner, task, concepts, seed)
+        result |= {} if knowledge is None else {"knowledge": knowledge}
 
-    nearest = recipes.nearest_concepts(embedding, len(network.features)) if aligner.names_features else None
-    candidates = aligned_space(network, concepts, graph, embedding, result)
-    named = name_features(
-        space, network, concepts, wiring, candidates, datasets, seed, nearest=nearest, words=words
-    )
+        nearest = (
+            recipes.nearest_concepts(embedding, len(network.features)) if aligner.names_features else None
+        )
+        candidates = aligned_space(network, concepts, graph, embedding, result)
+        named = name_features(
+            space, network, concepts, wiring, candidates, datasets, seed, nearest=nearest, words=words
+        )
     result |= _report(network, task, embedding) | named.summary
 
     with draft_folder(space) as folder:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ...core.progress import say
 from ...ml.heads import Linear
@@ -34,7 +35,8 @@ def gather(
 
     def look(rows: np.ndarray) -> Linear:
         presence[rows], known[rows] = found.presence(shortcuts, [fitting.images[row] for row in rows]), True
-        return spread_presence(examples.features, presence, known)
+        with threadpool_limits(1, "blas"):  # A few hundred rows are too few to share out.
+            return spread_presence(examples.features, presence, known)
 
     audited = np.flatnonzero([image.key in sampled for image in fitting.images])
     probe = look(np.union1d(audited, examples.origins[real:]))  # Both kinds have been read already.

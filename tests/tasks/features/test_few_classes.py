@@ -1,5 +1,8 @@
 """Models with a few classes, whose names are the user's own."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -139,3 +142,8 @@ def test_copies_verify_nothing_and_are_one_top_image(space, tmp_path, cypher):
     )
     assert max(len(row["originals"]) for row in top) == 6
     assert all(len(set(row["originals"])) == len(row["originals"]) for row in top)
+
+
+def test_score_can_refuse_without_importing_torch():
+    code = "import sys, synsight.tasks.features.score; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
