@@ -135,9 +135,7 @@ def register(
 
     if constant := [features[at].name for at in np.flatnonzero(wiring.deviation == 0)]:
         subject = counted(len(constant), "feature is", "features are")
-        warn(
-            f"{subject} constant on {dataset!r}, and get{'s' * (len(constant) == 1)} no edge: {some(constant)}."
-        )
+        warn(f"{subject} constant on {dataset!r}, and so without an edge: {some(constant)}.")
     if edgeless := [outputs[at].name for at in np.flatnonzero(wiring.strengths.max(1) <= 0)]:
         warn(
             f"{counted(len(edgeless), 'output has', 'outputs have')} no supporting feature: {some(edgeless)}."

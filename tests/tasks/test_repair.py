@@ -192,7 +192,7 @@ def test_a_named_concept_is_the_only_one_that_is_removed(graph, name):
 def test_the_page_of_a_repaired_model_has_its_verdict(graph):
     text = " ".join(page.live(graph.view("model", {"model": "tutorial-net-2", "whole": "1"})).split())
     assert "repaired</span> Held-out images show the gain. The worst group goes from" in text
-    assert "no image. Run" in text
+    assert "no image of this data set. Run" in text
 
 
 @pytest.mark.parametrize(
