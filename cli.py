@@ -519,7 +519,7 @@ def audit(form: str | None, limit: int | None, fail: bool, **given: Any) -> None
     if form:
         show(rows, form, limit)
     else:
-        click.echo(describe_findings(rows, limit or 30))
+        click.echo(describe_findings(rows, limit or 30, [given["model"], given["against"]]))
     if fail and any(row["shortcut"] for row in rows):
         click.get_current_context().exit(3)
 

@@ -1,6 +1,5 @@
 """One explanation as a picture."""
 
-import zlib
 from typing import IO
 
 from PIL import ImageColor
@@ -8,6 +7,7 @@ from PIL import ImageColor
 from .canvas import Canvas
 from .fonts import fonts_for
 from .pictures import COLOURS, Card
+from .png import as_png
 
 _INK, _MUTED, _LINE, _FOR, _AGAINST = "#1c2430", "#66707f", "#d5d9e0", "#17806d", "#c8452f"
 _WIDTH, _MARGIN = 12.0, 0.35  # Sizes are in inches, and positions count from the top left.
@@ -31,7 +31,7 @@ def draw(card: Card, file: IO[bytes]) -> list[str]:
     if (fonts := fonts_for(page.characters)).missing:
         note = "No installed font has some characters, so they are shown as Unicode escapes."
         page.text(_MARGIN, height - 0.13, note, 145, size=9, color=_AGAINST)
-    page.finished(fonts).save(file, "PNG", compress_type=zlib.Z_RLE)  # as small as the usual way, and faster
+    file.write(as_png(page.finished(fonts)))
     return sorted(fonts.missing)
 
 
