@@ -40,9 +40,12 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
             synsight(home, *audit, **settings),
         ]
         again, concept = (synsight(home, *audit, *more, **settings) for more in ((), ("--concept", "water")))
+        repair = synsight(
+            home, "repair", "birds", "--dataset", "waterbirds", "--name", "new", "--json", **settings
+        )
 
     theirs = timed(sys.executable, __file__, "embed", table, precision())
-    count, working = len(_table(table)), float(theirs.output.split()[-1])
+    count, working = len(read_table(table)), float(theirs.output.split()[-1])
     theirs = replace(theirs, seconds=theirs.seconds + working * (count / EMBEDDED - 1))
     found = [
         f"{each['concept']} for {each['class']}" for each in json.loads(steps[-1].output) if each["shortcut"]
@@ -51,25 +54,27 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
     yield row(f"ingest and audit {count:,} images", in_turn(steps), theirs, "4x, 300 s", note)
     yield row("the same audit again", again, None, "10 s")
     yield row("audit --concept water", concept, None, "10 s")
+    yield row("repair", repair, None, "60 s", json.loads(repair.output)["verdict"])
 
 
-def _table(table: Path) -> list[dict[str, str]]:
+def read_table(table: Path) -> list[dict[str, str]]:
     with table.open() as file:
         return list(csv.DictReader(file))
 
 
-def _fit(table: Path, home: Path) -> None:
+def fit_head(table: Path, home: Path, backbone: str) -> None:
+    """Write birds.safetensors and classes.txt into the home."""
     from planted import backbone_features, save_head
     from sklearn.linear_model import LogisticRegression
 
     from synsight.graph.workspace import Workspace
 
-    train = [each for each in _table(table) if each["split"] == "train"]
+    train = [each for each in read_table(table) if each["split"] == "train"]
     train = train[:: len(train) // FITTED]
     with Workspace(home) as space:
-        features = backbone_features(space, [table.parent / each["image"] for each in train], BACKBONE)
+        features = backbone_features(space, [table.parent / each["image"] for each in train], backbone)
     head = LogisticRegression(max_iter=1000).fit(features, [each["class"] for each in train])
-    save_head(head, home / "birds.safetensors", BACKBONE)
+    save_head(head, home / "birds.safetensors", backbone)
     (home / "classes.txt").write_text("\n".join(head.classes_))
 
 
@@ -90,7 +95,7 @@ def _embed(table: Path, precision: str) -> None:
         images = [Image.open(table.parent / name).convert("RGB") for name in names]
         return torch.stack(list(map(transform, images))), processor(images, return_tensors="pt").pixel_values
 
-    names, times = [each["image"] for each in _table(table)[: 16 + EMBEDDED]], []
+    names, times = [each["image"] for each in read_table(table)[: 16 + EMBEDDED]], []
     with torch.inference_mode():
         for one, other in torch.utils.data.DataLoader(names, 16, num_workers=1, collate_fn=collate):
             resnet(one.to(dtype))
@@ -101,6 +106,6 @@ def _embed(table: Path, precision: str) -> None:
 
 if __name__ == "__main__":
     if sys.argv[1] == "fit":
-        _fit(Path(sys.argv[2]), Path(sys.argv[3]))
+        fit_head(Path(sys.argv[2]), Path(sys.argv[3]), BACKBONE)
     else:
         _embed(Path(sys.argv[2]), sys.argv[3])

@@ -46,6 +46,7 @@ VALUES = {
     "word": "pup",
 }
 # The drawn graph has no audit, repair, costs or mixed names, so these queries would have nothing to read.
+# loop.py times them.
 LEFT_OUT = {
     *("findings", "finding-images", "compare-findings", "slices", "slice-images"),
     *("repairs", "meanings", "without"),

@@ -29,6 +29,7 @@ SUITES = (
     "explaining",
     "copies",
     "explorer",
+    "loop",
     "scale",
 )
 

@@ -14,7 +14,7 @@ from measure import Timing, new_home, row, synsight, timed
 from PIL import Image
 
 ANNOTATED, PROBED, OBJECTS, CLASSES = 20_000, 4_000, 15, 100
-PICTURED = 500  # of the annotated images, at either size; as in an index, most are not on disk
+PICTURED = 2_000  # of the annotated images; as in an index, most are not on disk
 THINGS = (
     "MATCH (s:Synset {category: 'noun.artifact'}) WHERE s.name =~ '[a-z]+' "
     "RETURN DISTINCT s.name AS name ORDER BY name LIMIT 3000"
@@ -44,6 +44,7 @@ def _run(data: Path, factor: int) -> dict[str, Timing]:
             "scenes",
             "--backbone",
             "resnet18.tv_in1k",
+            "--no-propose",
         ]
         jobs = {
             "Ingest {annotated:,} annotated images, {edges:,} objects in them": table,
@@ -76,7 +77,7 @@ def _draw(folder: Path, factor: int, things: list[str]) -> Path:
     with (folder / "table.csv").open("w") as table:
         print("image,scene,objects", file=table)
         for number in range(ANNOTATED * factor):
-            path = paths[number] if number < PICTURED else f"absent/x{number}.jpg"
+            path = paths[number] if number < PICTURED * factor else f"absent/x{number}.jpg"
             objects = "|".join(things[at] for at in random.choice(len(things), OBJECTS, replace=False))
             print(f"{path},scene{number % CLASSES},{objects}", file=table)
     return folder

@@ -56,23 +56,6 @@ _ORGANS = {"body_part.n.01", "body_covering.n.01", "plant_part.n.01"}
 # Definitions seldom describe petals, though they are most of a flower's picture.
 _FLOWER, _PETAL = "flower.n.02", "petal.n.01"
 _PETALS = "narrow/broad pointed/rounded ruffled/flat plain/multicolored/spotted/striped"
-# For pictures that everyday words do not fit. Each mark has its synset and its looks; a / joins opposites.
-_MARKS = {
-    ("lines", "line.n.04"): "thin/thick long/short straight/curved/winding vertical/horizontal/diagonal "
-    "parallel/crossing",
-    ("streaks", "stripe.n.05"): "faint/bold long/short vertical/horizontal/diagonal",
-    ("spots", "spot.n.05"): "tiny/large round/elongated scattered/dense",
-    ("patches", "spot.n.05"): "small/large irregular/rectangular scattered/dense",
-    ("cracks", "crack.n.01"): "fine/deep straight/branching",
-    ("blocks", "block.n.03"): "small/large scattered/dense regular/irregular",
-}
-_TEXTURES = {
-    ("edges", "edge.n.01"): "sharp/blurred/jagged",
-    ("texture", "texture.n.01"): "smooth/rough fine/coarse uniform/blotchy grainy mottled speckled wrinkled "
-    "wavy fibrous woven porous bumpy bubbly flaky grooved hazy marbled scaly smeared stained swirly veined",
-    ("pattern", "form.n.03"): "grid striped checkered patchwork dotted mesh zigzag "
-    "honeycomb/circular/irregular",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,7 +95,7 @@ def part_looks(lexicon: Lexicon, texts: Counter[str], listed: Collection[str], f
     Those whose colour is told most often come first. Only they get colours: the colour of a small part
     is hard to see, and SigLIP would answer with that of the whole.
     """
-    colours = _colours(lexicon)
+    colours = basic_colours(lexicon)
     part_of = cache(lambda noun: _part(lexicon, noun, lexicon[family], listed))
     mentions: dict[str, Counter[str]] = defaultdict(Counter)
     shapes: Counter[tuple[str, str]] = Counter()
@@ -139,12 +122,12 @@ def part_looks(lexicon: Lexicon, texts: Counter[str], listed: Collection[str], f
         return Looks([Trait("paint", "paint.n.01", colours)], traits)
 
     shapes.update({(pattern, part): _OFTEN for part in parts[:_PATTERNED] for pattern in _PATTERNS})
-    traits = _with_opposites(_commonest(shapes, MOST_SHAPES), nouns)
-    for part in parts[:1]:
-        own = Counter({shade: count for (shade, of), count in shades.items() if of == part})
-        # "White and black" says no more than "black and white".
-        distinct = {frozenset(each.split()): each for each in _commonest(own, MOST_SHADES, least=1)[::-1]}
-        traits[:0] = [Trait(nouns[part], part, sorted(distinct.values()), overlapping=True)] * bool(distinct)
+    traits = [
+        Trait(nouns[part], part, own, overlapping=True)
+        for part in parts[:1]
+        if (own := _shades(shades, part))
+    ]
+    traits += _with_opposites(_commonest(shapes, MOST_SHAPES), nouns)
     coloured = [Trait(nouns[part], part, colours) for part in parts]
     if kind == "noun.animal":
         return Looks(coloured, traits, lexicon[family].lemmas[0])
@@ -166,23 +149,11 @@ def unfounded(looks: Looks, definitions: str) -> set[str]:
     return found
 
 
-def texture_looks(lexicon: Lexicon) -> Looks:
-    """Colours, marks and textures, which any picture has."""
-    surface = Trait("surface", "surface.n.02", colours := _colours(lexicon))
-    tones = [
-        Trait(text, surface.head, ("dark", "pale", "bright"), text, True)
-        for colour, text in zip(colours, surface.texts, strict=True)
-        if colour not in ("black", "white")
-    ]
-    listed = [
-        Trait(noun, head, looks.split("/"))
-        for (noun, head), own in (_MARKS | _TEXTURES).items()
-        for looks in own.split()
-    ]
-    # SigLIP would find green cracks in anything green, so an image must have cracks of some shape first.
-    # It would also give a gray ground's colour to the marks on it.
-    coloured = [Trait(noun, head, sorted({*colours} - {"gray"}), noun) for noun, head in _MARKS]
-    return Looks([surface], [*listed, *tones, *coloured])
+def _shades(shades: Counter[tuple[str, str]], part: str) -> list[str]:
+    """A part's commonest shades. "White and black" says no more than "black and white"."""
+    own = Counter({shade: count for (shade, of), count in shades.items() if of == part})
+    distinct = {frozenset(shade.split()): shade for shade in _commonest(own, MOST_SHADES, least=1)[::-1]}
+    return sorted(distinct.values())
 
 
 def _with_opposites(looks: Sequence[tuple[str, str]], nouns: Mapping[str, str]) -> list[Trait]:
@@ -197,7 +168,7 @@ def _with_opposites(looks: Sequence[tuple[str, str]], nouns: Mapping[str, str]) 
     return [Trait(nouns[part], part, group) for group, part in dict.fromkeys(groups)]
 
 
-def _colours(lexicon: Lexicon) -> Sequence[str]:
+def basic_colours(lexicon: Lexicon) -> Sequence[str]:
     """The basic colours: the nearest kinds of colour whose names WordNet has met in use."""
     kinds = (lexicon[kind] for root in _COLOURS for kind in lexicon.children.get(root, ()))
     return sorted(kind.lemmas[0] for kind in kinds if kind.counts[0] >= 2)

@@ -12,6 +12,13 @@ from .table import allowed_reasons
 _L2 = 0.01  # for each concept, on scores of unit variance
 _LEAST_VARIANCE = 0.001  # so that a concept that is always near 0 gets no huge weight
 _WEIGHT = 5  # the most that one scene's images weigh together, in images
+_SHOWN = 1 / 3  # the share of a scene's images that must have a concept for it to be called a reason
+
+
+def reasons_of(model: SceneModel, scores: np.ndarray, scene: int) -> list[str]:
+    """The concepts that speak for a scene and that its images have, the strongest first."""
+    lift = scores.mean(axis=0) * ((scores > 0.5).mean(axis=0) >= _SHOWN) * model.weight[:, scene]
+    return model.heads.concepts[np.argsort(-lift)[: (lift > 0).sum()]].tolist()
 
 
 def add_scenes(

@@ -17,9 +17,9 @@ from ...graph.schema import phrase_id
 from ...graph.workspace import Workspace
 from ...knowledge.linking.lexicon import Lexicon
 from ...knowledge.linking.words import singulars
-from ...knowledge.looks import texture_looks
 from ...knowledge.phrases import phrase_change, phrase_heads
 from ...knowledge.proposals import kinds_of, propose
+from ...knowledge.textures import texture_looks
 from ...knowledge.wordnet import load_lexicon
 from ...ml.bottleneck import labelling
 from ...ml.bottleneck.concepts import Taxonomy

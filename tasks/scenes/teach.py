@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from ...core.locks import holding
 from ...core.progress import warn
 from ...errors import SynsightError
@@ -20,7 +18,7 @@ from ...graph.schema import plain_name
 from ...graph.workspace import Workspace
 from ...knowledge.linking.senses import link_names
 from ...knowledge.wordnet import has_wordnet, load_lexicon
-from ...ml.bottleneck.fewshot import add_scenes
+from ...ml.bottleneck.fewshot import add_scenes, reasons_of
 from ...results.training import SceneTaught
 from .seen import listed, training_images
 from .storage import scene_model, shown_names, store
@@ -62,7 +60,11 @@ def _teach(space: Workspace, scene: str, files: list[ImageFile], model: str, fol
     store(space, replace(loaded, folder=folder), after, meanings, names)
 
     scores = after.heads.scores(features)
-    lift = scores.mean(axis=0) * after.weight[:, at]
+    if not (reasons := reasons_of(after, scores, at)):
+        warn(
+            f"No concept of {model!r} sets these images apart, so it knows {scene!r} by what they lack and "
+            "may give that answer for others. Add them to the data set, and run `synsight train scenes`."
+        )
     return SceneTaught(
         model=model,
         scene=scene,
@@ -70,5 +72,5 @@ def _teach(space: Workspace, scene: str, files: list[ImageFile], model: str, fol
         photographs=len(features),
         recognised=int((after.logits(scores).argmax(axis=1) == at).sum()),
         scenes=len(after.scenes),
-        rests_on=[names[str(after.heads.concepts[each])] for each in np.argsort(-lift)[:5] if lift[each] > 0],
+        rests_on=[names[concept] for concept in reasons[:5]],
     )

@@ -9,7 +9,7 @@ import pytest
 from synsight.ml.bottleneck.checks import fit_of_words, objects_suffice
 from synsight.ml.bottleneck.concepts import Taxonomy, incidence
 from synsight.ml.bottleneck.evaluation import score_model, with_controls
-from synsight.ml.bottleneck.fewshot import add_scenes
+from synsight.ml.bottleneck.fewshot import add_scenes, reasons_of
 from synsight.ml.bottleneck.file import load, save
 from synsight.ml.bottleneck.labelling import label_like, label_relative
 from synsight.ml.bottleneck.parts import label_choices, label_colours
@@ -85,6 +85,13 @@ def test_no_class_is_its_own_reason_trained_or_taught(world, fitted):
     crib = model.heads.concepts == "crib"
     assert add_scenes(model, lesson).weight[crib, 3] > 0
     assert add_scenes(model, lesson, {"nursery": {"crib"}}).weight[crib, 3] == 0
+
+
+def test_a_taught_scene_has_only_reasons_that_its_images_show(world, fitted):
+    cribs = world[2].features[:210][world[2].proposed.values[:, 1] > 0][:5]
+    for features, reasons in ((cribs, ["crib"]), (np.zeros_like(cribs), [])):
+        model = add_scenes(fitted.model, {"new": features})
+        assert reasons_of(model, model.heads.scores(features), 3)[:1] == reasons
 
 
 def test_the_controls_set_the_words_beside_random_ones(world, fitted):

@@ -10,8 +10,8 @@ from sklearn.datasets import load_sample_image
 
 from synsight.extract.regions import open_regions
 from synsight.graph.records.datasets import sources
-from synsight.knowledge.looks import texture_looks
 from synsight.knowledge.proposals import propose
+from synsight.knowledge.textures import texture_looks
 from synsight.knowledge.wordnet import load_lexicon
 from synsight.tasks.explain import explain
 from synsight.tasks.ingest import ingest_images
