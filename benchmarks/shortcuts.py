@@ -3,7 +3,7 @@
 python benchmarks/shortcuts.py DATA [--first SEED] [--each N] [--folder DIR]
 
 Takes the first N cases of each kind from SEED on whose shortcut costs at least 10 points. The audit sees the
-training images only, with its defaults. It was developed on seeds under 10.
+training images only, with its defaults. It was developed on seeds under 200.
 """
 
 import csv
@@ -75,7 +75,7 @@ def outcome(space: Workspace, case: Case, cost: float) -> dict[str, Any]:
 
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--first", default=100, help="The first seed.")
+@click.option("--first", default=200, help="The first seed.")
 @click.option("--each", default=4, help="Cases of each kind.")
 @click.option("--folder", type=click.Path(path_type=Path), help="Keep the cases' images here.")
 def main(data: Path, first: int, each: int, folder: Path | None) -> None:
