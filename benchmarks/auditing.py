@@ -40,6 +40,8 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
             synsight(home, *audit, **settings),
         ]
         again, concept = (synsight(home, *audit, *more, **settings) for more in ((), ("--concept", "water")))
+        # The audit read a sample, and a repair needs the features of all images.
+        rest = synsight(home, "explain", "--model", "birds", "--dataset", "waterbirds", **settings)
         repair = synsight(
             home, "repair", "birds", "--dataset", "waterbirds", "--name", "new", "--json", **settings
         )
@@ -54,7 +56,8 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
     yield row(f"ingest and audit {count:,} images", in_turn(steps), theirs, "4x, 300 s", note)
     yield row("the same audit again", again, None, "10 s")
     yield row("audit --concept water", concept, None, "10 s")
-    yield row("repair", repair, None, "60 s", json.loads(repair.output)["verdict"])
+    yield row("explain --dataset, which runs the network on the other images", rest)
+    yield row("repair, after that", repair, None, "60 s", json.loads(repair.output)["verdict"])
 
 
 def read_table(table: Path) -> list[dict[str, str]]:

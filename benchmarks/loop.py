@@ -28,13 +28,18 @@ QUERIES = (
 
 def rows(data: Path) -> Iterator[dict[str, Any]]:
     count = sized(IMAGES)
-    small, large = (_run(data / "waterbirds/labels.csv", size) for size in (count // 10, count))
-    for job, tenth in small.items():
-        note = f"a tenth of it: {tenth.seconds:.1f} s, {tenth.peak_mb:.0f} MB"
-        yield row(f"{job}, {count:,} images", large[job], target="ten times a tenth's", note=note)
+    table = data / "waterbirds/labels.csv"
+    # A tenth of the images are too few to confirm a slice, so some queries would have no answer there.
+    small, large = _run(table, count // 10, ()), _run(table, count, QUERIES)
+    for job, whole in large.items():
+        if tenth := small.get(job):
+            note = f"a tenth of it: {tenth.seconds:.1f} s, {tenth.peak_mb:.0f} MB"
+            yield row(f"{job}, {count:,} images", whole, target="ten times a tenth's", note=note)
+        else:
+            yield row(job, whole)
 
 
-def _run(table: Path, count: int) -> dict[str, Timing]:
+def _run(table: Path, count: int, queries: tuple[str, ...]) -> dict[str, Timing]:
     with new_home() as home:
         synsight(home, "ingest", "wordnet")
         timed(sys.executable, __file__, table, home, home=home)
@@ -55,7 +60,7 @@ def _run(table: Path, count: int) -> dict[str, Timing]:
             "train scenes": ("train", "scenes", *data, "--name", "bottleneck"),
             "train scenes again": ("train", "scenes", *data, "--name", "bottleneck", "--without", "water"),
         }
-        jobs |= {f"query {each.split()[0]}": ("query", *each.split()) for each in QUERIES}
+        jobs |= {f"query {each.split()[0]}": ("query", *each.split()) for each in queries}
         return {job: synsight(home, *command) for job, command in jobs.items()}
 
 

@@ -1,4 +1,4 @@
-"""A picture as a PNG file, in a sixth of Pillow's time, which is half of that of a whole card.
+"""A picture as a PNG file, in a sixth of Pillow's time. With Pillow, writing takes as long as drawing a card.
 
 Pillow tries several filters on each row. Here each row is its difference from the one above.
 """
