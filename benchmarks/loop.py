@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from auditing import fit_head, read_table
-from measure import Timing, new_home, row, sized, synsight, timed
+from measure import Timing, new_home, row, scaled_row, sized, synsight, timed
 
 BACKBONE, IMAGES = "resnet18.tv_in1k", 3000
 QUERIES = (
@@ -32,11 +32,7 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
     # A tenth of the images are too few to confirm a slice, so some queries would have no answer there.
     small, large = _run(table, count // 10, ()), _run(table, count, QUERIES)
     for job, whole in large.items():
-        if tenth := small.get(job):
-            note = f"a tenth of it: {tenth.seconds:.1f} s, {tenth.peak_mb:.0f} MB"
-            yield row(f"{job}, {count:,} images", whole, target="ten times a tenth's", note=note)
-        else:
-            yield row(job, whole)
+        yield scaled_row(f"{job}, {count:,} images", whole, small[job]) if job in small else row(job, whole)
 
 
 def _run(table: Path, count: int, queries: tuple[str, ...]) -> dict[str, Timing]:

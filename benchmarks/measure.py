@@ -109,6 +109,12 @@ def row(
     }
 
 
+def scaled_row(job: str, whole: Timing, tenth: Timing) -> dict[str, Any]:
+    """A job beside the same on a tenth of its input."""
+    note = f"a tenth of it: {tenth.seconds:.1f} s, {tenth.peak_mb:.0f} MB"
+    return row(job, whole, target="ten times a tenth's", note=note)
+
+
 if __name__ == "__main__":
     start = time.perf_counter()
     _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from measure import Timing, new_home, row, synsight, timed
+from measure import Timing, new_home, scaled_row, synsight, timed
 from PIL import Image
 
 ANNOTATED, PROBED, OBJECTS, CLASSES = 20_000, 4_000, 15, 100
@@ -25,8 +25,7 @@ def rows(data: Path) -> Iterator[dict[str, Any]]:
     small, large = (_run(data, factor) for factor in (1, 10))
     sizes = {"annotated": 10 * ANNOTATED, "edges": 10 * ANNOTATED * OBJECTS, "probed": 10 * PROBED}
     for job, tenth in small.items():
-        note = f"a tenth of it: {tenth.seconds:.1f} s, {tenth.peak_mb:.0f} MB"
-        yield row(job.format(**sizes), large[job], target="ten times a tenth's", note=note)
+        yield scaled_row(job.format(**sizes), large[job], tenth)
 
 
 def _run(data: Path, factor: int) -> dict[str, Timing]:

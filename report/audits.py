@@ -30,7 +30,7 @@ def describe_findings(findings: Sequence[Finding], limit: int, models: Sequence[
         parts[0] += f"\n{_LEGEND}"
     told = [each for each in audited if each.shortcut or each.controls is not None]
     told = told or [each for each in suspects if each.verdict == "cannot tell" and each.prevalence]
-    told += [each for each in suspects if _is_everywhere(each) and each not in told]
+    told += [each for each in suspects if is_everywhere(each) and each not in told]
     if suspects and not any(each.prevalence or each.elsewhere or each.swaps for each in suspects):
         parts = [
             printable(f"No image that was read shows {suspects[0].concept!r}, so it could not be tested.")
@@ -44,7 +44,7 @@ def describe_findings(findings: Sequence[Finding], limit: int, models: Sequence[
     return "\n\n".join(parts)
 
 
-def _is_everywhere(finding: Finding) -> bool:
+def is_everywhere(finding: Finding) -> bool:
     """Whether it went untested though most other images show it, which its row alone does not explain."""
     return not finding.swaps and (finding.elsewhere or 0) > 0.5
 

@@ -55,9 +55,7 @@ def untested(model: str, label: str, count: int | None, concept: str | None) -> 
     if count is None:
         fact, remedy = "everyday words do not fit its images", "Test what you suspect with --concept."
     else:
-        fact = (
-            f"only {count} image{'s' * (count != 1)}" if count < FEWEST else "too few images of other classes"
-        )
+        fact = f"only {counted(count, 'image')}" if count < FEWEST else "too few images of other classes"
         remedy = f"A test needs {FEWEST} of the class and {FEWEST} others."
     return Finding(
         model=model,

@@ -14,6 +14,7 @@ from ...graph.records.publish import check_model_name
 from ...graph.workspace import Workspace
 from ...ml.heads import Linear
 from ...ml.repair import refit
+from ...report.audits import is_everywhere
 from ...results.audits import Finding
 from ...results.repairs import Removed, Repair
 from ..audit import investigate
@@ -141,7 +142,7 @@ def _nothing_to_repair(findings: Sequence[Finding], concept: str | Path | None) 
             return f"Nothing was changed: {concept} counts as the class {some(own)}, or as a part of it."
         if any(each.effect is not None for each in findings):
             return f"No class was found to rely on {concept}, so nothing was changed."
-        if common := [each for each in findings if each.prevalence and (each.elsewhere or 0) > 0.5]:
+        if common := [each for each in findings if each.prevalence and is_everywhere(each)]:
             return f"{concept} could not be tested, so nothing was changed. {common[0].summary}"
         return (
             f"Too few images show {concept} for a test, so nothing was changed; the model may still rely on "

@@ -21,6 +21,7 @@ from ...ml.bottleneck.summary import summarise
 from ...ml.bottleneck.table import ImageTable
 from ...ml.copies import coarsened
 from ...ml.regions.vocabulary import shipped_vocabulary
+from ...ml.vectors import unit
 from .corpus import read
 from .names import concept_name
 from .ready import CARD, FOLDER
@@ -100,8 +101,7 @@ def _copies(table: ImageTable, features: np.ndarray) -> np.ndarray:
     """[images]: all but one of each group with nearly equal features, such as crops. A test image stays."""
     rows = np.flatnonzero(table.on_disk)
     rows = rows[np.lexsort((table.annotator[rows], ~table.annotated[rows], table.splits[rows] != "test"))]
-    x = features[table.photos[rows]] - features.mean(axis=0)
-    x /= np.linalg.norm(x, axis=1, keepdims=True)
+    x = unit(features[table.photos[rows]] - features.mean(axis=0))
     copies = np.zeros(len(table.labels), dtype=bool)
     for start in range(0, len(rows), 1024):
         alike = np.tril(x[start : start + 1024] @ x.T > SAME, start - 1)
